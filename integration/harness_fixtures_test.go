@@ -1,0 +1,113 @@
+package integration
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+)
+
+// A fixtureSet is third-party software, pinned by the files in testdata/fixtures/NAME.
+type fixtureSet struct {
+	name    string
+	install func(dir string) error // dir starts as a copy of those files
+}
+
+func fetchFixtures() error {
+	sets := []fixtureSet{{"servers", installNPM}, {"python", installVirtualenv}, {"clients", installNPM}}
+	switch {
+	case testing.Short():
+		return nil
+	case testFlag("bench") != "":
+		sets = append(sets, fixtureSet{"bench", installNPM})
+	}
+	cache, err := lockCache()
+	if err != nil {
+		return err
+	}
+	defer cache.Close()
+	suite.Fixtures = map[string]string{}
+	for _, set := range sets {
+		if suite.Fixtures[set.name], err = set.fetch(cache.Name()); err != nil {
+			return fmt.Errorf("fetching fixture set %q (-short does without): %w", set.name, err)
+		}
+	}
+	return nil
+}
+
+// fixture returns the path of a file in a fetched set. Under -short it skips the test.
+func fixture(t testing.TB, set, name string) string {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("needs fetched software")
+	}
+	return filepath.Join(suite.Fixtures[set], name)
+}
+
+// lockCache opens the cache, and keeps other runs out of it until it is closed. It is not in the
+// home, because root's is closed to the user that the tests run as.
+func lockCache() (*os.File, error) {
+	path := fmt.Sprintf("/var/tmp/corral-fixtures-%d", suite.UID)
+	if err := os.MkdirAll(path, 0o755); err != nil {
+		return nil, err
+	}
+	// Anyone could have made that name first, and we run what it holds.
+	var stat syscall.Stat_t
+	if err := syscall.Lstat(path, &stat); err != nil || int(stat.Uid) != suite.UID {
+		return nil, fmt.Errorf("%s is not yours: remove it", path)
+	}
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return dir, syscall.Flock(int(dir.Fd()), syscall.LOCK_EX)
+}
+
+// fetch installs the set unless the cache has it, and returns its folder.
+func (s fixtureSet) fetch(cache string) (string, error) {
+	pins := filepath.Join("testdata", "fixtures", s.name)
+	files, err := os.ReadDir(pins)
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	for _, file := range files {
+		data, err := os.ReadFile(filepath.Join(pins, file.Name()))
+		if err != nil {
+			return "", err
+		}
+		hash.Write(data)
+	}
+	dir := filepath.Join(cache, fmt.Sprintf("%s-%.6x", s.name, hash.Sum(nil)))
+	// A marker rather than a rename, because a virtualenv cannot be moved.
+	complete := filepath.Join(dir, "complete")
+	if _, err := os.Stat(complete); err == nil {
+		return dir, nil
+	}
+	fmt.Fprintln(os.Stderr, "integration: fetching", dir)
+	if err := errors.Join(os.RemoveAll(dir), os.CopyFS(dir, os.DirFS(pins))); err != nil {
+		return "", err
+	}
+	if err := s.install(dir); err != nil {
+		return "", err
+	}
+	return dir, os.WriteFile(complete, nil, 0o644)
+}
+
+func installNPM(dir string) error {
+	return runTool(dir, "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
+}
+
+func installVirtualenv(dir string) error {
+	python := "python3"
+	if suite.UID == 0 {
+		python = "/usr/bin/python3" // root's own may lie under /root
+	}
+	if err := runTool(dir, python, "-m", "venv", "venv"); err != nil {
+		return err
+	}
+	return runTool(dir, "venv/bin/pip", "install", "--only-binary=:all:", "--no-deps", "-r", "requirements.txt")
+}

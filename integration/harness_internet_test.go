@@ -1,0 +1,205 @@
+package integration
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/net/dns/dnsmessage"
+)
+
+// internet is the DNS and the certificate authority of the test network. All tests share it, so
+// each must use names of its own.
+var internet = mockInternet{
+	records: map[string][]netip.Addr{},
+	taken:   map[netip.Addr]bool{},
+}
+
+type mockInternet struct {
+	ca tls.Certificate
+
+	mu      sync.Mutex
+	records map[string][]netip.Addr
+	asked   []string
+	taken   map[netip.Addr]bool
+}
+
+func startInternet() (err error) {
+	internet.ca, err = issue(&x509.Certificate{
+		Subject:               pkix.Name{CommonName: "corral test CA"},
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		KeyUsage:              x509.KeyUsageCertSign,
+	}, nil)
+	if err != nil {
+		return err
+	}
+	conn, err := net.ListenPacket("udp", nameserver+":53")
+	if err != nil {
+		return err
+	}
+	go internet.serveDNS(conn)
+	return nil
+}
+
+// address reserves an address in publicV4, publicV6 or privateV4 until the test ends.
+func (n *mockInternet) address(t testing.TB, in netip.Prefix) netip.Addr {
+	t.Helper()
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	addr := in.Addr().Next()
+	for n.taken[addr] {
+		addr = addr.Next()
+	}
+	if !in.Contains(addr) {
+		t.Fatalf("no address left in %s", in)
+	}
+	n.taken[addr] = true
+	t.Cleanup(func() {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		delete(n.taken, addr)
+	})
+	return addr
+}
+
+// register makes name resolve to addrs, in place of whatever it resolved to before.
+func (n *mockInternet) register(name string, addrs ...netip.Addr) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.records[name] = addrs
+}
+
+// queries returns the names asked for so far that end in suffix: lower case, with no final dot.
+func (n *mockInternet) queries(suffix string) []string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(n.asked), func(name string) bool { return !strings.HasSuffix(name, suffix) })
+}
+
+// serve starts a web site for name on a fresh public address: HTTP on port 80, HTTPS on 443.
+func (n *mockInternet) serve(t testing.TB, name string, handler http.Handler) netip.Addr {
+	t.Helper()
+	addr := n.address(t, publicV4)
+	n.register(name, addr)
+	n.serveAt(t, addr, handler, name)
+	return addr
+}
+
+// serveAt is serve on a given address, with a certificate for names. It registers none of them.
+func (n *mockInternet) serveAt(t testing.TB, addr netip.Addr, handler http.Handler, names ...string) {
+	t.Helper()
+	// A refused connection is a broken handshake to the mock, and not worth a line of output.
+	server := &http.Server{Handler: handler, ErrorLog: log.New(io.Discard, "", 0)}
+	t.Cleanup(func() { server.Close() })
+	secure := tls.NewListener(n.listen(t, addr, 443), &tls.Config{Certificates: []tls.Certificate{n.certificate(t, names...)}})
+	for _, l := range []net.Listener{n.listen(t, addr, 80), secure} {
+		go func() { _ = server.Serve(l) }()
+	}
+}
+
+// listen opens a TCP port until the test ends.
+func (n *mockInternet) listen(t testing.TB, addr netip.Addr, port uint16) net.Listener {
+	t.Helper()
+	l, err := net.Listen("tcp", netip.AddrPortFrom(addr, port).String())
+	noError(t, err)
+	t.Cleanup(func() { l.Close() })
+	return l
+}
+
+// certificate returns a server certificate from the test CA, for host names or addresses.
+func (n *mockInternet) certificate(t testing.TB, names ...string) tls.Certificate {
+	t.Helper()
+	template := &x509.Certificate{ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
+	for _, name := range names {
+		if ip := net.ParseIP(name); ip != nil {
+			template.IPAddresses = append(template.IPAddresses, ip)
+		} else {
+			template.DNSNames = append(template.DNSNames, name)
+		}
+	}
+	cert, err := issue(template, &n.ca)
+	noError(t, err)
+	return cert
+}
+
+func (n *mockInternet) caPEM() string {
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: n.ca.Leaf.Raw}))
+}
+
+// issue makes a key and a certificate for it, self-signed if issuer is nil.
+func issue(template *x509.Certificate, issuer *tls.Certificate) (tls.Certificate, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	if issuer == nil {
+		issuer = &tls.Certificate{Leaf: template, PrivateKey: key}
+	}
+	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
+	der, err := x509.CreateCertificate(rand.Reader, template, issuer.Leaf, key.Public(), issuer.PrivateKey)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	leaf, err := x509.ParseCertificate(der)
+	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
+}
+
+func (n *mockInternet) serveDNS(conn net.PacketConn) {
+	buf := make([]byte, 4096)
+	for {
+		size, from, err := conn.ReadFrom(buf)
+		if err != nil {
+			return
+		}
+		var query dnsmessage.Message
+		if query.Unpack(buf[:size]) != nil || len(query.Questions) != 1 {
+			continue
+		}
+		if reply, err := n.answer(query.ID, query.Questions[0]).Pack(); err == nil {
+			_, _ = conn.WriteTo(reply, from)
+		}
+	}
+}
+
+func (n *mockInternet) answer(id uint16, q dnsmessage.Question) *dnsmessage.Message {
+	name := strings.ToLower(strings.TrimSuffix(q.Name.String(), "."))
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.asked = append(n.asked, name)
+	reply := &dnsmessage.Message{
+		Header:    dnsmessage.Header{ID: id, Response: true, Authoritative: true, RecursionAvailable: true},
+		Questions: []dnsmessage.Question{q},
+	}
+	addrs, known := n.records[name]
+	if !known {
+		reply.RCode = dnsmessage.RCodeNameError
+	}
+	for _, addr := range addrs {
+		record := dnsmessage.Resource{Header: dnsmessage.ResourceHeader{Name: q.Name, Class: q.Class}}
+		switch {
+		case q.Type == dnsmessage.TypeA && addr.Is4():
+			record.Body = &dnsmessage.AResource{A: addr.As4()}
+		case q.Type == dnsmessage.TypeAAAA && addr.Is6():
+			record.Body = &dnsmessage.AAAAResource{AAAA: addr.As16()}
+		default:
+			continue
+		}
+		reply.Answers = append(reply.Answers, record)
+	}
+	return reply
+}
