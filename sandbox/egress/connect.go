@@ -1,0 +1,130 @@
+package egress
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"syscall"
+	"time"
+)
+
+const (
+	acceptRetry = 100 * time.Millisecond // after running out of descriptors
+	copyBuffer  = 8 << 10
+	spliceAfter = 256 << 10
+)
+
+// A stream is a connection that can be closed in one direction.
+type stream interface {
+	net.Conn
+	CloseWrite() error
+}
+
+func (g *Gateway) accept(listener *net.TCPListener) {
+	for g.ctx.Err() == nil {
+		client, err := listener.AcceptTCP()
+		if err != nil {
+			time.Sleep(acceptRetry)
+			continue
+		}
+		// Every address is local in the sandbox, so ours is the one that was dialled.
+		t := g.standIns.target(client.LocalAddr().(*net.TCPAddr).AddrPort())
+		if g.connections.Load() >= maxConnections {
+			g.refuse(client, t.refused(fmt.Sprintf("more than %d connections at once", maxConnections)))
+			continue
+		}
+		g.connections.Add(1)
+		go func() {
+			defer g.connections.Add(-1)
+			defer g.own(client)()
+			g.admit(client, t)
+		}()
+	}
+}
+
+// admit applies the checks that need no network. One address of a CDN serves
+// many sites, so on the web's two ports the client must ask for the name that
+// it dialled.
+func (g *Gateway) admit(client *net.TCPConn, t target) {
+	switch rules := g.rules.Load(); {
+	case !rules.allows(t):
+		g.refuse(client, rules.unlisted(t))
+	case t.named() && t.port == httpPort:
+		g.carryHTTP(client, t)
+	case t.named() && t.port == httpsPort:
+		switch hello, name, err := readHello(client); {
+		case len(hello) == 0: // a spare connection, closed unused
+		case err != nil:
+			g.refuse(client, t.refused("port 443 carries only TLS that names its host"))
+		case foldName(name) != t.name:
+			g.refuse(client, t.refused("TLS names another host: "+printable(name)))
+		default:
+			g.carry(client, t, hello)
+		}
+	default:
+		g.carry(client, t, nil)
+	}
+}
+
+// carry takes an admitted connection upstream; head is what was read from it.
+func (g *Gateway) carry(client *net.TCPConn, t target, head []byte) {
+	upstream, err := g.dial(t)
+	if err != nil {
+		reset(client)
+		return
+	}
+	defer g.own(upstream)()
+	if _, err := upstream.Write(head); err != nil {
+		reset(client)
+		return
+	}
+	join(client, upstream)
+}
+
+func (g *Gateway) refuse(client *net.TCPConn, d Denial) {
+	g.deny(d)
+	reset(client)
+}
+
+// reset aborts a connection, so that its peer sees a failure and not an end.
+func reset(conn net.Conn) {
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		_ = tcp.SetLinger(0)
+	}
+	closeAll(conn)
+}
+
+// join copies both ways until both have ended.
+func join(client, upstream stream) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		pump(upstream, client)
+	}()
+	pump(client, upstream)
+	<-done
+}
+
+// pump copies src to dst, and passes on how it ended.
+func pump(dst, src stream) {
+	// A splice holds a 1 MiB pipe even while idle, and all of a user's pipes
+	// share one quota, so only a connection that proves busy gets one.
+	n, err := io.CopyBuffer(struct{ io.Writer }{dst}, io.LimitReader(src, spliceAfter), make([]byte, copyBuffer))
+	if n == spliceAfter && err == nil {
+		_, err = io.Copy(dst, src)
+	}
+	finish(dst, err)
+}
+
+// finish ends the data sent to dst: in order if err is nil, else by a reset.
+func finish(dst stream, err error) {
+	switch {
+	case err == nil:
+		_ = dst.CloseWrite() // if dst is gone, its reader finds out
+	case errors.Is(err, syscall.EPIPE):
+		// dst has stopped reading, but what it sent before may still be unread.
+	default:
+		reset(dst)
+	}
+}

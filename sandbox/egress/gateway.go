@@ -1,0 +1,159 @@
+// Package egress is a sandbox's only way onto the network.
+//
+// Inside an empty network namespace, a DNS stub gives each allowed name a
+// stand-in address, and one listener for each allowed port accepts whatever is
+// dialled. Those sockets are served from outside, by a Gateway that maps the
+// address back to its name, checks it and makes the real connection. Anything
+// else is refused by the kernel, which has nowhere to send it; raw sockets only
+// watch that happen.
+//
+// The package knows hosts and ports, and nothing of profiles, MCP or the log.
+// It does not restrict what is sent to an allowed host, nor see a name that
+// TLS hides (domain fronting, Encrypted Client Hello).
+package egress
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// What a server can make the launcher hold.
+const (
+	maxPorts       = 1024     // distinct ports in all entries: each is a listener
+	maxConnections = 512      // open at once
+	maxStandIns    = 16384    // distinct names resolved in one run
+	maxHead        = 64 << 10 // bytes of a ClientHello or of an HTTP header block
+)
+
+// A Gateway serves one sandbox. Its methods may be called concurrently.
+type Gateway struct {
+	ctx         context.Context // ends at Close, and takes every socket with it
+	cancel      context.CancelFunc
+	rules       atomic.Pointer[Rules]
+	standIns    standIns
+	watchers    []*watcher
+	connections atomic.Int32
+
+	updating  sync.Mutex
+	listen    func(port uint16) (*os.File, error)
+	listening []uint16
+
+	reporting sync.Mutex
+	report    func(Denial)
+}
+
+// Serve starts a gateway on the sockets from Prepare, in the same order. It
+// calls listen to have Listen run inside the sandbox, and closes all the files
+// that it is given. Calls to report come one at a time and never after Close;
+// report must not call Flush or Close.
+func Serve(sockets []*os.File, listen func(port uint16) (*os.File, error), rules Rules, report func(Denial)) (*Gateway, error) {
+	defer closeAll(sockets...)
+	g := &Gateway{listen: listen, report: report}
+	g.ctx, g.cancel = context.WithCancel(context.Background())
+	g.rules.Store(&rules)
+	if err := g.start(sockets); err != nil {
+		g.cancel()
+		return nil, err
+	}
+	return g, nil
+}
+
+func (g *Gateway) start(sockets []*os.File) error {
+	if n := len(sockets) - 1; n != ipv4Watches && n != len(watches) {
+		return fmt.Errorf("serve the sandbox's network: got %d sockets", len(sockets))
+	}
+	for i, file := range sockets {
+		conn, err := net.FilePacketConn(file)
+		if err != nil {
+			return err
+		}
+		g.own(conn)
+		if i == 0 {
+			go g.serveDNS(conn)
+		} else if err := g.watch(conn.(*net.IPConn), watches[i-1]); err != nil {
+			return err
+		}
+	}
+	return g.Update(*g.rules.Load())
+}
+
+// Update replaces the rules for new connections; open ones go on. After an
+// error the old rules still hold.
+func (g *Gateway) Update(rules Rules) error {
+	g.updating.Lock()
+	defer g.updating.Unlock()
+	ports := slices.DeleteFunc(rules.ports(), func(port uint16) bool { return slices.Contains(g.listening, port) })
+	if n := len(g.listening) + len(ports); n > maxPorts {
+		return fmt.Errorf("the allowed hosts cover %d ports, and the limit is %d\nhint: narrow the port ranges", n, maxPorts)
+	}
+	for _, port := range ports {
+		if err := g.open(port); err != nil {
+			return fmt.Errorf("open port %d in the sandbox: %w", port, err)
+		}
+		g.listening = append(g.listening, port)
+	}
+	rules.Hosts = slices.Clone(rules.Hosts)
+	g.rules.Store(&rules)
+	return nil
+}
+
+func (g *Gateway) open(port uint16) error {
+	file, err := g.listen(port)
+	if err != nil {
+		return err
+	}
+	defer closeAll(file)
+	listener, err := net.FileListener(file)
+	if err != nil {
+		return err
+	}
+	g.own(listener)
+	go g.accept(listener.(*net.TCPListener))
+	return nil
+}
+
+// Flush returns once the refusals that the server has seen have been reported.
+// Only the kernel's can be behind: the gateway reports before it refuses.
+func (g *Gateway) Flush() {
+	for _, w := range g.watchers {
+		w.flush()
+	}
+}
+
+// Close flushes, then ends every connection without waiting for its data.
+func (g *Gateway) Close() {
+	g.Flush()
+	g.reporting.Lock()
+	defer g.reporting.Unlock()
+	g.cancel()
+}
+
+func (g *Gateway) deny(d Denial) {
+	g.reporting.Lock()
+	defer g.reporting.Unlock()
+	if g.ctx.Err() == nil {
+		g.report(d)
+	}
+}
+
+// own closes c when the gateway closes, or when release is called.
+func (g *Gateway) own(c io.Closer) (release func()) {
+	stop := context.AfterFunc(g.ctx, func() { closeAll(c) })
+	return func() {
+		stop()
+		closeAll(c)
+	}
+}
+
+// closeAll closes sockets, for which a failure to close loses nothing.
+func closeAll[C io.Closer](sockets ...C) {
+	for _, s := range sockets {
+		_ = s.Close()
+	}
+}
