@@ -1,0 +1,38 @@
+// Package filter holds the syscall allowlist and loads it.
+//
+// [Rules] is the policy. `go generate` compiles it with libseccomp, and the
+// result is embedded, so neither building nor running needs that library. The
+// filter returns errors and never kills. It sees numbers only, and must not know
+// of paths or hosts: those are for the mounts, Landlock and the network namespace.
+package filter
+
+//go:generate go run -tags generate ./compile
+
+import (
+	"embed"
+	"fmt"
+	"runtime"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+//go:embed amd64.bpf arm64.bpf
+var programs embed.FS
+
+// Install loads the filter, for good, on the calling thread and all that it
+// starts. The caller has locked the thread and set no_new_privs.
+func Install() error {
+	code, err := programs.ReadFile(runtime.GOARCH + ".bpf")
+	if err != nil {
+		return fmt.Errorf("there is no syscall filter for %s\nhint: run corral on amd64 or arm64", runtime.GOARCH)
+	}
+	program := unix.SockFprog{
+		Len:    uint16(len(code) / unix.SizeofSockFilter),
+		Filter: (*unix.SockFilter)(unsafe.Pointer(&code[0])),
+	}
+	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
+		return fmt.Errorf("cannot load the syscall filter: %w\nhint: corral needs a kernel built with CONFIG_SECCOMP_FILTER", errno)
+	}
+	return nil
+}
