@@ -17,11 +17,14 @@ type fixtureSet struct {
 }
 
 func fetchFixtures() error {
-	sets := []fixtureSet{{"servers", installNPM}, {"python", installVirtualenv}, {"clients", installNPM}}
-	switch {
-	case testing.Short():
+	if testing.Short() {
 		return nil
-	case testFlag("bench") != "":
+	}
+	sets := []fixtureSet{{"servers", installNPM}, {"python", installVirtualenv}, {"clients", installNPM}}
+	if postgresBin("/") == "" {
+		sets = append(sets, fixtureSet{"postgres", unpackDebs})
+	}
+	if testFlag("bench") != "" {
 		sets = append(sets, fixtureSet{"bench", installNPM})
 	}
 	cache, err := lockCache()
@@ -107,7 +110,29 @@ func installVirtualenv(dir string) error {
 		python = "/usr/bin/python3" // root's own may lie under /root
 	}
 	if err := runTool(dir, python, "-m", "venv", "venv"); err != nil {
-		return err
+		return fmt.Errorf("%w\nhint: sudo apt-get install python3-venv", err)
 	}
 	return runTool(dir, "venv/bin/pip", "install", "--only-binary=:all:", "--no-deps", "-r", "requirements.txt")
+}
+
+// unpackDebs unpacks into dir, without root, whatever installing packages.txt would add to this machine.
+func unpackDebs(dir string) error {
+	const script = `
+		plan=$(apt-get --simulate --no-install-recommends install $(cat packages.txt))
+		apt-get download $(echo "$plan" | awk '$1 == "Inst" { print $2 }')
+		for deb in *.deb; do dpkg -x "$deb" .; rm "$deb"; done`
+	if err := runTool(dir, "sh", "-ec", script); err != nil {
+		return fmt.Errorf("%w\nhint: sudo apt-get update && sudo apt-get install $(cat %s/packages.txt)", err, dir)
+	}
+	return nil
+}
+
+// postgresBin returns the folder of PostgreSQL's server programs beneath root, or "".
+func postgresBin(root string) string {
+	for _, layout := range []string{"usr/lib/postgresql/*/bin/initdb", "usr/bin/initdb"} {
+		if found, _ := filepath.Glob(filepath.Join(root, layout)); len(found) > 0 {
+			return filepath.Dir(found[0])
+		}
+	}
+	return ""
 }

@@ -62,33 +62,29 @@ func coverEtc() error {
 	if err != nil {
 		return err
 	}
-	scratch := func(name string) string { return filepath.Join(suite.Scratch, name) }
-	return errors.Join(
-		// A link, as it is under systemd-resolved.
-		os.WriteFile(scratch("stub-resolv.conf"), []byte("nameserver "+nameserver+"\n"), 0o644),
-		os.Symlink(scratch("stub-resolv.conf"), scratch("resolv.conf")),
-		mountOver(scratch("resolv.conf"), "/etc/resolv.conf"),
-
-		os.WriteFile(scratch("nsswitch.conf"), []byte("passwd: files\ngroup: files\nhosts: files dns\n"), 0o644),
-		mountOver(scratch("nsswitch.conf"), "/etc/nsswitch.conf"),
-
-		os.WriteFile(scratch("hosts"), []byte("127.0.0.1 localhost\n::1 localhost\n"), 0o644),
-		mountOver(scratch("hosts"), "/etc/hosts"),
-
-		os.WriteFile(scratch("passwd"), fmt.Appendf(passwd, "tester:x:%d:%[1]d::/nonexistent:/bin/sh\n", testerID), 0o644),
-		mountOver(scratch("passwd"), "/etc/passwd"),
-	)
-}
-
-// mountOver is a bind mount that, unlike mount(2), follows a link at neither end.
-func mountOver(source, target string) error {
-	fd, err := unix.OpenTree(unix.AT_FDCWD, source, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_SYMLINK_NOFOLLOW)
-	if err == nil {
-		defer unix.Close(fd)
-		err = unix.MoveMount(fd, "", unix.AT_FDCWD, target, unix.MOVE_MOUNT_F_EMPTY_PATH)
+	cover := filepath.Join(suite.Scratch, "etc")
+	files := map[string]string{
+		"resolv.conf":   "nameserver " + nameserver + "\n",
+		"nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
+		"hosts":         "127.0.0.1 localhost\n::1 localhost\n",
+		"passwd":        fmt.Sprintf("%stester:x:%d:%[2]d::/nonexistent:/bin/sh\n", passwd, testerID),
 	}
-	if err != nil {
-		return fmt.Errorf("covering %s: %w", target, err)
+	errs := []error{os.Mkdir(cover, 0o755)}
+	for name, content := range files {
+		errs = append(errs, os.WriteFile(filepath.Join(cover, name), []byte(content), 0o644))
+	}
+	// A link out of /etc, as under systemd-resolved.
+	link, stub := filepath.Join(cover, "resolv.conf"), filepath.Join(suite.Scratch, "stub-resolv.conf")
+	errs = append(errs, os.Rename(link, stub), os.Symlink(stub, link))
+
+	if unix.Mount("overlay", "/etc", "overlay", unix.MS_RDONLY, "lowerdir="+cover+":/etc") != nil {
+		// In a user namespace, an /etc with mounts in it cannot be a layer. Only the link is lost.
+		for name := range files {
+			errs = append(errs, unix.Mount(filepath.Join(cover, name), "/etc/"+name, "", unix.MS_BIND, ""))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return fmt.Errorf("covering /etc: %w", err)
 	}
 	return nil
 }
