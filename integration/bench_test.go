@@ -1,0 +1,195 @@
+package integration
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+const benchRounds = 21
+
+// A comparison is one row of the benchmark's table.
+type comparison struct {
+	what, unit string
+	corral     measure
+	against    string // with other, empty if the figure stands alone
+	other      measure
+	target     target
+}
+
+// A measure takes one sample. Less is better.
+type measure func() float64
+
+// A target judges the two medians. The zero value is no target.
+type target struct {
+	text string
+	met  func(corral, other float64) bool
+}
+
+func timesFaster(n float64) target {
+	return target{fmt.Sprintf("at least %g× faster", n), func(corral, other float64) bool { return other/corral >= n }}
+}
+
+func under(limit float64, unit string) target {
+	return target{fmt.Sprintf("under %g %s", limit, unit), func(corral, _ float64) bool { return corral < limit }}
+}
+
+// BenchmarkTargets prints a Markdown table of corral's costs. A missed target is no failure.
+// Run it with `make bench`: it makes its own rounds, so it wants -benchtime=1x.
+func BenchmarkTargets(b *testing.B) {
+	table := "| Measure | corral | Compared with | Ratio | Target | Met |\n|---|--:|---|--:|---|---|\n"
+	for _, c := range comparisons(b) {
+		table += c.row()
+	}
+	fmt.Printf("\nMedians of %d interleaved rounds. The ratio is corral's figure over the other.\n\n%s\n", benchRounds, table)
+	b.ReportMetric(0, "ns/op")
+}
+
+func comparisons(b *testing.B) []comparison {
+	u := newUser(b)
+	small := u.write("notes/small.txt", "hello")
+	large := u.write("notes/large.txt", strings.Repeat("0123456789abcde\n", 1<<16))
+	bare := []string{npmServer(b, "filesystem"), u.path("notes")}
+	realServer{command: bare, access: `files.write = ["~/notes"]`}.install(u, "fs")
+	confined := []string{"corral", "run", "fs"}
+	settings := u.write("srt.json", `{
+		"network": {"allowedDomains": [], "deniedDomains": []},
+		"filesystem": {"denyRead": [], "allowWrite": ["~/notes"], "denyWrite": []}
+	}`)
+
+	launch := func(program string, args ...string) measure {
+		return milliseconds(1, func() { u.mustRun(program, append(args, "--", "/bin/true")...) })
+	}
+	firstList := func(command []string) measure {
+		return func() float64 {
+			var s *rawSession
+			defer func() { s.closeStdin(); s.wait() }()
+			return milliseconds(1, func() { s = openAndList(u, command) })()
+		}
+	}
+	read := func(command []string, path string, calls int) measure {
+		var s *rawSession
+		id := 1
+		call := func() {
+			id++
+			s.send(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"read_text_file","arguments":{"path":%q}}}`, id, path))
+			receiveWith(s, `"structuredContent"`)
+		}
+		return func() float64 {
+			if s == nil {
+				s = openAndList(u, command)
+			}
+			return milliseconds(calls, call)()
+		}
+	}
+	// Its row must come before those that leave a session open: PSS splits the binary's pages
+	// among all who run it.
+	idle := func() float64 {
+		s := openAndList(u, confined)
+		defer func() { s.closeStdin(); s.wait() }()
+		time.Sleep(200 * time.Millisecond)
+		return ownPSS(b, s.cmd.Process.Pid)
+	}
+	corralExec := launch("corral", "exec", "fs")
+	srt := launch(fixture(b, "bench", "node_modules/.bin/srt"), "--settings", settings)
+	bwrap := launch("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev")
+	return []comparison{
+		{"Launch /bin/true", "ms", corralExec, "srt", srt, timesFaster(8)},
+		{"Launch /bin/true", "ms", corralExec, "bubblewrap", bwrap, target{}},
+		{"Own processes, idle (PSS)", "MB", idle, "", nil, under(20, "MB")},
+		{"Filesystem server: first tools/list", "ms", firstList(confined), "bare", firstList(bare), target{}},
+		{"Filesystem server: small call", "ms", read(confined, small, 100), "bare", read(bare, small, 100), target{}},
+		{"Filesystem server: read 1 MB", "ms", read(confined, large, 3), "bare", read(bare, large, 3), target{}},
+	}
+}
+
+// row samples the two sides in turn, so that a busy spell slows both.
+func (c comparison) row() string {
+	var ours, theirs []float64
+	for range benchRounds {
+		ours = append(ours, c.corral())
+		if c.other != nil {
+			theirs = append(theirs, c.other())
+		}
+	}
+	corral, other := median(ours), median(theirs)
+	var against, ratio, met string
+	if c.other != nil {
+		against, ratio = fmt.Sprintf("%s: %.2f %s", c.against, other, c.unit), fmt.Sprintf("%.2f", corral/other)
+	}
+	if c.target.met != nil {
+		met = map[bool]string{true: "yes", false: "**no**"}[c.target.met(corral, other)]
+	}
+	return fmt.Sprintf("| %s | %.2f %s | %s | %s | %s | %s |\n", c.what, corral, c.unit, against, ratio, c.target.text, met)
+}
+
+func median(samples []float64) float64 {
+	if len(samples) == 0 {
+		return 0
+	}
+	slices.Sort(samples)
+	return samples[len(samples)/2]
+}
+
+// milliseconds measures the mean time of f over some repeats.
+func milliseconds(repeats int, f func()) measure {
+	return func() float64 {
+		start := time.Now()
+		for range repeats {
+			f()
+		}
+		return time.Since(start).Seconds() * 1000 / float64(repeats)
+	}
+}
+
+// openAndList starts a server and lists its tools. It uses no SDK, whose parsing would pad both
+// sides and flatter the ratio.
+func openAndList(u *user, command []string) *rawSession {
+	s := u.startCommand(command...)
+	s.send(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`)
+	receiveWith(s, `"serverInfo"`)
+	s.send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	s.send(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)
+	receiveWith(s, `"inputSchema"`)
+	return s
+}
+
+// receiveWith keeps a quick refusal from being timed as an answer.
+func receiveWith(s *rawSession, want string) {
+	if line := s.receive(); !strings.Contains(line, want) {
+		s.t.Fatalf("no %s in %.300s", want, line)
+	}
+}
+
+// ownPSS returns the megabytes that pid and its descendants use, leaving out the Node server.
+func ownPSS(t testing.TB, pid int) float64 {
+	proc := func(name string) string {
+		data, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
+		noError(t, err)
+		return string(data)
+	}
+	if strings.HasPrefix(proc("cmdline"), "node\x00") {
+		return 0
+	}
+	_, pss, _ := strings.Cut(proc("smaps_rollup"), "\nPss:")
+	var kibibytes float64
+	_, err := fmt.Sscan(pss, &kibibytes)
+	noError(t, err)
+	total := kibibytes * 1024 / 1e6
+
+	threads, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	noError(t, err)
+	for _, thread := range threads {
+		for field := range strings.FieldsSeq(proc(filepath.Join("task", thread.Name(), "children"))) {
+			child, err := strconv.Atoi(field)
+			noError(t, err)
+			total += ownPSS(t, child)
+		}
+	}
+	return total
+}
