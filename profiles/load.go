@@ -1,0 +1,65 @@
+package profiles
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+const maxSize = 1 << 20
+
+// Load reads and parses dir/NAME.toml, which may be a link.
+func Load(dir, name string) (Profile, error) {
+	if err := CheckName(name); err != nil {
+		return Profile{}, err
+	}
+	path := filepath.Join(dir, name+".toml")
+	text, err := readFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		hint := fmt.Sprintf("create %q", path)
+		if near := nearest(name, otherNames(dir, name)); near != "" {
+			hint = fmt.Sprintf("did you mean %q? If not, %s", near, hint)
+		}
+		return Profile{}, fmt.Errorf("there is no profile %q\nhint: %s", name, hint)
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return Profile{}, fmt.Errorf("profile %q: cannot read %q: %w\nhint: make it a text file of at most 1 MiB that you can read", name, path, err)
+	}
+	return Parse(name, text)
+}
+
+func readFile(path string) ([]byte, error) {
+	// Without O_NONBLOCK, opening a FIFO waits for a writer.
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, errors.New("not a regular file")
+	}
+	text, err := io.ReadAll(io.LimitReader(f, maxSize+1))
+	if len(text) > maxSize {
+		return nil, errors.New("too large")
+	}
+	return text, err
+}
+
+func otherNames(dir, except string) []string {
+	entries, _ := os.ReadDir(dir) // only for a hint
+	var names []string
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(entry.Name(), ".toml"); ok && name != except {
+			names = append(names, name)
+		}
+	}
+	return names
+}

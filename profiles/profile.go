@@ -1,0 +1,106 @@
+// Package profiles reads, checks and writes the TOML file that says what one
+// server may reach.
+//
+// It judges text only. It must not know whether a path exists, what has been
+// approved, or how a sandbox is built.
+package profiles
+
+import (
+	"slices"
+
+	"corral/sandbox/egress"
+)
+
+// A Profile is one server's command and access. Whatever is absent is denied.
+type Profile struct {
+	Command  []string `toml:"command" json:"command,omitempty"`
+	Cwd      string   `toml:"cwd" json:"cwd,omitempty"`
+	Owner    string   `toml:"owner" json:"owner,omitempty"`
+	ReviewBy Date     `toml:"review_by" json:"review_by,omitempty"`
+	Files    Files    `toml:"files" json:"files,omitzero"`
+	Network  Network  `toml:"network" json:"network,omitzero"`
+	Env      Env      `toml:"env" json:"env,omitzero"`
+}
+
+// A Date is a day, written as 2027-06-01, so that dates sort as strings do.
+type Date string
+
+// Files holds the grants. Paths are clean, and absolute or under "~".
+type Files struct {
+	Read      []string  `toml:"read" json:"read,omitempty"`
+	Write     []string  `toml:"write" json:"write,omitempty"`
+	Deny      []string  `toml:"deny" json:"deny,omitempty"`
+	Sockets   []string  `toml:"sockets" json:"sockets,omitempty"`
+	Programs  []string  `toml:"programs" json:"programs,omitempty"` // paths or bare names
+	Workspace Workspace `toml:"workspace" json:"workspace,omitzero"`
+}
+
+// Workspace grants the client's project, if it lies in one of Under.
+type Workspace struct {
+	Under []string `toml:"under" json:"under,omitempty"`
+	Write bool     `toml:"write" json:"write,omitzero"`
+}
+
+// Network holds host patterns. Only AllowPrivate reaches private addresses.
+type Network struct {
+	Allow        []string `toml:"allow" json:"allow,omitempty"`
+	AllowPrivate []string `toml:"allow_private" json:"allow_private,omitempty"`
+}
+
+// Env holds the variables that are handed on from the launcher, and fixed ones.
+type Env struct {
+	Pass []string          `toml:"pass" json:"pass,omitempty"`
+	Set  map[string]string `toml:"set" json:"set,omitempty"`
+}
+
+// Hosts parses both lists, Allow first.
+func (n Network) Hosts() ([]egress.Host, error) {
+	var hosts []egress.Host
+	for i, pattern := range slices.Concat(n.Allow, n.AllowPrivate) {
+		host, err := egress.ParseHost(pattern, i >= len(n.Allow))
+		if err != nil {
+			return nil, err
+		}
+		hosts = append(hosts, host)
+	}
+	return hosts, nil
+}
+
+// A field is a key of the format, bound to its place in a Profile.
+type field struct {
+	table, name string
+	value       value
+	example     string // shown when the value has the wrong type
+}
+
+// fields is the whole format, in canonical order. Parsing, hints and Canonical
+// all follow it, so a new key or table needs only its rows.
+func (p *Profile) fields() []field {
+	return []field{
+		{"", "command", command{&p.Command}, `["program", "first argument", "second"], as no shell splits the words`},
+		{"", "cwd", text{&p.Cwd, cleanPath}, `"~/project"`},
+		{"", "owner", text{&p.Owner, cleanText}, `"platform-team"`},
+		{"", "review_by", date{&p.ReviewBy}, `2027-06-01`},
+		{"files", "read", set{&p.Files.Read, cleanPath}, `["~/templates"]`},
+		{"files", "write", set{&p.Files.Write, cleanPath}, `["~/mail"]`},
+		{"files", "deny", set{&p.Files.Deny, cleanPath}, `["~/mail/archive"]`},
+		{"files", "sockets", set{&p.Files.Sockets, cleanPath}, `["/run/postgresql/.s.PGSQL.5432"]`},
+		{"files", "programs", set{&p.Files.Programs, cleanHelper}, `["gpg"]`},
+		{"files.workspace", "under", set{&p.Files.Workspace.Under, cleanPath}, `["~/src"]`},
+		{"files.workspace", "write", boolean{&p.Files.Workspace.Write}, `true`},
+		{"network", "allow", set{&p.Network.Allow, cleanHost(false)}, `["api.example.com"]`},
+		{"network", "allow_private", set{&p.Network.AllowPrivate, cleanHost(true)}, `["localhost:5432"]`},
+		{"env", "pass", set{&p.Env.Pass, cleanVariable}, `["API_TOKEN"]`},
+		{"env", "set", variables{&p.Env.Set}, `{ LOG_LEVEL = "info", PORT = "8080" }`},
+	}
+}
+
+// key is the field's dotted name.
+func (f field) key() string { return dotted(f.table, f.name) }
+
+func dotted(table, name string) string {
+	if table == "" {
+		return name
+	}
+	return table + "." + name
+}
