@@ -1,0 +1,119 @@
+package toolchain
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// An interpreter takes a script as its first plain argument. Later arguments are
+// data, which only a grant may open. Each field lists words.
+type interpreter struct {
+	names  string
+	inline string // options after which there is no script
+	valued string // options whose value is the next argument
+}
+
+func interpreterOf(program string) (interpreter, bool) {
+	name := strings.TrimRight(filepath.Base(program), "0123456789.")
+	for _, in := range []interpreter{
+		{"node nodejs tsx ts-node bun", "-e --eval -p --print x", "-r --require --import --loader --experimental-loader --env-file -C --conditions"},
+		{"deno", "eval task", "-c --config --import-map"},
+		{"python pypy", "-c -m", "-W -X"},
+		{"java", "-m --module", "-cp -classpath --class-path -p --module-path"},
+		{"sh bash dash zsh", "-c -s", "-o"},
+		{"ruby perl", "-e -E", "-I -r"},
+		{"php", "-r", "-c -d"},
+	} {
+		if listed(in.names, name) {
+			return in, true
+		}
+	}
+	return interpreter{}, false
+}
+
+func listed(words, word string) bool { return slices.Contains(strings.Fields(words), word) }
+
+// script returns the argument that names the script, or "".
+func (in interpreter) script(args []string) string {
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case listed(in.inline, arg):
+			return ""
+		case listed(in.valued, arg):
+			i++
+		case arg != "run" && !strings.HasPrefix(arg, "-"): // as in `deno run` and `bun run`
+			return arg
+		}
+	}
+	return ""
+}
+
+func namedLikeScript(path string) bool {
+	return listed(".js .mjs .cjs .ts .mts .cts .py .pyz .jar .sh .rb .pl .php .phar", filepath.Ext(path))
+}
+
+func (s *search) addScript(arg string) error {
+	if arg == "" || strings.Contains(arg, "${") || strings.Contains(arg, ":") && !filepath.IsAbs(arg) {
+		return nil // none, not known until launch, or a URL
+	}
+	path, err := s.absolute(arg)
+	if err == nil && !exists(path) {
+		err = fmt.Errorf("script %q does not exist\nhint: build it, or correct the path in command", path)
+	}
+	if err != nil {
+		if namedLikeScript(arg) {
+			return err
+		}
+		return nil // perhaps a class, or an option's value
+	}
+	real := resolve(path)
+	if !isFile(real) {
+		if isPackage(real) {
+			s.need(path, "its package")
+			s.addPackage(real)
+		}
+		return nil
+	}
+	// A server that can write to its package could make its script a link to a key.
+	if !namedLikeScript(real) && !strings.HasPrefix(readHead(real), "#!") {
+		if real != path && namedLikeScript(path) {
+			return fmt.Errorf("script %q is a link to %q, which does not look like a script\nhint: check who made the link, or reinstall the server", path, real)
+		}
+		return nil
+	}
+	s.need(path, "its script")
+	if venv := virtualenvOf(path); venv != "" {
+		s.need(venv, "its Python virtualenv")
+	} else if !s.addLayouts(real) {
+		s.addPackage(filepath.Dir(real))
+	}
+	return nil
+}
+
+func isPackage(dir string) bool {
+	return isFile(filepath.Join(dir, "package.json")) || isFile(filepath.Join(dir, "pyproject.toml"))
+}
+
+// addPackage adds the nearest package at or above dir, a real path, and the
+// node_modules folders in which Node would look for what it imports.
+func (s *search) addPackage(dir string) {
+	for ; !isPackage(dir); dir = filepath.Dir(dir) {
+		if s.tooWide(dir) {
+			return
+		}
+	}
+	if s.tooWide(dir) {
+		return
+	}
+	s.need(dir, "its package")
+	if !isFile(filepath.Join(dir, "package.json")) {
+		return
+	}
+	for ; dir != "/"; dir = filepath.Dir(dir) {
+		if modules := filepath.Join(dir, "node_modules"); exists(modules) && filepath.Base(resolve(modules)) == "node_modules" {
+			s.need(modules, "its Node packages")
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const managerTimeout = 10 * time.Second
+
+// A manager puts shims on PATH, which pick a version each time they run. In the
+// sandbox they would need all of the manager, so it is asked once instead.
+type manager struct {
+	name  string
+	shims string // how the path of its folder of shims ends
+	bin   string // its usual folder, under HOME
+}
+
+func managers() []manager {
+	return []manager{
+		{"pyenv", "pyenv/shims", ".pyenv/bin"},
+		{"asdf", "asdf/shims", ".asdf/bin"},
+		{"mise", "mise/shims", ".local/bin"},
+		{"volta", "volta/bin", ".volta/bin"},
+	}
+}
+
+// unshim returns the lasting path of the program that path would start.
+func (s *search) unshim(path string) (string, error) {
+	// fnm makes a link for each shell, which is gone after a logout.
+	if strings.Contains(path, "/fnm_multishells/") {
+		return hops(path)[0], nil
+	}
+	for _, hop := range hops(path) {
+		for _, m := range managers() {
+			if name := filepath.Base(hop); strings.HasSuffix(filepath.Dir(hop), m.shims) && name != m.name && isFile(hop) {
+				return s.ask(m, name)
+			}
+		}
+	}
+	return path, nil
+}
+
+// ask runs a manager outside any sandbox. So it is never looked for beside the
+// shim, which may be a server's forgery, and it runs in HOME, away from the
+// version files of a project.
+func (s *search) ask(m manager, name string) (string, error) {
+	dirs := slices.DeleteFunc(filepath.SplitList(s.SearchPath), func(dir string) bool { return !filepath.IsAbs(dir) })
+	program := lookIn(append([]string{filepath.Join(s.Home, m.bin)}, dirs...), m.name)
+	if program == "" || strings.HasPrefix(name, "-") {
+		return "", fmt.Errorf("%q is a shim of %s, which cannot be asked for the real program\nhint: put %[2]s on PATH, or give the real program's full path", name, m.name)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), managerTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, "which", name)
+	cmd.Dir, cmd.WaitDelay = s.Home, time.Second
+	cmd.Env = append(os.Environ(), "HOME="+s.Home, "PWD="+s.Home, "PATH="+strings.Join(dirs, ":"))
+	out, err := cmd.Output()
+	path := strings.TrimSpace(string(out))
+	if err != nil || !filepath.IsAbs(path) || strings.HasSuffix(filepath.Dir(path), m.shims) {
+		return "", fmt.Errorf("%s does not say which program its shim %q starts\nhint: choose a default version, so that `%[1]s which` finds it from your home folder, or give the real program's full path", m.name, name)
+	}
+	return filepath.Clean(path), nil
+}
