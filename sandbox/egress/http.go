@@ -162,8 +162,9 @@ func skipResponse(responses httpReader, req *http.Request) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if resp.StatusCode >= http.StatusOK || resp.StatusCode == http.StatusSwitchingProtocols {
-			_, err = io.Copy(io.Discard, resp.Body)
+		_, err = io.Copy(io.Discard, resp.Body)
+		err = errors.Join(err, resp.Body.Close())
+		if err != nil || resp.StatusCode >= http.StatusOK || resp.StatusCode == http.StatusSwitchingProtocols {
 			return resp.StatusCode, err
 		}
 	}

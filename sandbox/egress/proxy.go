@@ -82,7 +82,7 @@ func askToConnect(conn net.Conn, user *url.Userinfo, t target) error {
 	if err := req.Write(conn); err != nil {
 		return err
 	}
-	resp, err := newHTTPReader(byteByByte{conn}).response(req)
+	resp, err := newHTTPReader(byteByByte{conn}).response(req) //nolint:bodyclose // What follows the header is the tunnel.
 	if err != nil {
 		return err
 	}

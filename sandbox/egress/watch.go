@@ -76,7 +76,7 @@ func (w watch) refused(packet *[maxPacket]byte, from unix.Sockaddr) (netip.AddrP
 	return netip.AddrPortFrom(addr, binary.BigEndian.Uint16(udp[2:])), binary.BigEndian.Uint16(udp) != dnsPort
 }
 
-func afterIPv4Header(p []byte) []byte { return p[p[0]&0xf*4:] }
+func afterIPv4Header(p []byte) []byte { return p[(p[0]&0xf)*4:] }
 
 // A watcher reports the refusals that one raw socket sees.
 type watcher struct {
