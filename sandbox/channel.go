@@ -1,0 +1,121 @@
+package sandbox
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// The descriptors that pid 1 starts with.
+const (
+	fdBinary  = 3
+	fdControl = 4 // the launcher and pid 1
+	fdStage   = 5 // the launcher and the confining stage, where it is fd 3
+)
+
+// A channel carries typed messages and descriptors between two of corral's own
+// processes. The command never holds one.
+type channel struct{ file *os.File }
+
+// An order goes from the launcher to pid 1.
+type order struct {
+	Listen uint16      `json:",omitempty"`
+	Signal unix.Signal `json:",omitempty"`
+}
+
+// A command goes from the launcher to the confining stage. Arguments and
+// variables are bytes because they need not be UTF-8.
+type command struct {
+	Program   string
+	Args, Env [][]byte
+	Dir       string
+	Rules     []Grant
+}
+
+// A report goes to the launcher.
+type report struct {
+	Error string `json:",omitempty"`
+}
+
+type message interface{ order | command | report }
+
+func newChannel() (ours channel, theirs *os.File, err error) {
+	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return channel{}, nil, err
+	}
+	return channel{os.NewFile(uintptr(fds[0]), "channel")}, os.NewFile(uintptr(fds[1]), "channel"), nil
+}
+
+// send writes a length with the descriptors attached, then the message.
+func send[M message](c channel, m M, files ...*os.File) error {
+	body, err := json.Marshal(m)
+	if err != nil {
+		return err
+	}
+	var rights []byte
+	if len(files) > 0 {
+		fds := make([]int, len(files))
+		for i, f := range files {
+			fds[i] = int(f.Fd())
+		}
+		rights = unix.UnixRights(fds...)
+	}
+	if err := unix.Sendmsg(int(c.file.Fd()), binary.NativeEndian.AppendUint32(nil, uint32(len(body))), rights, nil, unix.MSG_NOSIGNAL); err != nil {
+		return err
+	}
+	_, err = c.file.Write(body)
+	return err
+}
+
+func receive[M message](c channel) (m M, files []*os.File, err error) {
+	const maxFiles = 16
+	size, rights := make([]byte, 4), make([]byte, unix.CmsgSpace(4*maxFiles))
+	n, rightsLen, _, _, err := unix.Recvmsg(int(c.file.Fd()), size, rights, unix.MSG_CMSG_CLOEXEC)
+	if err != nil {
+		return m, nil, err
+	}
+	if n < len(size) {
+		return m, nil, io.EOF
+	}
+	controls, _ := unix.ParseSocketControlMessage(rights[:rightsLen]) // written by the kernel
+	for _, control := range controls {
+		fds, _ := unix.ParseUnixRights(&control)
+		for _, fd := range fds {
+			files = append(files, os.NewFile(uintptr(fd), "socket"))
+		}
+	}
+	body := make([]byte, binary.NativeEndian.Uint32(size))
+	if _, err := io.ReadFull(c.file, body); err != nil {
+		return m, nil, err
+	}
+	return m, files, json.Unmarshal(body, &m)
+}
+
+// reply sends the outcome of a step, and closes the files that it hands over.
+func reply(c channel, outcome error, files ...*os.File) error {
+	if outcome != nil {
+		return send(c, report{Error: outcome.Error()})
+	}
+	defer closeAll(files...)
+	return send(c, report{}, files...)
+}
+
+// await is the other end of reply.
+func await(c channel) ([]*os.File, error) {
+	r, files, err := receive[report](c)
+	if err == nil && r.Error != "" {
+		err = errors.New(r.Error)
+	}
+	return files, err
+}
+
+func closeAll(files ...*os.File) {
+	for _, f := range files {
+		_ = f.Close()
+	}
+}

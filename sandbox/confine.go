@@ -1,0 +1,100 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"corral/sandbox/filter"
+)
+
+// confine takes away all that the command must not have, then becomes it.
+// It returns only on failure.
+func confine(launcher channel) error {
+	// Capabilities and filters belong to a thread, and exec keeps this one.
+	runtime.LockOSThread()
+	c, _, err := receive[command](launcher)
+	if err != nil {
+		return err
+	}
+	args, env := texts(c.Args), texts(c.Env)
+	if err := os.Chdir(c.Dir); err != nil {
+		return fmt.Errorf("%w\nhint: set cwd to a folder that is granted", err)
+	}
+	program, err := lookPath(c.Program, env)
+	if err != nil {
+		return err
+	}
+	// Our channel closes at the exec, which tells the launcher that it worked.
+	if err := unix.CloseRange(3, ^uint(0), unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return err
+	}
+	// A core dump would go to a handler outside.
+	if err := unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}); err != nil {
+		return err
+	}
+	if err := dropCapabilities(); err != nil {
+		return fmt.Errorf("dropping capabilities: %w", err)
+	}
+	if err := restrictFiles(c.Rules); err != nil {
+		return fmt.Errorf("applying Landlock: %w", err)
+	}
+	if err := filter.Install(); err != nil {
+		return fmt.Errorf("applying seccomp: %w", err)
+	}
+	// Only here does the command's environment apply: LD_PRELOAD reaches no stage of ours.
+	err = unix.Exec(program, args, env)
+	return fmt.Errorf("cannot run %q in the sandbox: %w\n%s", program, err, programHint)
+}
+
+const programHint = "hint: a program outside the system's folders, and its interpreter, must be named in command or files.programs"
+
+func lookPath(program string, env []string) (string, error) {
+	for _, variable := range env {
+		if path, ok := strings.CutPrefix(variable, "PATH="); ok {
+			_ = os.Setenv("PATH", path)
+		}
+	}
+	path, err := exec.LookPath(program)
+	if err != nil {
+		return "", fmt.Errorf("cannot run %q in the sandbox: %w\n%s", program, errors.Unwrap(err), programHint)
+	}
+	return path, nil
+}
+
+// dropCapabilities empties every set. With no bounding set, not even uid 0
+// gains anything at an exec.
+func dropCapabilities() error {
+	for c := uintptr(0); ; c++ {
+		err := unix.Prctl(unix.PR_CAPBSET_DROP, c, 0, 0, 0)
+		if errors.Is(err, unix.EINVAL) {
+			break // past the kernel's last
+		}
+		if err != nil {
+			return err
+		}
+	}
+	var none [2]unix.CapUserData
+	return errors.Join(
+		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]),
+		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+}
+
+func texts(list [][]byte) (out []string) {
+	for _, b := range list {
+		out = append(out, string(b))
+	}
+	return out
+}
+
+func raw(list []string) (out [][]byte) {
+	for _, s := range list {
+		out = append(out, []byte(s))
+	}
+	return out
+}

@@ -1,0 +1,61 @@
+package sandbox
+
+import (
+	"os"
+
+	"github.com/opencontainers/cgroups"
+	"github.com/opencontainers/runc/libcontainer/configs"
+	"golang.org/x/sys/unix"
+)
+
+// pid1Capabilities hold only in the sandbox's user namespace. The command runs
+// in a namespace nested below it, with none.
+var pid1Capabilities = [...]string{
+	"CAP_SETFCAP",          // to map uid 0 in the nested namespace
+	"CAP_SYS_ADMIN",        // to make /proc read-only once that map is written
+	"CAP_NET_ADMIN",        // routes
+	"CAP_NET_RAW",          // the sockets that report refusals
+	"CAP_NET_BIND_SERVICE", // DNS and low ports
+}
+
+func containerConfig(id string, t *tree) *configs.Config {
+	mask := unix.Umask(0o077)
+	unix.Umask(mask)
+	umask := uint32(mask)
+	return &configs.Config{
+		Rootfs:     t.root,
+		Readonlyfs: true,
+		Mounts:     t.mounts,
+		MaskPaths:  maskedProc[:],
+		// What the host mounts beneath a read-only grant later would arrive writable.
+		RootPropagation: unix.MS_PRIVATE | unix.MS_REC,
+		Hostname:        hostname,
+		Umask:           &umask,
+		Namespaces: configs.Namespaces{
+			{Type: configs.NEWUSER}, {Type: configs.NEWNS}, {Type: configs.NEWPID}, {Type: configs.NEWNET},
+			{Type: configs.NEWIPC}, {Type: configs.NEWUTS}, {Type: configs.NEWCGROUP},
+		},
+		// libcontainer insists on uid 0; the nested namespace restores the user's.
+		UIDMappings:     []configs.IDMap{{HostID: int64(os.Geteuid()), Size: 1}},
+		GIDMappings:     []configs.IDMap{{HostID: int64(os.Getegid()), Size: 1}},
+		RootlessEUID:    true,
+		RootlessCgroups: true,
+		NoNewPrivileges: true,
+		// A new keyring would count against the user's quota of 200; the filter refuses keyring calls.
+		NoNewKeyring: true,
+		// Left nil, this would keep every capability.
+		Capabilities: &configs.Capabilities{Bounding: pid1Capabilities[:], Permitted: pid1Capabilities[:], Effective: pid1Capabilities[:]},
+		Cgroups:      cgroup(id),
+	}
+}
+
+// cgroup keeps the sandbox in the client's cgroup where it can. libcontainer
+// always tries to make one and, rootless, goes on without; the kernel refuses a
+// name with a newline. Under cgroup v1 only a lack of permission is forgiven.
+func cgroup(id string) *cgroups.Cgroup {
+	c := &cgroups.Cgroup{Name: "corral-" + id, Rootless: true, Resources: &cgroups.Resources{}}
+	if cgroups.IsCgroup2UnifiedMode() {
+		c.Parent, c.Name = "/", "none\n"
+	}
+	return c
+}

@@ -1,0 +1,100 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	abiRequired    = 2
+	abiUnixConnect = 9
+)
+
+// landlockRights is what each ABI adds. Port rules are not used: they ignore
+// the address, and the network namespace does that job.
+var landlockRights = [...]struct {
+	abi    int
+	files  landlock.AccessFSSet
+	scoped landlock.ScopedSet
+}{
+	{abi: abiRequired, files: ll.AccessFSRefer<<1 - 1}, // all up to renaming across folders
+	{abi: 3, files: ll.AccessFSTruncate},               // before it, read-only mounts stop truncation
+	{abi: 5, files: ll.AccessFSIoctlDev},
+	{abi: 6, scoped: ll.ScopeAbstractUnixSocket | ll.ScopeSignal}, // before it, the namespaces alone
+	{abi: abiUnixConnect, files: ll.AccessFSResolveUnix},          // before it, masks over known sockets
+}
+
+const (
+	readRights  = ll.AccessFSExecute | ll.AccessFSReadFile | ll.AccessFSReadDir
+	writeRights = readRights | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSRefer |
+		ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSMakeDir | ll.AccessFSMakeReg |
+		ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym
+	deviceRights = ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSIoctlDev
+	// fileRights are those that a rule on anything but a folder may name.
+	fileRights = ll.AccessFSExecute | deviceRights | ll.AccessFSResolveUnix
+)
+
+// landlockABI returns the kernel's version, if it is enough.
+func landlockABI() (int, error) {
+	abi, err := ll.LandlockGetABIVersion()
+	if err != nil {
+		return 0, fmt.Errorf("this kernel has no Landlock: %w\nhint: corral needs Linux 5.19 or later, with landlock in the lsm= boot parameter", err)
+	}
+	if abi < abiRequired {
+		return 0, fmt.Errorf("this kernel has Landlock ABI %d, and corral needs %d\nhint: use Linux 5.19 or later", abi, abiRequired)
+	}
+	return abi, nil
+}
+
+// rules returns the layout as Landlock repeats it. Its rules only add up, so
+// beneath a writable folder Read and Hidden rest on the mounts alone.
+func (l layout) rules() (rules []Grant) {
+	for _, m := range l {
+		if m.origin != fromNothing && m.path != "/dev" {
+			rules = append(rules, Grant{m.path, m.access})
+		}
+	}
+	return rules
+}
+
+// restrictFiles confines the calling thread.
+func restrictFiles(grants []Grant) error {
+	abi, err := landlockABI()
+	if err != nil {
+		return err
+	}
+	var config landlock.Config
+	for _, row := range landlockRights {
+		if row.abi <= abi {
+			config.HandledAccessFS |= row.files
+			config.Scoped |= row.scoped
+		}
+	}
+	var rules []landlock.Rule
+	allow := func(rights landlock.AccessFSSet, path string) {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			rights &= fileRights
+		}
+		rules = append(rules, landlock.PathAccess(rights&config.HandledAccessFS, path))
+	}
+	allow(ll.AccessFSReadDir, "/") // the folders that lead to grants
+	allow(deviceRights, "/dev")
+	for path := range generated(Policy{}) {
+		allow(ll.AccessFSReadFile, path)
+	}
+	// Sockets made inside need no rule: the right covers only those of other domains.
+	rights := [...]landlock.AccessFSSet{Read: readRights, Write: writeRights, Connect: ll.AccessFSResolveUnix}
+	for _, g := range grants {
+		allow(rights[g.Access], g.Path)
+	}
+	ruleset, flags, err := config.NewRulesetFD(rules...)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(ruleset)
+	return ll.LandlockRestrictSelf(ruleset, flags)
+}

@@ -1,0 +1,84 @@
+package sandbox
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+)
+
+// origin says where the contents of a mount come from.
+type origin uint8
+
+const (
+	fromHost    origin = iota // the same path on the host
+	fromHome                  // the private home
+	fromMemory                // a new tmpfs
+	fromNothing               // the read-only root, or what stands in for a hidden path
+	fromKernel                // /proc and /dev
+)
+
+type mount struct {
+	path   string
+	access Access
+	origin origin
+}
+
+// A layout is the file tree that the command sees, by mount point.
+type layout map[string]mount
+
+// newLayout decides the mounts for a set of grants. It reads nothing.
+func newLayout(home string, grants []Grant) layout {
+	l := layout{
+		"/":        {"/", Read, fromNothing},
+		"/proc":    {"/proc", Read, fromKernel},
+		"/dev":     {"/dev", Read, fromKernel},
+		"/dev/shm": {"/dev/shm", Write, fromMemory},
+		"/tmp":     {"/tmp", Write, fromMemory},
+		home:       {home, Write, fromHome},
+	}
+	// Parents come first, and for one path the order is Hidden, Write, Connect, Read.
+	rank := [...]int{Hidden: 0, Write: 1, Connect: 2, Read: 3}
+	grants = slices.SortedFunc(slices.Values(grants), func(a, b Grant) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(rank[a.Access], rank[b.Access]))
+	})
+	for i, g := range grants {
+		above := l.at(g.Path)
+		switch {
+		case i > 0 && grants[i-1].Path == g.Path, above.access == Hidden:
+		case g.Access == Hidden:
+			l.pin(above, g.Path)
+			l[g.Path] = mount{g.Path, Hidden, fromNothing}
+		case above.origin != fromHost || above.access != g.Access:
+			l.pin(above, g.Path)
+			l[g.Path] = mount{g.Path, g.Access, fromHost}
+		}
+	}
+	return l
+}
+
+// pin binds the folders between a writable grant and path onto themselves. A
+// mount point cannot be renamed, so path is the same thing at the next launch.
+func (l layout) pin(above mount, path string) {
+	if above.origin != fromHost || above.access != Write {
+		return
+	}
+	for dir := filepath.Dir(path); len(dir) > len(above.path); dir = filepath.Dir(dir) {
+		l[dir] = mount{dir, Write, fromHost}
+	}
+}
+
+// at returns the mount that holds path.
+func (l layout) at(path string) mount {
+	for {
+		if m, ok := l[path]; ok {
+			return m
+		}
+		path = filepath.Dir(path)
+	}
+}
+
+// sorted returns the mounts, parents first.
+func (l layout) sorted() []mount {
+	return slices.SortedFunc(maps.Values(l), func(a, b mount) int { return cmp.Compare(a.path, b.path) })
+}

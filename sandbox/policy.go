@@ -1,0 +1,80 @@
+// Package sandbox runs a command under a Policy. It knows paths, hosts and
+// syscalls, and nothing of MCP, profiles or approvals.
+//
+// A launch is four processes of one binary, in this order:
+//
+//	Start (start.go)        outside: lays out the mounts and checks them
+//	libcontainer's init     makes the namespaces and the mounts
+//	pid 1 (pid1.go)         sets up the network, reaps, ends with the launcher
+//	confine (confine.go)    drops everything, then becomes the command
+//
+// It does not limit the disk that a command uses in writable folders, nor what
+// it sends to an allowed host.
+package sandbox
+
+import (
+	"strings"
+
+	"corral/sandbox/egress"
+)
+
+// Access is what a command may do at a path and beneath it.
+type Access uint8
+
+const (
+	// Hidden covers a path that lies inside another grant.
+	Hidden Access = iota
+	// Read allows reading and executing.
+	Read
+	// Write allows everything but making devices.
+	Write
+	// Connect allows connecting to one Unix socket.
+	Connect
+)
+
+// A Grant gives access to a host path, which appears at the same place inside.
+// The path must exist and pass through no link. The deepest grant wins.
+type Grant struct {
+	Path   string
+	Access Access
+}
+
+// A Link is a symbolic link of the host that is made again inside, so that a
+// granted path keeps its usual name. A link gives no access.
+type Link struct {
+	Path   string `json:"path"`
+	Target string `json:"target"`
+}
+
+// A Policy is all that a command can reach, besides the system table.
+type Policy struct {
+	Program string   // absolute, or looked up inside on the PATH of Env
+	Args    []string // with the zeroth
+	Env     []string
+	Dir     string
+
+	User        string // the name in the generated passwd
+	Home        string // where PrivateHome appears; passes through no link
+	PrivateHome string
+
+	Grants  []Grant
+	Links   []Link
+	Network egress.Rules
+}
+
+// A Denial is something that the sandbox refused.
+type Denial struct {
+	Kind   string // network, file or syscall
+	Action string
+	Target string
+	Reason string
+	// Fix is the host pattern that would allow it, if one should be offered.
+	Fix     string
+	Private bool // Fix names a private address
+}
+
+// Within reports whether path is dir or lies beneath it. Both are clean.
+func Within(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+}

@@ -1,0 +1,184 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/opencontainers/runc/libcontainer"
+	"github.com/sirupsen/logrus"
+	"golang.org/x/sys/unix"
+
+	"corral/sandbox/egress"
+)
+
+// A Process is a running sandbox. The command's standard streams are pipes, so
+// it never holds the caller's terminal. The caller closes these ends.
+type Process struct {
+	Stdin, Stdout, Stderr *os.File
+
+	dir       runDir
+	container *libcontainer.Container
+	init      *libcontainer.Process
+	gateway   *egress.Gateway
+	control   channel
+	ordering  sync.Mutex // one order and its reply at a time
+}
+
+// Start runs the policy's command, and returns once it has been executed.
+// Scratch is a folder of the caller's that no policy grants. Denied is called
+// from several goroutines.
+func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err error) {
+	abi, err := landlockABI()
+	if err != nil {
+		return nil, err
+	}
+	p := &Process{}
+	if p.dir, err = newRunDir(scratch); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			p.Kill()
+			p.Wait()
+			closeAll(p.Stdin, p.Stdout, p.Stderr)
+		}
+	}()
+	files, err := newTree(p.dir.path, policy, abi)
+	if err != nil {
+		return nil, err
+	}
+	defer files.close()
+	stage, err := p.create(files)
+	defer stage.file.Close()
+	if err != nil {
+		return nil, fmt.Errorf("cannot make the sandbox: %w\nhint: corral needs unprivileged user namespaces", err)
+	}
+	// Pid 1 loads its libraries from the new root, so that is checked first.
+	if err := p.inspect(files); err != nil {
+		return nil, err
+	}
+	if err := p.container.Exec(); err != nil {
+		return nil, err
+	}
+	sockets, err := await(p.control)
+	if err != nil {
+		return nil, fmt.Errorf("cannot set up the sandbox: %w", err)
+	}
+	p.gateway, err = egress.Serve(sockets, p.listen, policy.Network, func(d egress.Denial) {
+		denied(Denial{Kind: "network", Action: d.Action, Target: d.Target, Reason: d.Reason, Fix: d.Fix, Private: d.Private})
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = send(stage, command{Program: policy.Program, Args: raw(policy.Args), Env: raw(policy.Env), Dir: policy.Dir, Rules: files.rules()})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := await(stage); !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return p, nil
+}
+
+// create has libcontainer make the namespaces and mounts, and stop before it runs pid 1.
+func (p *Process) create(files *tree) (stage channel, err error) {
+	logrus.SetOutput(io.Discard) // what matters comes back as an error
+	theirs := make([]*os.File, fdStage+1)
+	defer func() { closeAll(theirs...) }()
+	var errs [fdStage + 1]error
+	theirs[0], p.Stdin, errs[0] = os.Pipe()
+	p.Stdout, theirs[1], errs[1] = os.Pipe()
+	p.Stderr, theirs[2], errs[2] = os.Pipe()
+	// Pid 1 is this very binary, even if it was replaced since, and needs no mount.
+	theirs[fdBinary], errs[fdBinary] = os.OpenFile("/proc/self/exe", unix.O_PATH, 0)
+	p.control, theirs[fdControl], errs[fdControl] = newChannel()
+	stage, theirs[fdStage], errs[fdStage] = newChannel()
+	if err := errors.Join(errs[:]...); err != nil {
+		return stage, err
+	}
+	p.container, err = libcontainer.Create(p.dir.path, containerID, containerConfig(filepath.Base(p.dir.path), files))
+	if err != nil {
+		return stage, err
+	}
+	init := &libcontainer.Process{
+		Init: true, Args: []string{fmt.Sprint("/proc/self/fd/", fdBinary), stagePid1}, Cwd: "/", Env: []string{"HOME=/"},
+		Stdin: theirs[0], Stdout: theirs[1], Stderr: theirs[2], ExtraFiles: theirs[fdBinary:],
+	}
+	if err := p.container.Start(init); err != nil {
+		return stage, err
+	}
+	p.init = init
+	return stage, nil
+}
+
+func (p *Process) inspect(files *tree) error {
+	pid, err := p.init.Pid()
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenFile(fmt.Sprintf("/proc/%d/root", pid), unix.O_PATH, 0)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := files.verify(int(root.Fd())); err != nil {
+		return err
+	}
+	return files.placeLinks(int(root.Fd()))
+}
+
+func (p *Process) listen(port uint16) (*os.File, error) {
+	p.ordering.Lock()
+	defer p.ordering.Unlock()
+	if err := send(p.control, order{Listen: port}); err != nil {
+		return nil, err
+	}
+	files, err := await(p.control)
+	if err != nil {
+		return nil, err
+	}
+	if len(files) != 1 {
+		return nil, unix.EMFILE // the kernel drops descriptors that do not fit
+	}
+	return files[0], nil
+}
+
+// Signal sends a signal to the command's process group.
+func (p *Process) Signal(signal unix.Signal) {
+	p.ordering.Lock()
+	defer p.ordering.Unlock()
+	_ = send(p.control, order{Signal: signal}) // fails only if it has ended
+}
+
+// Kill ends everything in the sandbox.
+func (p *Process) Kill() {
+	if p.init != nil {
+		_ = p.init.Signal(unix.SIGKILL) // fails only if it has ended
+	}
+}
+
+// Wait returns the command's exit status, 128+N for a signal, once nothing is
+// left of the sandbox. It must be called once.
+func (p *Process) Wait() int {
+	status := failed
+	if p.init != nil {
+		if state, _ := p.init.Wait(); state != nil {
+			if status = state.ExitCode(); status < 0 {
+				status = 128 + int(unix.SIGKILL)
+			}
+		}
+	}
+	if p.gateway != nil {
+		p.gateway.Close()
+	}
+	if p.container != nil {
+		_ = p.container.Destroy() // the next sweep tries again
+	}
+	_ = p.control.file.Close()
+	p.dir.remove()
+	return status
+}
