@@ -1,0 +1,93 @@
+// Command corral runs a local MCP server in a sandbox. The files here hold
+// flags and printing, one for each subcommand.
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"corral/launcher/display"
+	"corral/launcher/store"
+	"corral/sandbox"
+)
+
+// version is set by the Makefile.
+var version = "development"
+
+// An app is what the subcommands share.
+type app struct {
+	dirs   store.Dirs
+	screen *display.Screen
+	status int // the exit status, where a command has one of its own
+}
+
+func main() {
+	sandbox.Reenter()
+	a := &app{screen: display.NewScreen(os.Stdin, os.Stdout)}
+	if err := a.root().Execute(); err != nil {
+		fmt.Fprintln(os.Stderr, display.Error(err))
+		a.status = cmp.Or(a.status, 1)
+	}
+	os.Exit(a.status)
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "corral",
+		Short: "Run local MCP servers in a sandbox",
+		Long: `corral stands where a local MCP server's command used to stand. It runs the
+server with only the files and hosts that its profile names, and logs what it
+refused. Profiles are in ~/.config/corral/profiles/NAME.toml.`,
+		Example: `  corral approve notes        review the profile notes.toml
+  corral run notes            put this in the client's config
+  corral logs notes --denied  see what was refused`,
+		Version:       version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Args:          cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				return fmt.Errorf("unknown command %q\nhint: did you mean %q?", args[0], near[0])
+			}
+			return usage(cmd, fmt.Errorf("unknown command %q", args[0]))
+		},
+		SuggestionsMinimumDistance: 2,
+	}
+	root.SetFlagErrorFunc(usage)
+	root.AddCommand(a.approve(), a.run(), a.exec(), a.show(), a.logs())
+	return root
+}
+
+func usage(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nhint: see `%s --help`", err, cmd.CommandPath())
+}
+
+// takes checks the number of arguments, and finds corral's folders.
+func (a *app) takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		if len(args) < least || len(args) > most {
+			return usage(cmd, fmt.Errorf("usage: %s", cmd.UseLine()))
+		}
+		a.dirs, err = store.Locate()
+		return err
+	}
+}
+
+// names completes the first argument with the profiles' names.
+func names(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	dirs, err := store.Locate()
+	if err != nil || len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	return dirs.Names(), cobra.ShellCompDirectiveNoFileComp
+}
+
+func (a *app) yesFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.screen.Yes, "yes", false, "answer yes; everything is still printed")
+}

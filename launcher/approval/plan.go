@@ -1,0 +1,149 @@
+// Package approval turns a profile into the plan that the user approves, keeps
+// it, and at each launch turns the approved plan into a sandbox policy.
+// It starts no server and reads no protocol message.
+package approval
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"corral/launcher/store"
+	"corral/launcher/toolchain"
+	"corral/profiles"
+	"corral/sandbox"
+)
+
+// A Plan is a profile together with all that it meant on this machine when it
+// was approved. Clients pass a poor PATH and no proxy or CA settings, so those
+// are taken from the terminal in which the user approves.
+type Plan struct {
+	Name    string           `json:"name"`
+	Profile profiles.Profile `json:"profile"`
+
+	Program string           `json:"program"`
+	Path    []string         `json:"path,omitempty"`  // first on the sandbox's PATH
+	Needs   []toolchain.Need `json:"needs,omitempty"` // real paths, read-only
+	Links   []sandbox.Link   `json:"links,omitempty"` // that lead to Needs
+
+	Real  map[string]string `json:"real,omitempty"` // each path of the profile, resolved
+	Proxy map[string]string `json:"proxy,omitempty"`
+	CA    map[string]string `json:"ca,omitempty"`
+}
+
+var (
+	proxyVariables = [...]string{"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"}
+	caVariables    = [...]string{"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}
+)
+
+// NewPlan resolves a profile as it stands now, and refuses one that could not be launched.
+func NewPlan(dirs store.Dirs, name string, profile profiles.Profile) (*Plan, error) {
+	p := &Plan{Name: name, Profile: profile, Real: map[string]string{}, Proxy: map[string]string{}, CA: map[string]string{}}
+	for _, e := range entries(profile) {
+		real, _, err := sandbox.Trace(dirs.Expand(e.path))
+		if err != nil {
+			return nil, p.missing(dirs, e, err)
+		}
+		p.Real[e.path] = real
+	}
+	if err := p.findPrograms(dirs); err != nil {
+		return nil, fmt.Errorf("profile %q: %w", name, err)
+	}
+	for _, variable := range proxyVariables {
+		if value := cmp.Or(os.Getenv(variable), os.Getenv(strings.ToLower(variable))); value != "" {
+			p.Proxy[variable] = value
+		}
+	}
+	for _, variable := range caVariables {
+		if path := os.Getenv(variable); filepath.IsAbs(path) && p.need(path, "the CAs that "+variable+" names") == nil {
+			p.CA[variable] = path
+		}
+	}
+	_, err := p.Access(dirs, Place{})
+	return p, err
+}
+
+func (p *Plan) findPrograms(dirs store.Dirs) error {
+	finder := toolchain.Finder{Home: dirs.Home, SearchPath: os.Getenv("PATH"), Cwd: dirs.Expand(p.Profile.Cwd)}
+	for i, program := range slices.Concat(p.Profile.Command[:1], p.Profile.Files.Programs) {
+		var args []string
+		if i == 0 {
+			args = p.Profile.Command[1:]
+		}
+		found, err := finder.Find(program, args)
+		if err != nil {
+			return err
+		}
+		if i == 0 {
+			p.Program = found.Program
+		} else {
+			found.Path = append(found.Path, filepath.Dir(found.Program))
+		}
+		for _, dir := range found.Path {
+			if !slices.Contains(p.Path, dir) {
+				p.Path = append(p.Path, dir)
+			}
+		}
+		for _, need := range append(found.Needs, toolchain.Need{Path: found.Program, Why: "the program"}) {
+			if err := p.need(need.Path, need.Why); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// need adds a path for reading, unless another need or the system has it already.
+func (p *Plan) need(path, why string) error {
+	real, links, err := sandbox.Trace(path)
+	if err != nil {
+		return fmt.Errorf("cannot find %s: %w\nhint: install it again", why, err)
+	}
+	for _, link := range links {
+		if !sandbox.IsSystem(link.Path) && !slices.Contains(p.Links, link) {
+			p.Links = append(p.Links, link)
+		}
+	}
+	if sandbox.IsSystem(real) || slices.ContainsFunc(p.Needs, func(n toolchain.Need) bool { return sandbox.Within(real, n.Path) }) {
+		return nil
+	}
+	p.Needs = slices.DeleteFunc(p.Needs, func(n toolchain.Need) bool { return sandbox.Within(n.Path, real) })
+	p.Needs = append(p.Needs, toolchain.Need{Path: real, Why: why})
+	return nil
+}
+
+// An entry is one path of a profile, with its key.
+type entry struct{ key, path string }
+
+const (
+	keyRead    = "files.read"
+	keyWrite   = "files.write"
+	keyDeny    = "files.deny"
+	keySockets = "files.sockets"
+	keyUnder   = "files.workspace.under"
+	keyCwd     = "cwd"
+)
+
+func entries(profile profiles.Profile) (list []entry) {
+	add := func(key string, paths ...string) {
+		for _, path := range paths {
+			list = append(list, entry{key, path})
+		}
+	}
+	add(keyRead, profile.Files.Read...)
+	add(keyWrite, profile.Files.Write...)
+	add(keyDeny, profile.Files.Deny...)
+	add(keySockets, profile.Files.Sockets...)
+	add(keyUnder, profile.Files.Workspace.Under...)
+	if profile.Cwd != "" {
+		add(keyCwd, profile.Cwd)
+	}
+	return list
+}
+
+func (p *Plan) missing(dirs store.Dirs, e entry, err error) error {
+	return fmt.Errorf("profile %q: %s names %q: %w\nhint: create it, or take it out of %s", p.Name, e.key, e.path, err, dirs.Profile(p.Name))
+}

@@ -1,0 +1,59 @@
+package approval
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"corral/launcher/store"
+	"corral/profiles"
+)
+
+// Save records the plan as approved.
+func (p *Plan) Save(dirs store.Dirs) error { return store.Save(dirs.Approval(p.Name), p) }
+
+// Recorded returns the plan that was last approved, whatever the profile says today.
+func Recorded(dirs store.Dirs, name string) (*Plan, error) {
+	plan, err := store.Load[Plan](dirs.Approval(name))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("profile %q is not approved\n%s", name, approveHint(name))
+	case errors.Is(err, store.ErrDamaged):
+		return nil, fmt.Errorf("the approval record %w\n%s", err, approveHint(name))
+	case err != nil:
+		return nil, err
+	case plan.Name != name || len(plan.Profile.Command) == 0:
+		return nil, fmt.Errorf("%q is not the approval of %q\n%s", dirs.Approval(name), name, approveHint(name))
+	}
+	return &plan, nil
+}
+
+// Current returns the approved plan if today's profile means the same.
+func Current(dirs store.Dirs, name string) (*Plan, error) {
+	profile, err := profiles.Load(dirs.Profiles(), name)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := Recorded(dirs, name)
+	if err != nil {
+		return nil, err
+	}
+	if profile.Canonical() != plan.Profile.Canonical() {
+		return nil, fmt.Errorf("profile %q has changed since it was approved\n%s", name, approveHint(name))
+	}
+	return plan, nil
+}
+
+// Others returns the recorded plans of every other server.
+func Others(dirs store.Dirs, name string) (plans []*Plan) {
+	for _, other := range dirs.Names() {
+		if plan, err := Recorded(dirs, other); err == nil && other != name {
+			plans = append(plans, plan)
+		}
+	}
+	return plans
+}
+
+func approveHint(name string) string {
+	return "hint: run `corral approve " + name + "` in a terminal"
+}

@@ -1,0 +1,113 @@
+package approval
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"corral/launcher/store"
+	"corral/sandbox"
+	"corral/sandbox/egress"
+)
+
+// commandRisks match the words of a command, joined by spaces.
+var commandRisks = [...]struct{ pattern, warning string }{
+	{`(^|[\s/;&|(])(sudo|doas|pkexec)(\s|$)`, "The command uses sudo or its like to ask for root."},
+	{`(^|[\s/;&|(])rm\s+(\S+\s+)*(-[a-zA-Z]*[rR]|--recursive)`, "The command deletes whole folders (rm -rf)."},
+	{`\b(curl|wget)\b.*\|\s*(\S+\s+)?(\S*/)?(\w*sh|python[\d.]*|node|perl)\b|(\$\(|<\()\s*(curl|wget)\b`, "The command pipes a download into a shell: what runs can change at any time."},
+	{`(^|[\s/])(ba|da|z|k|fi|a)?sh\s+(-\S+\s+)*-[a-z]*c[a-z]*\s`, "The command is a shell script (sh -c): read every word of it."},
+}
+
+// Risks returns what the user should weigh before approving.
+func (p *Plan) Risks(dirs store.Dirs) (risks []string) {
+	warn := func(format string, values ...any) { risks = append(risks, fmt.Sprintf(format, values...)) }
+	command := strings.Join(p.Profile.Command, " ")
+	for _, risk := range commandRisks {
+		if regexp.MustCompile("(?s)" + risk.pattern).MatchString(command) {
+			warn("%s", risk.warning)
+		}
+	}
+	if regexp.MustCompile(`(^|[\s/])(npx|bunx|uvx|npm exec|pnpm dlx|pipx run|uv tool run)\s`).MatchString(command) &&
+		!regexp.MustCompile(`\S(@|==)\d+\.\d+`).MatchString(command) {
+		warn("The package is not pinned: the command names no exact version.")
+	}
+	home, _, _ := sandbox.Trace(dirs.Home) // checked when the plan was made
+	others := Others(dirs, p.Name)
+	for _, e := range entries(p.Profile) {
+		real := p.Real[e.path]
+		if e.key == keySockets {
+			warn("The service behind %s acts for the server, outside the sandbox.", e.path)
+		}
+		if e.key != keyRead && e.key != keyWrite && e.key != keyUnder {
+			continue
+		}
+		if real == home && e.key != keyUnder {
+			warn("%s is every file in your home folder that is not hidden.", e.path)
+		}
+		if what := overlap(credentials[:], home, real); what != "" {
+			warn("%s gives the server credentials: %s.", e.path, what)
+		}
+		if e.key == keyRead || e.key == keyUnder && !p.Profile.Files.Workspace.Write {
+			continue
+		}
+		if what := overlap(startup[:], home, real); what != "" {
+			warn("Writing %s can change %s.", e.path, what)
+		}
+		for _, other := range others {
+			if other.runsFrom(real, home) {
+				warn("Writing %s can change the program of the server %q.", e.path, other.Name)
+			}
+		}
+	}
+	for _, need := range p.Needs {
+		if what := overlap(credentials[:], home, need.Path); what != "" {
+			warn("%s, which the program needs, gives the server credentials: %s.", dirs.Abbreviate(need.Path), what)
+		}
+	}
+	if p.OpenNetwork() {
+		warn(`"*" lets the server reach any public host.`)
+		if p.PrivateFiles() {
+			warn("It has private files together with open network: it can send them anywhere.")
+		}
+	}
+	for _, variable := range slices.Concat(p.Profile.Env.Pass, slices.Sorted(maps.Keys(p.Profile.Env.Set))) {
+		if slices.Contains([]string{"LD_PRELOAD", "LD_LIBRARY_PATH", "NODE_OPTIONS", "PYTHONPATH", "BASH_ENV"}, variable) {
+			warn("%s can load code that the command does not show.", variable)
+		}
+	}
+	if p.Overdue() {
+		warn("Its review was due on %s.", p.Profile.ReviewBy)
+	}
+	return risks
+}
+
+// runsFrom reports whether a grant of dir overlaps the program or what it needs.
+func (p *Plan) runsFrom(dir, home string) bool {
+	for _, need := range p.Needs {
+		hidden := dir == home && strings.HasPrefix(need.Path, home+"/.")
+		if !hidden && (sandbox.Within(need.Path, dir) || sandbox.Within(dir, need.Path)) {
+			return true
+		}
+	}
+	return false
+}
+
+// OpenNetwork reports whether the server can reach any public host.
+func (p *Plan) OpenNetwork() bool {
+	hosts, _ := p.Profile.Network.Hosts() // checked when the profile was parsed
+	return slices.ContainsFunc(hosts, egress.Host.Any)
+}
+
+// PrivateFiles reports whether the server can read any of the user's files.
+func (p *Plan) PrivateFiles() bool {
+	files := p.Profile.Files
+	return len(files.Read)+len(files.Write)+len(files.Sockets)+len(files.Workspace.Under) > 0
+}
+
+// Overdue reports whether review_by has passed.
+func (p *Plan) Overdue() bool {
+	return p.Profile.ReviewBy != "" && string(p.Profile.ReviewBy) < time.Now().Format(time.DateOnly)
+}

@@ -1,0 +1,153 @@
+package approval
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"corral/launcher/display"
+	"corral/launcher/store"
+	"corral/sandbox/egress"
+)
+
+// A row is one fact of a plan. Everything that a plan allows is in its rows.
+type row struct{ label, text string }
+
+func (p *Plan) rows(dirs store.Dirs) (rows []row) {
+	add := func(label string, texts ...string) {
+		for _, text := range texts {
+			if text != "" {
+				rows = append(rows, row{label, text})
+			}
+		}
+	}
+	home := p.Real["~"]
+	paths := func(label, note string, written ...string) {
+		for _, path := range written {
+			text := path
+			if real := p.Real[path]; real != dirs.Expand(path) {
+				text += " -> " + real
+			}
+			if p.Real[path] == home && note == "" && label != "Starts in" {
+				text += " (but for hidden entries)"
+			}
+			add(label, text+note)
+		}
+	}
+	profile, files := p.Profile, p.Profile.Files
+	add("Command", display.Command(profile.Command...))
+	add("Program", dirs.Abbreviate(p.Program))
+	add("Helpers", files.Programs...)
+	if profile.Cwd != "" {
+		paths("Starts in", "", profile.Cwd)
+	}
+	paths("Reads", "", files.Read...)
+	paths("Writes", "", files.Write...)
+	workspace := "Reads"
+	if files.Workspace.Write {
+		workspace = "Writes"
+	}
+	paths(workspace, " (only the client's project in it)", files.Workspace.Under...)
+	if len(files.Read)+len(files.Write)+len(files.Workspace.Under) == 0 {
+		add("Files", "none of yours")
+	}
+	paths("Hidden", "", files.Deny...)
+	paths("Sockets", "", files.Sockets...)
+	for _, need := range p.Needs {
+		add("Needs", fmt.Sprintf("%s (read-only: %s)", dirs.Abbreviate(need.Path), need.Why))
+	}
+	add("Own home", dirs.Abbreviate(dirs.PrivateHome(p.Name)))
+	p.networkRows(add)
+	for _, variable := range profile.Env.Pass {
+		add("Variables", variable+" (from the client)")
+	}
+	for _, variable := range profile.Variables() {
+		add("Variables", variable+" (from the client, into the command)")
+	}
+	for _, variable := range slices.Sorted(maps.Keys(profile.Env.Set)) {
+		add("Variables", variable+"="+display.Command(profile.Env.Set[variable]))
+	}
+	add("Owner", profile.Owner)
+	add("Review by", string(profile.ReviewBy))
+	return rows
+}
+
+func (p *Plan) networkRows(add func(label string, texts ...string)) {
+	network := p.Profile.Network
+	for _, list := range []struct {
+		patterns []string
+		note     string
+	}{{network.Allow, ""}, {network.AllowPrivate, " (may be this machine or a private network)"}} {
+		for _, pattern := range list.patterns {
+			// The parsed form has the port, and a look-alike name in Punycode.
+			host, _ := egress.ParseHost(pattern, list.note != "")
+			if host.Any() {
+				add("Network", "* (any public host, ports 80 and 443)")
+			} else {
+				add("Network", host.String()+list.note)
+			}
+		}
+	}
+	if len(network.Allow)+len(network.AllowPrivate) == 0 {
+		add("Network", "none")
+		return
+	}
+	for _, variable := range slices.Sorted(maps.Keys(p.Proxy)) {
+		value := p.Proxy[variable]
+		if at := strings.LastIndex(value, "@"); at >= 0 {
+			value = value[at+1:] + " (with your login)"
+		}
+		add("Proxy", variable+"="+value)
+	}
+}
+
+func printRows(s *display.Screen, style display.Style, mark string, rows []row) {
+	for i, r := range rows {
+		if i > 0 && mark == " " && rows[i-1].label == r.label {
+			r.label = ""
+		}
+		s.Item(style, fmt.Sprintf("%s %-10s ", mark, r.label), r.text)
+	}
+}
+
+// Show prints the whole command, all access and the risks.
+func (p *Plan) Show(s *display.Screen, dirs store.Dirs) {
+	rows := p.rows(dirs)
+	printRows(s, display.Bold, " ", rows[:1])
+	printRows(s, display.Plain, " ", rows[1:])
+	p.showRisks(s, dirs)
+}
+
+func (p *Plan) showRisks(s *display.Screen, dirs store.Dirs) {
+	for i, risk := range p.Risks(dirs) {
+		if i == 0 {
+			s.Gap()
+		}
+		s.Item(display.Red, "  ! ", risk)
+	}
+}
+
+// Differs reports whether approving p would change what old allows.
+func (p *Plan) Differs(old *Plan, dirs store.Dirs) bool {
+	return p.Profile.Canonical() != old.Profile.Canonical() || !slices.Equal(p.rows(dirs), old.rows(dirs))
+}
+
+// ShowChange prints the whole command, what differs from old, and the risks.
+func (p *Plan) ShowChange(s *display.Screen, dirs store.Dirs, old *Plan) {
+	before, after := old.rows(dirs), p.rows(dirs)
+	if before[0] == after[0] {
+		printRows(s, display.Bold, " ", after[:1])
+	}
+	printRows(s, display.Yellow, "-", without(before, after))
+	printRows(s, display.Green, "+", without(after, before))
+	p.showRisks(s, dirs)
+}
+
+func without(rows, others []row) []row {
+	drop := map[row]bool{}
+	for _, r := range others {
+		drop[r] = true
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return drop[r] })
+}

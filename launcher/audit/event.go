@@ -1,0 +1,88 @@
+// Package audit writes and reads the log: JSON Lines, one folder a server, safe
+// under several launchers. It decides nothing, and its failure lifts no rule.
+package audit
+
+import (
+	"time"
+	"unicode/utf8"
+
+	"corral/launcher/display"
+)
+
+// The values of Event.Event.
+const (
+	Start    = "start"
+	Exit     = "exit"
+	Approved = "approved"
+	Denied   = "denied"
+	Flagged  = "flagged"
+)
+
+// The values of Event.Kind.
+const (
+	File    = "file"
+	Network = "network"
+	Message = "message"
+)
+
+// format is the version of the lines that this release writes.
+const format = 1
+
+// An Event is one line of the log.
+type Event struct {
+	Time   time.Time `json:"time"`
+	Server string    `json:"server"`
+	Run    string    `json:"run"`
+	Event  string    `json:"event"`
+	Kind   string    `json:"kind,omitempty"`
+	Action string    `json:"action,omitempty"`
+	Target string    `json:"target,omitempty"`
+	Reason string    `json:"reason,omitempty"`
+	Tool   string    `json:"tool,omitempty"`
+	Count  int       `json:"count,omitzero"`
+	Allow  Allowance `json:"allow,omitzero"`
+	Status *int      `json:"status,omitempty"`
+	Format int       `json:"format"`
+}
+
+// An Allowance is the addition to a profile that would allow what was denied.
+type Allowance struct {
+	Key   string `json:"key"` // such as network.allow
+	Value string `json:"value"`
+}
+
+// Evidence reports whether the event is a denial or a flag.
+func (e Event) Evidence() bool { return e.Event == Denied || e.Event == Flagged }
+
+// identity is equal for repeats of one event in one run.
+func (e Event) identity() identity {
+	return identity{e.Server, e.Run, e.Event, e.Kind, e.Action, e.Target, e.Reason, e.Tool}
+}
+
+type identity struct{ server, run, event, kind, action, target, reason, tool string }
+
+// maxField is the most bytes of one field that are kept.
+const maxField = 1024
+
+// plain makes the fields that a server can choose short and printable, so that
+// the file itself is safe to look at.
+func (e Event) plain() Event {
+	for _, field := range []*string{&e.Action, &e.Target, &e.Reason, &e.Tool} {
+		*field = shorten(display.Text(shorten(*field)))
+	}
+	if value := e.Allow.Value; len(value) > maxField || display.Text(value) != value {
+		e.Allow = Allowance{}
+	}
+	return e
+}
+
+func shorten(s string) string {
+	if len(s) <= maxField {
+		return s
+	}
+	end := maxField - len("…")
+	for end > 0 && !utf8.RuneStart(s[end]) {
+		end--
+	}
+	return s[:end] + "…"
+}

@@ -1,0 +1,131 @@
+package audit
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+const (
+	// maxDistinct is how many different events of one kind a run logs in a period.
+	// Further ones are only counted.
+	maxDistinct = 500
+	period      = time.Hour
+	// Repeats are added up, and written after a delay that doubles while they last.
+	firstDelay = 250 * time.Millisecond
+	lastDelay  = 10 * time.Minute
+)
+
+// A Log is one run's writer. Its methods may be called from any goroutine.
+type Log struct {
+	server, run string
+	warn        func(error)
+
+	mu                 sync.Mutex
+	activity, evidence stream
+	since              time.Time
+	seen               map[identity]*Event // Count is what has not been written yet
+	distinct           map[string]int
+	timer              *time.Timer
+	delay              time.Duration
+	warned             bool
+}
+
+// Open starts a run's log in the server's folder beneath logs. If it cannot be
+// written, warn is told once and the run goes on.
+func Open(logs, server string, warn func(error)) *Log {
+	dir := filepath.Join(logs, server)
+	_ = os.MkdirAll(dir, 0o700) // the first write reports it
+	return &Log{
+		server: server, run: strings.ToLower(rand.Text()[:6]), warn: warn,
+		activity: stream{dir: dir, name: activityStream},
+		evidence: stream{dir: dir, name: evidenceStream, keep: keepEvidence},
+	}
+}
+
+// Add logs an event. The first of its like is written at once.
+func (l *Log) Add(e Event) {
+	e = e.plain()
+	e.Time, e.Server, e.Run, e.Format = time.Now().UTC(), l.server, l.run, format
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !e.Evidence() {
+		l.write(e)
+		return
+	}
+	if e.Time.Sub(l.since) > period {
+		l.flush()
+		l.since, l.seen, l.distinct, l.delay = e.Time, map[identity]*Event{}, map[string]int{}, firstDelay
+	}
+	e.Count = cmp.Or(e.Count, 1)
+	if l.seen[e.identity()] == nil && l.distinct[e.Kind] >= maxDistinct {
+		e.Action, e.Target, e.Tool, e.Allow = "overflow", "", "", Allowance{}
+		e.Reason = fmt.Sprintf("more than %d different ones in an hour: the rest are only counted", maxDistinct)
+	}
+	if repeat := l.seen[e.identity()]; repeat != nil {
+		repeat.Time = e.Time
+		repeat.Count += e.Count
+		if l.timer == nil {
+			l.timer = time.AfterFunc(l.delay, l.Flush)
+			l.delay = min(2*l.delay, lastDelay)
+		}
+		return
+	}
+	l.write(e)
+	l.distinct[e.Kind]++
+	e.Count = 0
+	l.seen[e.identity()] = &e
+}
+
+// Flush writes the counts of repeats.
+func (l *Log) Flush() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.flush()
+}
+
+func (l *Log) flush() {
+	if l.timer != nil {
+		l.timer.Stop()
+		l.timer = nil
+	}
+	for _, e := range l.seen {
+		if e.Count > 0 {
+			l.write(*e)
+			e.Count = 0
+		}
+	}
+}
+
+// Close flushes the log and lets go of its files.
+func (l *Log) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.flush()
+	l.activity.close()
+	l.evidence.close()
+}
+
+func (l *Log) write(e Event) {
+	line, err := json.Marshal(&e)
+	line = append(line, '\n')
+	if err == nil && e.Evidence() {
+		err = l.evidence.append(line)
+	}
+	// New evidence that would push out the old shares the room of the calls.
+	if err == nil && !e.Evidence() || errors.Is(err, errFull) {
+		err = l.activity.append(line)
+	}
+	if err != nil && !l.warned {
+		l.warned = true
+		l.warn(fmt.Errorf("cannot write the log: %w\nhint: every rule still holds; make room in %s", err, l.activity.dir))
+	}
+}

@@ -1,0 +1,50 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"corral/launcher/display"
+)
+
+// A Printer shows events to a person, under a heading for each day.
+type Printer struct {
+	Screen *display.Screen
+	day    string
+}
+
+// Print shows one event and, for a denial, what would allow it.
+func (p *Printer) Print(e Event) {
+	when := e.Time.Local()
+	if day := when.Format(time.DateOnly); day != p.day {
+		p.day = day
+		p.Screen.Say(display.Bold, day)
+	}
+	word, style := e.Event, display.Dim
+	switch e.Event {
+	case Denied:
+		word, style = "blocked", display.Yellow
+	case Flagged:
+		style = display.Yellow
+	}
+	parts := []string{e.Server, word, e.Action, e.Target}
+	if e.Status != nil {
+		parts = append(parts, fmt.Sprint("status ", *e.Status))
+	}
+	if e.Count > 1 {
+		parts = append(parts, fmt.Sprint("×", e.Count))
+	}
+	if e.Tool != "" {
+		parts = append(parts, "during "+e.Tool)
+	}
+	const indent = "          "
+	p.Screen.Item(style, when.Format(time.TimeOnly)+"  ", strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "  "))
+	switch {
+	case e.Allow != Allowance{}:
+		p.Screen.Item(display.Plain, indent, fmt.Sprintf("to allow: add %q to %s, then run `corral approve %s`", e.Allow.Value, e.Allow.Key, e.Server))
+	case e.Reason != "":
+		p.Screen.Item(display.Plain, indent, e.Reason)
+	}
+}

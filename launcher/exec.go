@@ -1,0 +1,56 @@
+package launcher
+
+import (
+	"io"
+	"os"
+	"sync"
+
+	"golang.org/x/term"
+
+	"corral/launcher/approval"
+	"corral/launcher/display"
+	"corral/launcher/store"
+)
+
+// Exec runs any command in the named server's sandbox, and returns its exit status.
+func Exec(dirs store.Dirs, name string, command []string) (int, error) {
+	signals := notify()
+	plan, err := approval.Current(dirs, name)
+	if err != nil {
+		return NotStarted, err
+	}
+	l, err := start(dirs, plan, command, os.LookupEnv)
+	if err != nil {
+		return NotStarted, err
+	}
+	go func() {
+		_, _ = io.Copy(l.process.Stdin, struct{ io.Reader }{os.Stdin}) // the command need not read it all
+		_ = l.process.Stdin.Close()
+	}()
+	var output sync.WaitGroup
+	output.Go(func() { copyOutput(os.Stdout, l.process.Stdout) })
+	output.Go(func() { copyOutput(os.Stderr, l.process.Stderr) })
+	var status int
+	exited := background(func() { status = l.process.Wait() })
+	select {
+	case <-exited:
+	case <-signals:
+		l.stop(0, exited, signals)
+	}
+	l.finish(status, "")
+	select {
+	case <-background(output.Wait):
+	case <-signals:
+	}
+	return status, nil
+}
+
+// copyOutput passes bytes unchanged to a file or a pipe, and as text to a terminal.
+func copyOutput(to, from *os.File) {
+	defer from.Close()
+	if term.IsTerminal(int(to.Fd())) {
+		_, _ = io.Copy(&display.Writer{To: to}, from)
+	} else {
+		_, _ = io.Copy(to, from)
+	}
+}

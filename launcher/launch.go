@@ -1,0 +1,90 @@
+// Package launcher is one launch, from start to exit: it joins an approved plan,
+// a sandbox, the relay and the log. It knows MCP and the user, and leaves every
+// kernel matter to the sandbox.
+package launcher
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"corral/launcher/approval"
+	"corral/launcher/audit"
+	"corral/launcher/display"
+	"corral/launcher/store"
+	"corral/profiles"
+	"corral/sandbox"
+)
+
+// NotStarted is the exit status when corral could not start the command.
+const NotStarted = 125
+
+// A launch is a running sandbox and its log.
+type launch struct {
+	dirs    store.Dirs
+	plan    *approval.Plan
+	access  *approval.Access
+	log     *audit.Log
+	process *sandbox.Process
+}
+
+// OpenLog starts a run's log, and warns on stderr if it cannot be written.
+func OpenLog(dirs store.Dirs, name string) *audit.Log {
+	return audit.Open(dirs.Logs(), name, func(err error) { fmt.Fprintln(os.Stderr, display.Error(err)) })
+}
+
+// start runs a command in the plan's sandbox: the plan's own if command is nil.
+func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approval.Lookup) (*launch, error) {
+	place := approval.Here()
+	access, err := plan.Access(dirs, place)
+	if err != nil {
+		return nil, err
+	}
+	policy, err := plan.Policy(dirs, access, lookup)
+	if err != nil {
+		return nil, err
+	}
+	action := "exec"
+	if command == nil {
+		args := slices.Clone(plan.Profile.Command[1:])
+		for i := range args {
+			args[i] = dirs.Expand(args[i])
+		}
+		args, err := profiles.Expand(args, lookup)
+		if err != nil {
+			return nil, fmt.Errorf("profile %q: %w", plan.Name, err)
+		}
+		action, command = "run", append([]string{plan.Program}, args...)
+	}
+	policy.Program, policy.Args = command[0], command
+
+	l := &launch{dirs: dirs, plan: plan, access: access, log: OpenLog(dirs, plan.Name)}
+	// Arguments may hold a secret, so the program stands alone.
+	l.log.Add(audit.Event{Event: audit.Start, Action: action, Target: command[0]})
+	if access.NoWorkspace != nil {
+		l.log.Add(audit.Event{Event: audit.Denied, Kind: audit.File, Action: "workspace", Target: place.Workspace, Reason: access.NoWorkspace.Error()})
+	}
+	if l.process, err = sandbox.Start(policy, dirs.Scratch(), l.denied); err != nil {
+		l.finish(NotStarted, err.Error())
+		return nil, fmt.Errorf("profile %q: %w", plan.Name, err)
+	}
+	return l, nil
+}
+
+func (l *launch) denied(d sandbox.Denial) {
+	e := audit.Event{Event: audit.Denied, Kind: d.Kind, Action: d.Action, Target: d.Target, Reason: d.Reason}
+	switch {
+	case d.Fix != "" && d.Private:
+		e.Allow = audit.Allowance{Key: "network.allow_private", Value: d.Fix}
+	case d.Fix != "":
+		e.Allow = audit.Allowance{Key: "network.allow", Value: d.Fix}
+	}
+	l.log.Add(e)
+}
+
+// finish logs the exit.
+func (l *launch) finish(status int, reason string) {
+	l.log.Flush()
+	l.log.Add(audit.Event{Event: audit.Exit, Status: &status, Reason: reason})
+	l.log.Close()
+}

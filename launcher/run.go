@@ -1,0 +1,185 @@
+package launcher
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"corral/launcher/approval"
+	"corral/launcher/audit"
+	"corral/launcher/display"
+	"corral/launcher/relay"
+	"corral/launcher/store"
+)
+
+// When the client has finished, the server gets exitTime to end by itself and
+// termTime after SIGTERM; then what is left of its output gets drainTime.
+const (
+	exitTime  = 1500 * time.Millisecond
+	termTime  = 800 * time.Millisecond
+	drainTime = 300 * time.Millisecond
+	// tellTime is how long a failure waits for a first request to answer.
+	tellTime = 3 * time.Second
+)
+
+// Run is what a client starts: it relays stdio to the named server, and returns
+// the server's exit status.
+func Run(name string) int {
+	signals := notify()
+	dirs, err := store.Locate()
+	if err != nil {
+		return refuse(err, signals)
+	}
+	plan, err := approval.Current(dirs, name)
+	if err != nil {
+		return refuse(err, signals)
+	}
+	l, err := start(dirs, plan, nil, os.LookupEnv)
+	if err != nil {
+		return refuse(err, signals)
+	}
+	return l.serve(os.Stdin, os.Stdout, signals)
+}
+
+// notify returns the signals that ask us to stop, and makes a write to a closed stdout an error.
+func notify() <-chan os.Signal {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
+	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
+	return signals
+}
+
+// Refuse answers a client for which nothing can be started.
+func Refuse(why error) int { return refuse(why, notify()) }
+
+// refuse says why nothing started, both ways, since clients show one or the other.
+func refuse(why error, signals <-chan os.Signal) int {
+	text := display.Error(why)
+	fmt.Fprintln(os.Stderr, text)
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		return NotStarted
+	}
+	var r *relay.Relay
+	r = relay.New(os.Stdout, nil, relay.Hooks{Message: func(m *relay.Message) { r.Forward(m) }, Dropped: func(relay.Side, string) {}})
+	told := r.End(text)
+	awaitTold(r, told, background(func() { r.ReadClient(os.Stdin) }), signals)
+	return NotStarted
+}
+
+func awaitTold(r *relay.Relay, told, clientDone <-chan struct{}, signals <-chan os.Signal) {
+	select {
+	case <-told:
+	case <-clientDone:
+	case <-signals:
+	case <-time.After(tellTime):
+	}
+	within(drainTime, background(r.Flush))
+}
+
+// serve relays until the server has ended, and returns its exit status.
+func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal) int {
+	stderr := newStderr(os.Stderr)
+	stuck := make(chan struct{}, 1)
+	var r *relay.Relay
+	r = relay.New(out, l.process.Stdin, relay.Hooks{
+		Message: func(m *relay.Message) { r.Forward(m) },
+		Noise:   stderr.print,
+		Dropped: func(from relay.Side, reason string) {
+			l.log.Add(audit.Event{Event: audit.Denied, Kind: audit.Message, Action: "relay", Target: "a message from the " + from.String(), Reason: reason})
+		},
+		Stuck: func() {
+			select {
+			case stuck <- struct{}{}:
+			default:
+			}
+		},
+	})
+	var status int
+	exited := background(func() { status = l.process.Wait() })
+	clientDone := background(func() { r.ReadClient(in) })
+	serverDone := background(func() { r.ReadServer(l.process.Stdout) })
+	stderrDone := background(func() { stderr.copy(l.process.Stderr) })
+
+	patience, asked, reason := exitTime, false, ""
+	select {
+	case <-exited:
+	case <-serverDone:
+	case <-clientDone:
+		asked = true
+	case <-signals:
+		patience, asked = 0, true
+	case <-stuck:
+		patience, reason = 0, "it did not read its input, and was stopped"
+	}
+	l.stop(patience, exited, signals)
+	// A client that is still there may take its time over the last answers.
+	if !asked {
+		select {
+		case <-serverDone:
+		case <-clientDone:
+		case <-signals:
+		}
+	}
+	within(drainTime, background(func() { <-serverDone; <-stderrDone }))
+	l.finish(status, reason)
+
+	text := fmt.Sprintf("corral: the server %q exited with status %d", l.plan.Name, status)
+	if reason != "" {
+		text += ": " + reason
+	}
+	text += fmt.Sprintf("\nhint: see its stderr, and `corral logs %s`", l.plan.Name)
+	if !asked && status != 0 {
+		stderr.print([]byte(text))
+	}
+	ended := background(func() {
+		if told := r.End(text); !asked {
+			awaitTold(r, told, clientDone, signals)
+		}
+	})
+	within(drainTime/2, background(stderr.close))
+	if asked {
+		within(drainTime/2, ended)
+	} else {
+		within(tellTime+drainTime, ended)
+	}
+	return status
+}
+
+// stop waits for the sandbox to end, and helps it: TERM after patience, then KILL.
+func (l *launch) stop(patience time.Duration, exited <-chan struct{}, signals <-chan os.Signal) {
+	select {
+	case <-exited:
+		return
+	case <-signals:
+	case <-time.After(patience):
+	}
+	l.process.Signal(unix.SIGTERM)
+	if !within(termTime, exited) {
+		l.process.Kill()
+		<-exited
+	}
+}
+
+// background runs f in a goroutine, and returns a channel that closes when it is done.
+func background(f func()) <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		f()
+	}()
+	return done
+}
+
+func within(d time.Duration, done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-time.After(d):
+		return false
+	}
+}

@@ -1,0 +1,104 @@
+package launcher
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"corral/launcher/display"
+)
+
+const (
+	// maxStderrLine is the longest line that is passed on; the rest of it is left out.
+	maxStderrLine = 64 << 10
+	// maxStderrBacklog is how much may wait for a client that is not reading.
+	maxStderrBacklog = 1 << 20
+)
+
+// A stderr passes the server's diagnostics on as plain text. A client that does
+// not read them loses some, and holds up neither the server nor the relay.
+type stderr struct {
+	out io.Writer
+
+	mu      sync.Mutex
+	backlog []byte
+	lost    int
+	idle    chan struct{} // nil unless a write is under way
+}
+
+func newStderr(out io.Writer) *stderr { return &stderr{out: out} }
+
+// copy passes on r's lines until it ends.
+func (s *stderr) copy(r io.Reader) {
+	reader := bufio.NewReaderSize(r, maxStderrLine)
+	for whole, patient := true, true; ; {
+		line, more, err := reader.ReadLine()
+		if err != nil {
+			return
+		}
+		if whole {
+			s.print(line)
+		}
+		whole = !more
+		// A reader that is merely slow gets everything.
+		if idle := s.crowded(); idle == nil {
+			patient = true
+		} else if patient {
+			patient = within(time.Second, idle)
+		}
+	}
+}
+
+func (s *stderr) crowded() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.backlog) > maxStderrBacklog/2 {
+		return s.idle
+	}
+	return nil
+}
+
+func (s *stderr) print(line []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.backlog) > maxStderrBacklog {
+		s.lost++
+		return
+	}
+	text := strings.TrimRight(string(line[:min(len(line), maxStderrLine)]), "\r\n")
+	s.backlog = append(append(s.backlog, display.Lines(text)...), '\n')
+	if s.idle == nil {
+		s.idle = make(chan struct{})
+		go s.drain()
+	}
+}
+
+func (s *stderr) drain() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.backlog) > 0 {
+		text := s.backlog
+		if s.lost > 0 {
+			text = fmt.Appendf(text, "corral: left out %d lines of the server's stderr\n", s.lost)
+		}
+		s.backlog, s.lost = nil, 0
+		s.mu.Unlock()
+		_, _ = s.out.Write(text) // there is nowhere else to say it
+		s.mu.Lock()
+	}
+	close(s.idle)
+	s.idle = nil
+}
+
+// close waits until everything is written.
+func (s *stderr) close() {
+	s.mu.Lock()
+	idle := s.idle
+	s.mu.Unlock()
+	if idle != nil {
+		<-idle
+	}
+}
