@@ -254,14 +254,15 @@ func TestNetworkForwardsNoDNS(t *testing.T) {
 	b := newNetbox(t)
 	internet.serve(t, "api.quiet.example", sayHost())
 	lookUp := func(name string) []string { return pythonNet(`print(socket.gethostbyname(sys.argv[1]))`, name) }
+	earlier := len(internet.queries("quiet.example")) // the DNS is shared with repeats of this test
 	b.grant(`allow = ["api.quiet.example"]`)
 	b.refuses("resolve secret.quiet.example", lookUp("secret.quiet.example")...)
 	b.prints("198.18.0.1", lookUp("api.quiet.example")...)
-	if asked := internet.queries("quiet.example"); len(asked) != 0 {
+	if asked := internet.queries("quiet.example")[earlier:]; len(asked) != 0 {
 		t.Errorf("the DNS was asked for %q", asked)
 	}
 	b.prints("api.quiet.example", curlTo("https://api.quiet.example")...)
-	if len(internet.queries("quiet.example")) == 0 {
+	if len(internet.queries("quiet.example")) == earlier {
 		t.Error("the DNS saw nothing of a real connection either")
 	}
 }
