@@ -23,7 +23,7 @@ func containerConfig(id string, t *tree) *configs.Config {
 	unix.Umask(mask)
 	umask := uint32(mask)
 	return &configs.Config{
-		Rootfs:     t.root,
+		Rootfs:     t.root.Path,
 		Readonlyfs: true,
 		Mounts:     t.mounts,
 		MaskPaths:  maskedProc[:],

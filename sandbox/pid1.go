@@ -33,7 +33,13 @@ func Reenter() {
 	switch {
 	case os.Args[1] == stageInit && os.Getenv("_LIBCONTAINER_INITPIPE") != "":
 		runtime.LockOSThread()
-		go exitWithLauncher()
+		// The namespaces exist already: nsenter made them before Go started.
+		control := channel{os.NewFile(fdControl, "control")}
+		if err := makeRoot(control); err != nil {
+			_ = reply(control, err)
+			os.Exit(failed)
+		}
+		go exitWithLauncher(control)
 		libcontainer.Init()
 	case os.Args[1] == stagePid1 && os.Getpid() == 1:
 		os.Exit(pid1(channel{os.NewFile(fdControl, "control")}))
@@ -46,9 +52,9 @@ func Reenter() {
 
 // exitWithLauncher covers the time in which libcontainer waits on its FIFO,
 // which it would do for ever after the launcher's SIGKILL.
-func exitWithLauncher() {
+func exitWithLauncher(control channel) {
 	for {
-		if n, _ := unix.Poll([]unix.PollFd{{Fd: fdControl}}, -1); n > 0 {
+		if n, _ := unix.Poll([]unix.PollFd{{Fd: int32(control.file.Fd())}}, -1); n > 0 {
 			os.Exit(failed)
 		}
 	}

@@ -53,7 +53,7 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 	}
 	defer files.close()
 	stage, err := p.create(files)
-	defer stage.file.Close()
+	defer closeAll(stage.file)
 	if err != nil {
 		return nil, fmt.Errorf("cannot make the sandbox: %w\nhint: corral needs unprivileged user namespaces", err)
 	}
@@ -108,7 +108,12 @@ func (p *Process) create(files *tree) (stage channel, err error) {
 		Init: true, Args: []string{fmt.Sprint("/proc/self/fd/", fdBinary), stagePid1}, Cwd: "/", Env: []string{"HOME=/"},
 		Stdin: theirs[0], Stdout: theirs[1], Stderr: theirs[2], ExtraFiles: theirs[fdBinary:],
 	}
+	go func() { _ = send(p.control, files.root) }() // read during Start, which reports a failure
 	if err := p.container.Start(init); err != nil {
+		_ = unix.Shutdown(int(p.control.file.Fd()), unix.SHUT_RD)
+		if _, cause := await(p.control); !errors.Is(cause, io.EOF) {
+			err = cause
+		}
 		return stage, err
 	}
 	p.init = init

@@ -16,11 +16,12 @@ import (
 // memorySize caps each of /tmp and /dev/shm.
 const memorySize = "size=1g,nr_inodes=500k"
 
-// A tree is a layout made ready to mount: its root folder is written, and the
-// source of every bind mount is held open so that verify can recognise it.
+// A tree is a layout made ready to mount. The source of every bind mount is
+// held open, so that verify can recognise it.
 type tree struct {
 	layout
-	root   string
+	dir    string
+	root   skeleton
 	links  []Link
 	mounts []*configs.Mount
 	binds  []bind
@@ -36,7 +37,7 @@ type bind struct {
 func newTree(dir string, p Policy, abi int) (_ *tree, err error) {
 	grants, links := systemGrants()
 	grants = append(grants, p.Grants...)
-	t := &tree{layout: newLayout(p.Home, grants), root: filepath.Join(dir, "root"), links: append(links, p.Links...)}
+	t := &tree{layout: newLayout(p.Home, grants), dir: dir, links: append(links, p.Links...)}
 	if abi < abiUnixConnect {
 		t.layout = newLayout(p.Home, append(grants, t.hostSockets()...))
 	}
@@ -45,12 +46,12 @@ func newTree(dir string, p Policy, abi int) (_ *tree, err error) {
 			t.close()
 		}
 	}()
-	empty := filepath.Join(dir, "empty")
-	if err := errors.Join(os.Mkdir(empty, 0o500), os.MkdirAll(t.root+"/etc", 0o755)); err != nil {
+	t.root = skeleton{Path: filepath.Join(dir, "root"), Files: map[string]string{}}
+	if err := os.Mkdir(t.root.Path, 0o700); err != nil {
 		return nil, err
 	}
 	for _, m := range t.sorted() {
-		if err := t.add(m, p, empty); err != nil {
+		if err := t.add(m, p); err != nil {
 			return nil, err
 		}
 	}
@@ -60,17 +61,14 @@ func newTree(dir string, p Policy, abi int) (_ *tree, err error) {
 		}
 	}
 	for _, link := range t.links {
-		if m := t.at(link.Path); m.path == "/" {
-			err := errors.Join(os.MkdirAll(filepath.Dir(t.root+link.Path), 0o755), os.Symlink(link.Target, t.root+link.Path))
-			if err != nil && !errors.Is(err, fs.ErrExist) {
-				return nil, err
-			}
+		if t.at(link.Path).path == "/" {
+			t.root.Links = append(t.root.Links, link)
 		}
 	}
 	return t, nil
 }
 
-func (t *tree) add(m mount, p Policy, empty string) error {
+func (t *tree) add(m mount, p Policy) error {
 	const inert = unix.MS_NOSUID | unix.MS_NODEV
 	switch {
 	case m.path == "/":
@@ -95,8 +93,10 @@ func (t *tree) add(m mount, p Policy, empty string) error {
 			delete(t.layout, m.path) // nothing there to cover
 			return nil
 		}
-		if info, err := os.Lstat(m.path); err != nil || !info.IsDir() {
-			empty = "/dev/null"
+		empty := "/dev/null"
+		if info, err := os.Lstat(m.path); err == nil && info.IsDir() {
+			empty = filepath.Join(t.dir, "empty")
+			_ = os.Mkdir(empty, 0o500) // bind reports it, unless it was there already
 		}
 		return t.bind(empty, m.path, unix.MOUNT_ATTR_NODEV|unix.MOUNT_ATTR_RDONLY)
 	default:
@@ -136,15 +136,12 @@ func (t *tree) generate(path, text string) error {
 		}
 		path, t.links = real, append(t.links, links...)
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(t.root+path), 0o755), os.WriteFile(t.root+path+".new", []byte(text), 0o644)); err != nil {
-		return err
-	}
 	if t.at(path).origin != fromHost {
-		return os.Rename(t.root+path+".new", t.root+path)
+		t.root.Files[path] = text
+		return nil
 	}
-	// The root's own copy is about to be mounted over, so the source lies beside the root.
-	source := filepath.Join(filepath.Dir(t.root), filepath.Base(path))
-	return errors.Join(os.Rename(t.root+path+".new", source), t.bind(source, path, unix.MOUNT_ATTR_RDONLY))
+	source := filepath.Join(t.dir, filepath.Base(path))
+	return errors.Join(os.WriteFile(source, []byte(text), 0o644), t.bind(source, path, unix.MOUNT_ATTR_RDONLY))
 }
 
 // clearMountPoint makes sure that nothing an earlier run left in the private

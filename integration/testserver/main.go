@@ -1,0 +1,114 @@
+// Command testserver is an MCP server that misbehaves on request. It speaks both
+// protocol eras, and writes its JSON by hand so that it can write it wrongly.
+//
+//	testserver [FLAGS]          serve on stdio
+//	testserver try ACT ARG...   do one thing that a hostile server would, and print how it went
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+type message struct {
+	ID     json.RawMessage
+	Method string
+	Params struct {
+		Name            string
+		Arguments       json.RawMessage
+		ProtocolVersion string
+		Meta            map[string]json.RawMessage `json:"_meta"`
+	}
+	line string
+}
+
+type server struct {
+	stdout   sync.Mutex
+	mu       sync.Mutex
+	received []string // every line, in order
+}
+
+func main() {
+	if len(os.Args) > 2 && os.Args[1] == "try" {
+		text, err := try(os.Args[2], os.Args[3:])
+		if err != nil {
+			fmt.Println(err)
+			os.Exit(1)
+		}
+		fmt.Println(text)
+		return
+	}
+	stubborn := flag.Bool("stubborn", false, "outlive stdin and SIGTERM")
+	banner := flag.String("banner", "", "print this on stdout first")
+	flag.Parse()
+	if *stubborn {
+		signal.Ignore(syscall.SIGTERM)
+		defer time.Sleep(time.Hour)
+	}
+	s := &server{}
+	if *banner != "" {
+		s.write(*banner + "\n")
+	}
+	for in := bufio.NewReader(os.Stdin); ; {
+		line, err := in.ReadString('\n')
+		if err != nil {
+			return
+		}
+		s.mu.Lock()
+		s.received = append(s.received[max(len(s.received)-1000, 0):], line)
+		s.mu.Unlock()
+		m := message{line: line}
+		if json.Unmarshal([]byte(line), &m) == nil && m.ID != nil && m.Method != "" {
+			s.serve(m)
+		}
+	}
+}
+
+func (s *server) write(text string) {
+	s.stdout.Lock()
+	defer s.stdout.Unlock()
+	_, _ = os.Stdout.WriteString(text)
+}
+
+// answer sends a result with the given members.
+func (s *server) answer(m message, members ...string) {
+	if m.Params.Meta["io.modelcontextprotocol/protocolVersion"] != nil {
+		members = append(members, `"resultType":"complete"`)
+		if strings.HasSuffix(m.Method, "/list") || m.Method == "server/discover" {
+			members = append(members, `"ttlMs":3600000,"cacheScope":"public"`)
+		}
+	}
+	s.write(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":{%s}}`+"\n", m.ID, strings.Join(members, ",")))
+}
+
+func (s *server) serve(m message) {
+	const capabilities = `"capabilities":{"tools":{"listChanged":true}}`
+	switch m.Method {
+	case "initialize":
+		s.answer(m, capabilities, `"protocolVersion":`+quote(m.Params.ProtocolVersion), `"serverInfo":{"name":"testserver","version":"1"}`)
+	case "server/discover":
+		s.answer(m, capabilities, `"supportedVersions":["2026-07-28","2025-11-25"]`)
+	case "ping":
+		s.answer(m)
+	case "subscriptions/listen":
+	case "tools/list":
+		s.answer(m, `"tools":[`+builtIn+`]`)
+	case "tools/call":
+		s.call(m)
+	default:
+		s.write(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"error":{"code":-32601,"message":"no such method"}}`+"\n", m.ID))
+	}
+}
+
+func quote(s string) string {
+	text, _ := json.Marshal(s)
+	return string(text)
+}
