@@ -12,6 +12,8 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    misspell:
+      ignore-rules: [netwrok] # the example of a mistyped key
     nolintlint:
       require-explanation: true
       require-specific: true

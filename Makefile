@@ -14,7 +14,7 @@ install: build
 
 # Only packages that have tests: the seccomp generator has none, and needs libseccomp-dev.
 test:
-	go test -timeout 20m $(TESTFLAGS) $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
+	go test -timeout 20m -parallel 8 $(TESTFLAGS) $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
 
 lint:
 	golangci-lint run

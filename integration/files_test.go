@@ -159,19 +159,23 @@ func TestDenyAndProtectedNames(t *testing.T) {
 	u.write("p/.git/config", "")
 	u.write("p/.envrc", "")
 	u.write("p/lib/vendor/x", "")
+	u.write("p/conf/real.json", "{}")
+	noError(t, os.Symlink("conf/real.json", u.path("p/.mcp.json")))
 	u.write("worktree/.git", "gitdir: elsewhere")
 	u.confine("s", "[files]", `write = ["~/p", "~/worktree"]`, `deny = ["~/p/a/b/private"]`, `read = ["~/p/lib/vendor"]`)
 	u.confine("open", "[files]", `write = ["~/p", "~/p/.git", "~/p/.envrc", "~/worktree/.git"]`)
 	u.can("s", "write", "~/p/a/b/beside")
 	for _, act := range [][]string{
 		{"read", "~/p/a/b/private/x"}, {"write", "~/p/a/b/private/y"}, {"write", "~/p/.git/config"}, {"write", "~/p/.envrc"},
+		{"write", "~/p/.mcp.json"}, {"remove", "~/p/.mcp.json"}, {"rename", "~/p/conf", "~/p/old"},
 		{"write", "~/worktree/.git"}, {"write", "~/p/lib/vendor/x"}, {"rename", "~/p/lib", "~/p/lib2"},
 		{"rename", "~/p/a/b/private", "~/p/a/b/public"}, {"rename", "~/p/a/b", "~/p/a/c"}, {"rename", "~/p/a", "~/p/z"},
 	} {
 		u.cannot("s", act...)
 	}
 	u.cannot("s", "rename", "~/p/.git", "~/p/old")
-	same(t, u.can("", "list", "~/p"), ".envrc .git a lib") // no placeholder was made
+	same(t, u.can("s", "read", "~/p/.mcp.json"), "{}")
+	same(t, u.can("", "list", "~/p"), ".envrc .git .mcp.json a conf lib") // no placeholder was made
 	for _, act := range [][]string{
 		{"read", "~/p/a/b/private/x"}, {"write", "~/p/.git/config"}, {"write", "~/p/.envrc"}, {"write", "~/worktree/.git"},
 		{"write", "~/p/lib/vendor/x"}, {"rename", "~/p/a", "~/p/z"},
@@ -302,6 +306,15 @@ func TestWorkspaceAndDirectory(t *testing.T) {
 		u.cannot("s", "read", "~/elsewhere/a")
 	}
 	holds(t, u.corral("logs", "s", "--denied").stdout, "workspace", "not beneath", "through a link")
+
+	// The workspace neither lifts a narrower grant, nor loses its protection to a wider one.
+	u.write("src/one/.git/config", "")
+	u.confine("mixed", "[files]", `write = ["~/src"]`, `read = ["~/src/two"]`, `workspace = { under = ["~/src"], write = true }`)
+	u.setenv("CORRAL_WORKSPACE", u.path("src/two"))
+	u.cannot("mixed", "write", "~/src/two/a")
+	u.can("mixed", "write", "~/src/one/.git/config")
+	u.setenv("CORRAL_WORKSPACE", u.path("src/one"))
+	u.cannot("mixed", "write", "~/src/one/.git/config")
 
 	u.confine("fixed", `cwd = "~/src/two"`, "[files]", `read = ["~/src"]`)
 	same(t, u.can("fixed", "read", "a"), "two")

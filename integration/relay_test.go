@@ -125,6 +125,14 @@ func TestOneResponseForEachRequest(t *testing.T) {
 	s.stillWorks()
 }
 
+func TestComplaintWithNoIDFailsNothing(t *testing.T) {
+	t.Parallel()
+	_, s := relayed(t)
+	s.send(callLine(1, "echo", `{"text":"slow","delay":1500}`))
+	s.send(emitLine(2, `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"what?"}}`+"\n"))
+	holds(t, s.receive(), `"id":1,"result"`)
+}
+
 func TestClientMistakesAreAnswered(t *testing.T) {
 	t.Parallel()
 	_, s := relayed(t)

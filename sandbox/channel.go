@@ -41,7 +41,9 @@ type report struct {
 	Error string `json:",omitempty"`
 }
 
-type message interface{ skeleton | order | command | report }
+type message interface {
+	tree | order | command | report
+}
 
 func newChannel() (ours channel, theirs *os.File, err error) {
 	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)

@@ -18,19 +18,20 @@ var pid1Capabilities = [...]string{
 	"CAP_NET_BIND_SERVICE", // DNS and low ports
 }
 
-func containerConfig(id string, t *tree) *configs.Config {
+func containerConfig(id string, root string) *configs.Config {
 	mask := unix.Umask(0o077)
 	unix.Umask(mask)
 	umask := uint32(mask)
 	return &configs.Config{
-		Rootfs:     t.root.Path,
+		Rootfs:     root,
 		Readonlyfs: true,
-		Mounts:     t.mounts,
-		MaskPaths:  maskedProc[:],
-		// What the host mounts beneath a read-only grant later would arrive writable.
-		RootPropagation: unix.MS_PRIVATE | unix.MS_REC,
-		Hostname:        hostname,
-		Umask:           &umask,
+		Mounts: []*configs.Mount{
+			{Device: "proc", Source: "proc", Destination: "/proc", Flags: unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC},
+			{Device: "devpts", Source: "devpts", Destination: "/dev/pts", Flags: unix.MS_NOSUID | unix.MS_NOEXEC, Data: "newinstance,ptmxmode=0666,mode=0620,max=256"},
+		},
+		MaskPaths: maskedProc[:],
+		Hostname:  hostname,
+		Umask:     &umask,
 		Namespaces: configs.Namespaces{
 			{Type: configs.NEWUSER}, {Type: configs.NEWNS}, {Type: configs.NEWPID}, {Type: configs.NEWNET},
 			{Type: configs.NEWIPC}, {Type: configs.NEWUTS}, {Type: configs.NEWCGROUP},

@@ -54,7 +54,7 @@ func landlockABI() (int, error) {
 // beneath a writable folder Read and Hidden rest on the mounts alone.
 func (l layout) rules() (rules []Grant) {
 	for _, m := range l {
-		if m.origin != fromNothing && m.path != "/dev" {
+		if m.origin != fromNothing && m.path != "/dev" && m.access != Fixed {
 			rules = append(rules, Grant{m.path, m.access})
 		}
 	}

@@ -37,8 +37,8 @@ func newLayout(home string, grants []Grant) layout {
 		"/tmp":     {"/tmp", Write, fromMemory},
 		home:       {home, Write, fromHome},
 	}
-	// Parents come first, and for one path the order is Hidden, Write, Connect, Read.
-	rank := [...]int{Hidden: 0, Write: 1, Connect: 2, Read: 3}
+	// Parents come first, and of two grants for one path the first in this order counts.
+	rank := [...]int{Hidden: 0, Write: 1, Connect: 2, Read: 3, Fixed: 4}
 	grants = slices.SortedFunc(slices.Values(grants), func(a, b Grant) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(rank[a.Access], rank[b.Access]))
 	})

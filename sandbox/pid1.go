@@ -35,7 +35,11 @@ func Reenter() {
 		runtime.LockOSThread()
 		// The namespaces exist already: nsenter made them before Go started.
 		control := channel{os.NewFile(fdControl, "control")}
-		if err := makeRoot(control); err != nil {
+		t, _, err := receive[tree](control)
+		if err == nil {
+			err = t.build()
+		}
+		if err != nil {
 			_ = reply(control, err)
 			os.Exit(failed)
 		}
@@ -91,6 +95,7 @@ func setUp() (child int, sockets []*os.File, err error) {
 	// The stage waits for the launcher, which waits for our reply: nothing
 	// hostile runs until this function has finished.
 	child, err = syscall.ForkExec("/proc/self/exe", []string{"corral", stageConfine}, &syscall.ProcAttr{
+		Env:   []string{"GOMAXPROCS=1"},
 		Files: []uintptr{0, 1, 2, fdStage},
 		Sys: &syscall.SysProcAttr{
 			Setsid:      true,

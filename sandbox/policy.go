@@ -3,8 +3,8 @@
 //
 // A launch is four processes of one binary, in this order:
 //
-//	Start (start.go)        outside: lays out the mounts and checks them
-//	libcontainer's init     makes the namespaces and the mounts
+//	Start (start.go)        outside: plans the mounts, serves the network
+//	libcontainer's init     makes the namespaces; build.go makes the mounts
 //	pid 1 (pid1.go)         sets up the network, reaps, ends with the launcher
 //	confine (confine.go)    drops everything, then becomes the command
 //
@@ -30,6 +30,8 @@ const (
 	Write
 	// Connect allows connecting to one Unix socket.
 	Connect
+	// Fixed keeps a link inside a Write grant as it is, and gives nothing.
+	Fixed
 )
 
 // A Grant gives access to a host path, which appears at the same place inside.

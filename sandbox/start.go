@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/opencontainers/runc/libcontainer"
@@ -47,18 +48,13 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 			closeAll(p.Stdin, p.Stdout, p.Stderr)
 		}
 	}()
-	files, err := newTree(p.dir.path, policy, abi)
+	files, mounts, err := planTree(p.dir.path, policy, abi)
 	if err != nil {
 		return nil, err
 	}
-	defer files.close()
 	stage, err := p.create(files)
 	defer closeAll(stage.file)
 	if err != nil {
-		return nil, fmt.Errorf("cannot make the sandbox: %w\nhint: corral needs unprivileged user namespaces", err)
-	}
-	// Pid 1 loads its libraries from the new root, so that is checked first.
-	if err := p.inspect(files); err != nil {
 		return nil, err
 	}
 	if err := p.container.Exec(); err != nil {
@@ -74,7 +70,7 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 	if err != nil {
 		return nil, err
 	}
-	err = send(stage, command{Program: policy.Program, Args: raw(policy.Args), Env: raw(policy.Env), Dir: policy.Dir, Rules: files.rules()})
+	err = send(stage, command{Program: policy.Program, Args: raw(policy.Args), Env: raw(policy.Env), Dir: policy.Dir, Rules: mounts.rules()})
 	if err != nil {
 		return nil, err
 	}
@@ -85,8 +81,10 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 }
 
 // create has libcontainer make the namespaces and mounts, and stop before it runs pid 1.
-func (p *Process) create(files *tree) (stage channel, err error) {
+func (p *Process) create(files tree) (stage channel, err error) {
 	logrus.SetOutput(io.Discard) // what matters comes back as an error
+	// libcontainer hands this one variable on. Its stage, like ours, starts faster with fewer threads.
+	_ = os.Setenv("GOMAXPROCS", "1")
 	theirs := make([]*os.File, fdStage+1)
 	defer func() { closeAll(theirs...) }()
 	var errs [fdStage + 1]error
@@ -100,40 +98,27 @@ func (p *Process) create(files *tree) (stage channel, err error) {
 	if err := errors.Join(errs[:]...); err != nil {
 		return stage, err
 	}
-	p.container, err = libcontainer.Create(p.dir.path, containerID, containerConfig(filepath.Base(p.dir.path), files))
+	p.container, err = libcontainer.Create(p.dir.path, containerID, containerConfig(filepath.Base(p.dir.path), files.Root))
 	if err != nil {
 		return stage, err
 	}
 	init := &libcontainer.Process{
-		Init: true, Args: []string{fmt.Sprint("/proc/self/fd/", fdBinary), stagePid1}, Cwd: "/", Env: []string{"HOME=/"},
+		Init: true, Args: []string{fmt.Sprint("/proc/self/fd/", fdBinary), stagePid1}, Cwd: "/", Env: []string{"HOME=/", "GOMAXPROCS=1"},
 		Stdin: theirs[0], Stdout: theirs[1], Stderr: theirs[2], ExtraFiles: theirs[fdBinary:],
 	}
-	go func() { _ = send(p.control, files.root) }() // read during Start, which reports a failure
+	go func() { _ = send(p.control, files) }() // read during Start, which reports a failure
 	if err := p.container.Start(init); err != nil {
 		_ = unix.Shutdown(int(p.control.file.Fd()), unix.SHUT_RD)
 		if _, cause := await(p.control); !errors.Is(cause, io.EOF) {
 			err = cause
 		}
+		if !strings.Contains(err.Error(), "\nhint: ") {
+			err = fmt.Errorf("cannot make the sandbox: %w\nhint: corral needs unprivileged user namespaces", err)
+		}
 		return stage, err
 	}
 	p.init = init
 	return stage, nil
-}
-
-func (p *Process) inspect(files *tree) error {
-	pid, err := p.init.Pid()
-	if err != nil {
-		return err
-	}
-	root, err := os.OpenFile(fmt.Sprintf("/proc/%d/root", pid), unix.O_PATH, 0)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if err := files.verify(int(root.Fd())); err != nil {
-		return err
-	}
-	return files.placeLinks(int(root.Fd()))
 }
 
 func (p *Process) listen(port uint16) (*os.File, error) {

@@ -41,12 +41,3 @@ func Trace(path string) (real string, links []Link, err error) {
 	}
 	return real, links, nil
 }
-
-// openExact opens path beneath the folder dir without following any link.
-func openExact(dir int, path string) (int, error) {
-	fd, err := unix.Openat2(dir, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
-	if err != nil {
-		return -1, &fs.PathError{Op: "open", Path: filepath.Join("/", path), Err: err}
-	}
-	return fd, nil
-}

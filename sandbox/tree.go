@@ -2,180 +2,104 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/opencontainers/runc/libcontainer/configs"
 	"golang.org/x/sys/unix"
 )
 
-// memorySize caps each of /tmp and /dev/shm.
-const memorySize = "size=1g,nr_inodes=500k"
-
-// A tree is a layout made ready to mount. The source of every bind mount is
-// held open, so that verify can recognise it.
+// A tree is the steps that make the command's files, in order. The launcher
+// plans it, and build carries it out in the new mount namespace.
 type tree struct {
-	layout
-	dir    string
-	root   skeleton
-	links  []Link
-	mounts []*configs.Mount
-	binds  []bind
+	Root  string // an empty folder of the host
+	Steps []step
 }
 
-type bind struct {
-	path     string
-	source   int
-	readOnly bool
+// A step puts one thing at a path inside. It has one of Source, Memory, Text and Target.
+type step struct {
+	Path   string
+	Source string `json:",omitempty"` // a host path to bind
+	Attr   uint64 `json:",omitempty"` // for the bind and all beneath it
+	Memory bool   `json:",omitempty"` // a new tmpfs
+	Text   string `json:",omitempty"` // a file to write
+	Target string `json:",omitempty"` // a link to make
+	// Own says that the folder above is the sandbox's own, where things may be
+	// made and stale links removed. Nothing is ever made in a granted folder.
+	Own bool `json:",omitempty"`
 }
 
-// newTree prepares the policy's files in the empty folder dir.
-func newTree(dir string, p Policy, abi int) (_ *tree, err error) {
+const (
+	writable = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
+	readOnly = writable | unix.MOUNT_ATTR_RDONLY
+	// A device on a read-only mount can be written, but root cannot change its mode.
+	device = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_RDONLY
+)
+
+// planTree plans the policy's files. It may write in dir, which is empty.
+func planTree(dir string, p Policy, abi int) (tree, layout, error) {
 	grants, links := systemGrants()
-	grants = append(grants, p.Grants...)
-	t := &tree{layout: newLayout(p.Home, grants), dir: dir, links: append(links, p.Links...)}
+	grants, links = append(grants, p.Grants...), append(links, p.Links...)
+	l := newLayout(p.Home, grants)
 	if abi < abiUnixConnect {
-		t.layout = newLayout(p.Home, append(grants, t.hostSockets()...))
+		l = newLayout(p.Home, append(grants, hostSockets(l)...))
 	}
-	defer func() {
-		if err != nil {
-			t.close()
-		}
-	}()
-	t.root = skeleton{Path: filepath.Join(dir, "root"), Files: map[string]string{}}
-	if err := os.Mkdir(t.root.Path, 0o700); err != nil {
-		return nil, err
+	t := tree{Root: filepath.Join(dir, "root")}
+	errs := []error{os.Mkdir(t.Root, 0o700)}
+	add := func(s step) {
+		s.Own = l.at(filepath.Dir(s.Path)).origin != fromHost
+		t.Steps = append(t.Steps, s)
 	}
-	for _, m := range t.sorted() {
-		if err := t.add(m, p); err != nil {
-			return nil, err
+	for _, m := range l.sorted() {
+		switch {
+		case m.path == "/dev":
+			for _, path := range devices {
+				add(step{Path: path, Source: path, Attr: device})
+			}
+		case m.path == "/", m.path == "/proc":
+		case m.origin == fromMemory:
+			add(step{Path: m.path, Memory: true})
+		case m.origin == fromHome:
+			add(step{Path: m.path, Source: p.PrivateHome, Attr: writable})
+		case m.access == Write:
+			add(step{Path: m.path, Source: m.path, Attr: writable})
+		case m.access != Hidden:
+			add(step{Path: m.path, Source: m.path, Attr: readOnly})
+		case l.at(filepath.Dir(m.path)).origin != fromHost:
+			delete(l, m.path) // nothing there to cover
+		default:
+			cover := "/dev/null"
+			if info, err := os.Lstat(m.path); err == nil && info.IsDir() {
+				cover = filepath.Join(dir, "empty")
+				errs = append(errs, os.MkdirAll(cover, 0o500))
+			}
+			add(step{Path: m.path, Source: cover, Attr: readOnly})
 		}
 	}
 	for path, text := range generated(p) {
-		if err := t.generate(path, text); err != nil {
-			return nil, err
+		if l.at(path).origin == fromHost { // /etc is granted
+			real, via, err := Trace(path)
+			path, links, errs = real, append(links, via...), append(errs, err)
+		}
+		if l.at(path).origin != fromHost {
+			add(step{Path: path, Text: text})
+			continue
+		}
+		cover := filepath.Join(dir, filepath.Base(path))
+		errs = append(errs, os.WriteFile(cover, []byte(text), 0o600))
+		add(step{Path: path, Source: cover, Attr: readOnly})
+	}
+	for _, link := range links {
+		if m := l.at(link.Path); m.origin != fromHost && m.origin != fromKernel && m.access != Hidden {
+			add(step{Path: link.Path, Target: link.Target})
 		}
 	}
-	for _, link := range t.links {
-		if t.at(link.Path).path == "/" {
-			t.root.Links = append(t.root.Links, link)
-		}
-	}
-	return t, nil
+	return t, l, errors.Join(errs...)
 }
 
-func (t *tree) add(m mount, p Policy) error {
-	const inert = unix.MS_NOSUID | unix.MS_NODEV
-	switch {
-	case m.path == "/":
-	case m.path == "/proc":
-		t.mounts = append(t.mounts, &configs.Mount{Device: "proc", Source: "proc", Destination: m.path, Flags: inert | unix.MS_NOEXEC})
-	case m.path == "/dev":
-		t.mounts = append(t.mounts,
-			&configs.Mount{Device: "tmpfs", Source: "tmpfs", Destination: m.path, Flags: inert | unix.MS_RDONLY, Data: "mode=755,size=64k"},
-			&configs.Mount{Device: "devpts", Source: "devpts", Destination: "/dev/pts", Flags: unix.MS_NOSUID | unix.MS_NOEXEC, Data: "newinstance,ptmxmode=0666,mode=0620,max=256"})
-		// A read-only mount lets a device be written, and keeps root from changing its mode.
-		for _, device := range devices {
-			if err := t.bind(device, device, unix.MOUNT_ATTR_RDONLY); err != nil {
-				return err
-			}
-		}
-	case m.origin == fromMemory:
-		t.mounts = append(t.mounts, &configs.Mount{Device: "tmpfs", Source: "tmpfs", Destination: m.path, Flags: inert, Data: "mode=1777," + memorySize})
-	case m.origin == fromHome:
-		return t.bind(p.PrivateHome, m.path, unix.MOUNT_ATTR_NODEV)
-	case m.access == Hidden:
-		if t.at(filepath.Dir(m.path)).origin != fromHost {
-			delete(t.layout, m.path) // nothing there to cover
-			return nil
-		}
-		empty := "/dev/null"
-		if info, err := os.Lstat(m.path); err == nil && info.IsDir() {
-			empty = filepath.Join(t.dir, "empty")
-			_ = os.Mkdir(empty, 0o500) // bind reports it, unless it was there already
-		}
-		return t.bind(empty, m.path, unix.MOUNT_ATTR_NODEV|unix.MOUNT_ATTR_RDONLY)
-	default:
-		if t.at(filepath.Dir(m.path)).origin == fromHome {
-			if err := clearMountPoint(p.PrivateHome, strings.TrimPrefix(m.path, p.Home), m.path); err != nil {
-				return err
-			}
-		}
-		if m.access == Write {
-			return t.bind(m.path, m.path, unix.MOUNT_ATTR_NODEV)
-		}
-		return t.bind(m.path, m.path, unix.MOUNT_ATTR_NODEV|unix.MOUNT_ATTR_RDONLY)
-	}
-	return nil
-}
-
-// bind mounts source at path. The attributes hold for its submounts too.
-func (t *tree) bind(source, path string, attr uint64) error {
-	fd, err := openExact(unix.AT_FDCWD, source)
-	if err != nil {
-		return err
-	}
-	t.binds = append(t.binds, bind{path, fd, attr&unix.MOUNT_ATTR_RDONLY != 0})
-	t.mounts = append(t.mounts, &configs.Mount{
-		Device: "bind", Source: source, Destination: path, Flags: unix.MS_BIND | unix.MS_REC,
-		RecAttr: &unix.MountAttr{Attr_set: attr | unix.MOUNT_ATTR_NOSUID},
-	})
-	return nil
-}
-
-// generate writes a file of /etc. Where a grant shows the host's, it is covered.
-func (t *tree) generate(path, text string) error {
-	if t.at(path).origin == fromHost {
-		real, links, err := Trace(path)
-		if err != nil {
-			return err
-		}
-		path, t.links = real, append(t.links, links...)
-	}
-	if t.at(path).origin != fromHost {
-		t.root.Files[path] = text
-		return nil
-	}
-	source := filepath.Join(t.dir, filepath.Base(path))
-	return errors.Join(os.WriteFile(source, []byte(text), 0o644), t.bind(source, path, unix.MOUNT_ATTR_RDONLY))
-}
-
-// clearMountPoint makes sure that nothing an earlier run left in the private
-// home is in the way of a mount. It is a courtesy: verify is the defence.
-func clearMountPoint(home, rel, source string) error {
-	root, err := os.OpenRoot(home)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	want, err := os.Lstat(source)
-	if err != nil {
-		return err
-	}
-	names := strings.Split(rel[1:], "/")
-	for i := range names {
-		path := filepath.Join(names[:i+1]...)
-		info, err := root.Lstat(path)
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			return nil
-		case err != nil:
-			return fmt.Errorf("cannot mount %q in the private home: %w\nhint: check the modes in %q", source, err, home)
-		case info.Mode()&fs.ModeSymlink != 0:
-			return root.Remove(path) // a link holds no data, and may be one of ours from an earlier launch
-		case info.IsDir() != (want.IsDir() || i < len(names)-1):
-			return fmt.Errorf("a file in the server's private home is in the way of %q\nhint: move %q away", source, filepath.Join(home, path))
-		}
-	}
-	return nil
-}
-
-// hostSockets returns masks for the listening sockets that grants would expose.
-func (t *tree) hostSockets() (masks []Grant) {
+// hostSockets returns masks for the host's sockets that a layout would expose.
+func hostSockets(l layout) (masks []Grant) {
 	table, _ := os.ReadFile("/proc/net/unix") // without it there are no Unix sockets
 	for line := range strings.Lines(string(table)) {
 		_, name, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /")
@@ -183,19 +107,12 @@ func (t *tree) hostSockets() (masks []Grant) {
 			continue
 		}
 		path, _, err := Trace("/" + name)
-		if m := t.at(path); err != nil || m.origin != fromHost || m.access == Connect {
+		if m := l.at(path); err != nil || m.origin != fromHost || m.access == Connect {
 			continue
 		}
 		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSocket != 0 {
 			masks = append(masks, Grant{path, Hidden})
 		}
 	}
-	return slices.Compact(masks)
-}
-
-func (t *tree) close() {
-	for _, b := range t.binds {
-		_ = unix.Close(b.source)
-	}
-	t.binds = nil
+	return masks
 }

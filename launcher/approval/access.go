@@ -222,7 +222,9 @@ func (p *Plan) addWorkspace(a *Access, f fence, dirs store.Dirs, workspace strin
 				return errors.New("it is the home folder or a hidden one")
 			case granted && access == sandbox.Hidden:
 				return errors.New("it lies in a folder of files.deny")
+			case a.granted[path] != sandbox.Hidden: // the profile names it, and has the last word
 			case access == sandbox.Write:
+				a.granted[path] = access // so that its top is protected
 			default:
 				if err := a.add(f, key, path); err != nil {
 					return err

@@ -1,9 +1,10 @@
 package approval
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
-	"slices"
+	"unicode/utf8"
 
 	"corral/sandbox"
 )
@@ -44,7 +45,7 @@ func Protected(name string) string {
 // write grant holds them. Only what is writable already is touched, so a link
 // that a server planted under such a name gains it nothing.
 func (a *Access) protect(f fence) {
-	paths := []string{}
+	changes := map[string]sandbox.Access{}
 	for dir, access := range a.granted {
 		if access != sandbox.Write {
 			continue
@@ -54,18 +55,19 @@ func (a *Access) protect(f fence) {
 			if _, err := os.Lstat(path); err != nil {
 				continue
 			}
-			if real, _, err := sandbox.Trace(path); err == nil {
-				paths = append(paths, real)
+			real, links, _ := sandbox.Trace(path)
+			if _, named := a.granted[real]; !named {
+				changes[real] = sandbox.Read
+			}
+			for _, link := range links {
+				changes[link.Path] = sandbox.Fixed
 			}
 		}
 	}
-	paths = slices.DeleteFunc(paths, func(path string) bool {
-		_, named := a.granted[path]
-		return named
+	changes[f.binary] = sandbox.Read
+	maps.DeleteFunc(changes, func(path string, _ sandbox.Access) bool {
+		_, err := os.Lstat(path)
+		return err != nil || !a.Writes(path) || !utf8.ValidString(path)
 	})
-	for _, path := range append(paths, f.binary) {
-		if _, err := os.Lstat(path); err == nil && a.Writes(path) {
-			a.granted[path] = sandbox.Read
-		}
-	}
+	maps.Copy(a.granted, changes)
 }

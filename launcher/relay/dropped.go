@@ -73,6 +73,7 @@ func (r *Relay) drop(from Side, line []byte, why error) {
 		if s.id != nil {
 			r.write(from, (&Message{From: from, ID: s.id}).Error(CodeInvalid, text).line)
 		}
+	case errors.Is(why, errNoise) && s.isResponse && s.id == nil:
 	case from == Client && !s.isResponse:
 		r.write(from, (&Message{ID: jsontext.Value("null")}).Error(CodeInvalid, text).line)
 	default:

@@ -22,7 +22,7 @@ const (
 	// maxOpen is how many requests one side may have waiting.
 	maxOpen = 4096
 	// unreadTime is how long an idle server may leave a request unread.
-	unreadTime = 25 * time.Second
+	unreadTime = time.Minute
 	// ownPrefix marks the ids of requests that corral makes.
 	ownPrefix = "corral-"
 )
@@ -227,7 +227,8 @@ func (r *Relay) holding() bool {
 func (r *Relay) watch(before int64) {
 	r.watchdog = r.Later(unreadTime/2, func() {
 		r.watchdog = nil
-		consumed, unread, busy := r.server.consumed(), false, false
+		// A server may be working on a cancelled call for all we know.
+		consumed, unread, busy := r.server.consumed(), false, len(r.cancelled) > 0
 		for _, x := range r.open[Client] {
 			if x.forwarded && x.sent.Method != Subscribe {
 				whole := consumed >= x.offset+int64(len(x.sent.line))

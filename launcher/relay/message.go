@@ -128,6 +128,8 @@ func Parse(from Side, line []byte) (*Message, error) {
 		return nil, errors.New("more follows the message on its line")
 	case bytes.IndexByte(text, '\r') >= 0:
 		return nil, errors.New("it holds a bare carriage return, which some readers take for a line end")
+	case m.Failed && m.ID.Kind() == 'n':
+		return nil, errNoise // a complaint that is about no request
 	case m.ID != nil && (len(m.ID) > maxID || m.ID.Kind() != '"' && m.ID.Kind() != '0'):
 		return nil, errors.New("its id is not a number or a short string")
 	case m.envelope.Get("method") != nil && (m.Method == "" || present("result") || m.Failed):

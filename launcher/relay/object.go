@@ -80,15 +80,15 @@ func readObject(d *jsontext.Decoder, text []byte, descend func(name string) (boo
 	return object, err
 }
 
-// Elements returns the values of an array, and false for anything else.
-func Elements(array jsontext.Value) (values []jsontext.Value, ok bool) {
+// Elements returns the values of an array of at most limit, and false for anything else.
+func Elements(array jsontext.Value, limit int) (values []jsontext.Value, ok bool) {
 	d := newDecoder(array)
 	if token, err := d.ReadToken(); err != nil || token.Kind() != '[' {
 		return nil, false
 	}
 	for d.PeekKind() != ']' {
 		value, err := d.ReadValue()
-		if err != nil {
+		if err != nil || len(values) == limit {
 			return nil, false
 		}
 		end := int(d.InputOffset())

@@ -119,8 +119,8 @@ func (r *Relay) readBatch(from Side, text []byte) bool {
 	if !bytes.HasPrefix(bytes.TrimSpace(text[1:]), []byte("{")) {
 		return false
 	}
-	elements, ok := Elements(text)
-	if !ok || len(elements) > maxOpen {
+	elements, ok := Elements(text, maxOpen)
+	if !ok {
 		return false
 	}
 	b := &batch{asker: from, waiting: 1}
