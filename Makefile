@@ -3,32 +3,36 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # For example: make test TESTFLAGS='-short -run Relay'
 TESTFLAGS ?=
 
-.PHONY: build install test lint demo bench clean
+.PHONY: build programs install test lint demo bench clean
 
-# Stripped, because every launch copies the binary.
+# Every launch copies the binary and starts it four times, so it is stripped, and
+# static where the C library allows.
+STATIC ?= $(wildcard $(shell $(CC) -print-file-name=libc.a))
 build:
-	go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/corral ./cmd/corral
+	go build -trimpath $(if $(STATIC),-tags 'netgo osusergo') -ldflags '-s -w $(if $(STATIC),-linkmode external -extldflags -static) -X main.version=$(VERSION)' -o bin/corral ./cmd/corral
 
 install: build
 	install -D -m 755 bin/corral '$(DESTDIR)$(PREFIX)/bin/corral'
 
 # Only packages that have tests: the seccomp generator has none, and needs libseccomp-dev.
-test:
-	go test -timeout 20m -parallel 8 $(TESTFLAGS) $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
+test: programs
+	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -count=1 -timeout 20m -parallel 8 $(TESTFLAGS) $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
 
 lint:
 	golangci-lint run
 	go vet ./...
 
-demo: build
+programs: build
 	go build -o bin/testserver ./integration/testserver
+
+demo: programs
 	sh integration/demo.sh
 
-bench:
+bench: programs
 	@for tool in bwrap socat rg; do \
 		command -v $$tool >/dev/null || { echo 'make bench needs bubblewrap, socat and ripgrep' >&2; exit 1; }; \
 	done
-	go test -run '^$$' -bench . -benchtime 1x ./integration
+	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -run '^$$' -bench . -benchtime 1x ./integration
 
 clean:
 	rm -rf bin

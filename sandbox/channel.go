@@ -14,7 +14,7 @@ import (
 const (
 	fdBinary  = 3
 	fdControl = 4 // the launcher and pid 1
-	fdStage   = 5 // the launcher and the confining stage, where it is fd 3
+	fdStage   = 5 // the launcher and the confining stage
 )
 
 // A channel carries typed messages and descriptors between two of corral's own

@@ -30,7 +30,7 @@ func confine(launcher channel) error {
 	if err != nil {
 		return err
 	}
-	// Our channel closes at the exec, which tells the launcher that it worked.
+	// Every descriptor of ours closes at the exec, which also tells the launcher that it worked.
 	if err := unix.CloseRange(3, ^uint(0), unix.CLOSE_RANGE_CLOEXEC); err != nil {
 		return err
 	}

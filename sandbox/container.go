@@ -12,6 +12,7 @@ import (
 // in a namespace nested below it, with none.
 var pid1Capabilities = [...]string{
 	"CAP_SETFCAP",          // to map uid 0 in the nested namespace
+	"CAP_SETGID",           // to map its gid
 	"CAP_SYS_ADMIN",        // to make /proc read-only once that map is written
 	"CAP_NET_ADMIN",        // routes
 	"CAP_NET_RAW",          // the sockets that report refusals

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"syscall"
 
 	"github.com/opencontainers/runc/libcontainer"
 	_ "github.com/opencontainers/runc/libcontainer/nsenter" // enters the namespaces before Go starts
@@ -16,9 +15,8 @@ import (
 
 // The first arguments by which the binary knows its stage. libcontainer chose "init".
 const (
-	stageInit    = "init"
-	stagePid1    = "sandbox-pid1"
-	stageConfine = "sandbox-confine"
+	stageInit = "init"
+	stagePid1 = "sandbox" // also in split.go
 )
 
 // failed is the exit status of a stage that could not go on.
@@ -45,12 +43,15 @@ func Reenter() {
 		}
 		go exitWithLauncher(control)
 		libcontainer.Init()
-	case os.Args[1] == stagePid1 && os.Getpid() == 1:
-		os.Exit(pid1(channel{os.NewFile(fdControl, "control")}))
-	case os.Args[1] == stageConfine && os.Getppid() == 1:
-		launcher := channel{os.NewFile(3, "stage")}
-		_ = reply(launcher, confine(launcher))
-		os.Exit(failed)
+	case os.Args[1] == stagePid1:
+		if child, _ := split(); child == 0 {
+			launcher := channel{os.NewFile(fdStage, "stage")}
+			_ = reply(launcher, confine(launcher))
+			os.Exit(failed)
+		}
+		if os.Getpid() == 1 {
+			os.Exit(pid1(channel{os.NewFile(fdControl, "control")}))
+		}
 	}
 }
 
@@ -64,7 +65,7 @@ func exitWithLauncher(control channel) {
 	}
 }
 
-// pid1 starts the confining stage and returns its exit status. When pid 1
+// pid1 returns the exit status of its child, the confining stage. When pid 1
 // ends, for any reason, the kernel kills everything in the namespace.
 func pid1(launcher channel) int {
 	child, sockets, err := setUp()
@@ -85,27 +86,12 @@ func pid1(launcher channel) int {
 }
 
 func setUp() (child int, sockets []*os.File, err error) {
-	if err := unix.CloseRange(fdBinary, ^uint(0), unix.CLOSE_RANGE_CLOEXEC); err != nil {
-		return 0, nil, err
-	}
-	uid, gid, err := hostIDs()
-	if err != nil {
-		return 0, nil, err
-	}
-	// The stage waits for the launcher, which waits for our reply: nothing
+	// The child waits for the launcher, which waits for our reply: nothing
 	// hostile runs until this function has finished.
-	child, err = syscall.ForkExec("/proc/self/exe", []string{"corral", stageConfine}, &syscall.ProcAttr{
-		Env:   []string{"GOMAXPROCS=1"},
-		Files: []uintptr{0, 1, 2, fdStage},
-		Sys: &syscall.SysProcAttr{
-			Setsid:      true,
-			Cloneflags:  unix.CLONE_NEWUSER,
-			UidMappings: []syscall.SysProcIDMap{{ContainerID: uid, Size: 1}},
-			GidMappings: []syscall.SysProcIDMap{{ContainerID: gid, Size: 1}},
-			AmbientCaps: []uintptr{unix.CAP_SETPCAP}, // to empty the bounding set
-		},
-	})
-	if err != nil {
+	if child, err = split(); err != nil {
+		return 0, nil, err
+	}
+	if err := restoreIDs(child); err != nil {
 		return 0, nil, fmt.Errorf("nested user namespace: %w", err)
 	}
 	closeAll(os.Stdin, os.Stdout)
@@ -121,20 +107,6 @@ func setUp() (child int, sockets []*os.File, err error) {
 	}
 	sockets, err = egress.Prepare()
 	return child, sockets, err
-}
-
-// hostIDs returns what uid and gid 0 stand for outside.
-func hostIDs() (uid, gid int, err error) {
-	for file, id := range map[string]*int{"/proc/self/uid_map": &uid, "/proc/self/gid_map": &gid} {
-		text, err := os.ReadFile(file)
-		if err != nil {
-			return 0, 0, err
-		}
-		if _, err := fmt.Sscan(string(text), new(int), id); err != nil {
-			return 0, 0, err
-		}
-	}
-	return uid, gid, nil
 }
 
 // obey serves the launcher, and ends the sandbox when the launcher has gone.

@@ -8,8 +8,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// containerID names libcontainer's state folder inside a run folder.
-const containerID = "state"
+// A run folder holds libcontainer's state, and the mount point of the root.
+const (
+	containerID = "state"
+	rootName    = "/root"
+)
 
 // A runDir holds one launch's root and libcontainer's state. It is locked for
 // as long as the launcher lives, so an unlocked one is left from a crash.

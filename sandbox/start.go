@@ -48,15 +48,21 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 			closeAll(p.Stdin, p.Stdout, p.Stderr)
 		}
 	}()
-	files, mounts, err := planTree(p.dir.path, policy, abi)
-	if err != nil {
-		return nil, err
-	}
-	stage, err := p.create(files)
+	// Planning takes about as long as libcontainer needs to get going.
+	var mounts layout
+	stage, err := p.create(func() (t tree, err error) {
+		t, mounts, err = planTree(p.dir.path, policy, abi)
+		return t, err
+	})
 	defer closeAll(stage.file)
 	if err != nil {
 		return nil, err
 	}
+	// libcontainer runs from a copy of the binary in memory, and whoever lets go
+	// of it last spends milliseconds freeing it: that should not be pid 1.
+	pid, _ := p.init.Pid() // it has started
+	copied, _ := os.OpenFile(fmt.Sprintf("/proc/%d/exe", pid), unix.O_PATH, 0)
+	defer func() { go copied.Close() }()
 	if err := p.container.Exec(); err != nil {
 		return nil, err
 	}
@@ -81,7 +87,7 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 }
 
 // create has libcontainer make the namespaces and mounts, and stop before it runs pid 1.
-func (p *Process) create(files tree) (stage channel, err error) {
+func (p *Process) create(plan func() (tree, error)) (stage channel, err error) {
 	logrus.SetOutput(io.Discard) // what matters comes back as an error
 	// libcontainer hands this one variable on. Its stage, like ours, starts faster with fewer threads.
 	_ = os.Setenv("GOMAXPROCS", "1")
@@ -95,10 +101,17 @@ func (p *Process) create(files tree) (stage channel, err error) {
 	theirs[fdBinary], errs[fdBinary] = os.OpenFile("/proc/self/exe", unix.O_PATH, 0)
 	p.control, theirs[fdControl], errs[fdControl] = newChannel()
 	stage, theirs[fdStage], errs[fdStage] = newChannel()
-	if err := errors.Join(errs[:]...); err != nil {
+	if err := errors.Join(append(errs[:], os.Mkdir(p.dir.path+rootName, 0o700))...); err != nil {
 		return stage, err
 	}
-	p.container, err = libcontainer.Create(p.dir.path, containerID, containerConfig(filepath.Base(p.dir.path), files.Root))
+	planned := make(chan error, 1)
+	go func() {
+		t, err := plan()
+		if planned <- err; err != nil || send(p.control, t) != nil {
+			_ = unix.Shutdown(int(p.control.file.Fd()), unix.SHUT_WR) // which makes Start fail
+		}
+	}()
+	p.container, err = libcontainer.Create(p.dir.path, containerID, containerConfig(filepath.Base(p.dir.path), p.dir.path+rootName))
 	if err != nil {
 		return stage, err
 	}
@@ -106,8 +119,11 @@ func (p *Process) create(files tree) (stage channel, err error) {
 		Init: true, Args: []string{fmt.Sprint("/proc/self/fd/", fdBinary), stagePid1}, Cwd: "/", Env: []string{"HOME=/", "GOMAXPROCS=1"},
 		Stdin: theirs[0], Stdout: theirs[1], Stderr: theirs[2], ExtraFiles: theirs[fdBinary:],
 	}
-	go func() { _ = send(p.control, files) }() // read during Start, which reports a failure
-	if err := p.container.Start(init); err != nil {
+	err = p.container.Start(init)
+	if err := <-planned; err != nil {
+		return stage, err
+	}
+	if err != nil {
 		_ = unix.Shutdown(int(p.control.file.Fd()), unix.SHUT_RD)
 		if _, cause := await(p.control); !errors.Is(cause, io.EOF) {
 			err = cause

@@ -37,7 +37,7 @@ const (
 	device = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_RDONLY
 )
 
-// planTree plans the policy's files. It may write in dir, which is empty.
+// planTree plans the policy's files. It may write in the run folder dir.
 func planTree(dir string, p Policy, abi int) (tree, layout, error) {
 	grants, links := systemGrants()
 	grants, links = append(grants, p.Grants...), append(links, p.Links...)
@@ -45,8 +45,8 @@ func planTree(dir string, p Policy, abi int) (tree, layout, error) {
 	if abi < abiUnixConnect {
 		l = newLayout(p.Home, append(grants, hostSockets(l)...))
 	}
-	t := tree{Root: filepath.Join(dir, "root")}
-	errs := []error{os.Mkdir(t.Root, 0o700)}
+	t := tree{Root: dir + rootName}
+	var errs []error
 	add := func(s step) {
 		s.Own = l.at(filepath.Dir(s.Path)).origin != fromHost
 		t.Steps = append(t.Steps, s)
