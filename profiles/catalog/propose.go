@@ -1,15 +1,24 @@
-// Package catalog proposes the access of a server: from its own table for the
-// packages that it knows, and otherwise from what a client's entry shows.
+// Package catalog proposes the access of a server: from what a client's entry
+// shows, and from its own table for the packages that it knows.
 //
 // It looks at the user's files and changes none. It must not know about clients,
 // approval or installation.
 package catalog
 
-import "corral/profiles"
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"corral/profiles"
+)
 
 // A Server is what a client's entry says. Args and Env hold real values, secrets included.
 type Server struct {
 	Ecosystem, Package string   // "npm" or "pypi" and the normalised name; "" for any other command
+	Version            string   // the one that the entry pins; "" stands for the newest
 	Args               []string // the server's own
 	Env                map[string]string
 	Home, Cwd          string // Cwd resolves relative paths, and may be ""
@@ -32,8 +41,95 @@ type Carry struct {
 	To   string // relative to the private home
 }
 
-// Propose returns the least access with which the server should work.
-func Propose(Server) Proposal { return Proposal{} }
+// A draft is a proposal in the making.
+type draft struct {
+	Proposal
+	server   Server
+	entry    entry
+	settings []setting
+}
 
-// Lookalike returns the catalog name that name is one slip away from, or "".
-func Lookalike(ecosystem, name string) string { return "" }
+// Propose returns the least access with which the server should work.
+func Propose(s Server) Proposal {
+	d := draft{server: s, settings: settingsOf(s)}
+	// The tests parse every entry, so an error means that there is none.
+	var err error
+	d.entry, err = load(s.Ecosystem, s.Package)
+	d.Known, d.PathAccess = err == nil, d.entry.Paths
+	if !d.Known {
+		d.PathAccess = read
+		d.note("This server is not in the catalog, so it gets only what its entry shows. `corral logs --denied` tells what else it tries.")
+	}
+	d.Notes = append(d.Notes, d.entry.Notes...)
+	for _, name := range slices.Sorted(maps.Keys(d.entry.Set)) {
+		d.setDefault(name, d.entry.Set[name])
+	}
+	d.addArgs()
+	if special := specials(d.entry.Special); special != nil {
+		special(&d)
+	}
+	d.addHosts()
+	d.addPaths()
+	d.passVariables()
+	d.tidy()
+	return d.Proposal
+}
+
+func (d *draft) note(format string, values ...any) {
+	d.Notes = append(d.Notes, fmt.Sprintf(format, values...))
+}
+
+// set fixes a variable, whatever the entry says.
+func (d *draft) set(name, value string) {
+	if d.Profile.Env.Set == nil {
+		d.Profile.Env.Set = map[string]string{}
+	}
+	d.Profile.Env.Set[name] = value
+}
+
+// setDefault fixes a variable unless the entry's own value would be passed.
+func (d *draft) setDefault(name, value string) {
+	if _, given := d.server.Env[name]; !given || withheld(name) {
+		d.set(name, value)
+	}
+}
+
+func (d *draft) addArgs() {
+	if v := d.server.Version; v != "" && older(v, d.entry.ArgsSince) {
+		return
+	}
+	for _, arg := range d.entry.Args {
+		if !slices.Contains(d.server.Args, arg) {
+			d.Args = append(d.Args, arg)
+		}
+	}
+}
+
+// withheld reports whether a variable is the sandbox's to decide. A proxy is used by the launcher.
+func withheld(name string) bool {
+	proxies := []string{"http_proxy", "https_proxy", "all_proxy", "ftp_proxy", "no_proxy"}
+	return name == "HOME" || name == "PATH" || slices.Contains(proxies, strings.ToLower(name))
+}
+
+func (d *draft) passVariables() {
+	valid := regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	for _, name := range slices.Concat(d.entry.Variables, slices.Sorted(maps.Keys(d.server.Env))) {
+		switch _, fixed := d.Profile.Env.Set[name]; {
+		case fixed, withheld(name):
+		case valid.MatchString(name):
+			d.Profile.Env.Pass = append(d.Profile.Env.Pass, name)
+		default:
+			// It is not quoted, since a mistyped "NAME=value" would show the value.
+			d.note("A variable is not passed, because its name has more than letters, digits and \"_\".")
+		}
+	}
+}
+
+// tidy puts the lists into the form that parsing the profile would give.
+func (d *draft) tidy() {
+	files, network := &d.Profile.Files, &d.Profile.Network
+	files.Read = slices.DeleteFunc(files.Read, func(path string) bool { return slices.Contains(files.Write, path) })
+	for _, list := range []*[]string{&files.Read, &files.Write, &files.Sockets, &network.Allow, &network.AllowPrivate, &d.Profile.Env.Pass, &d.Create} {
+		*list = slices.Compact(slices.Sorted(slices.Values(*list)))
+	}
+}

@@ -1,0 +1,74 @@
+package catalog
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+)
+
+// files holds one entry a package, at ECOSYSTEM/NAME.toml.
+//
+//go:embed npm pypi
+var files embed.FS
+
+// An entry says what a package needs beyond what its command line shows. In the lists of
+// settings, a name is a flag, a variable, or "" for the arguments that follow no flag.
+type entry struct {
+	Hosts     []string          `toml:"hosts"`
+	Endpoints []string          `toml:"endpoints"` // settings that name a host in place of Hosts
+	Variables []string          `toml:"variables"` // passed even if the client's entry lacks them
+	Set       map[string]string `toml:"set"`       // unless the client's entry has them
+
+	Paths       string   `toml:"paths"`        // what a folder among the arguments gets
+	Write       []string `toml:"write"`        // settings that name a folder to write in
+	WriteBeside []string `toml:"write_beside"` // settings that name a file with others made next to it
+
+	Args      []string `toml:"args"`
+	ArgsSince string   `toml:"args_since"` // the first version that accepts Args
+	Special   string   `toml:"special"`    // see specials
+	Notes     []string `toml:"notes"`
+}
+
+func load(ecosystem, name string) (e entry, err error) {
+	text, err := files.ReadFile(ecosystem + "/" + name + ".toml")
+	if err != nil {
+		return e, err
+	}
+	meta, err := toml.Decode(string(text), &e)
+	if unknown := meta.Undecoded(); err == nil && len(unknown) > 0 {
+		err = fmt.Errorf("unknown key %s", unknown[0])
+	}
+	return e, err
+}
+
+// Packages returns the names that the catalog has for "npm" or "pypi".
+func Packages(ecosystem string) (names []string) {
+	for _, pattern := range []string{"/*.toml", "/@*/*.toml"} {
+		paths, _ := fs.Glob(files, ecosystem+pattern) // a malformed ecosystem has no names
+		for _, path := range paths {
+			names = append(names, strings.TrimSuffix(path[len(ecosystem)+1:], ".toml"))
+		}
+	}
+	return names
+}
+
+// older compares dotted numbers. Anything else, such as "latest" or a range, is not older.
+func older(version, than string) bool {
+	numbers := func(s string) (list []int) {
+		for part := range strings.SplitSeq(s, ".") {
+			n, err := strconv.Atoi(part)
+			if err != nil {
+				break
+			}
+			list = append(list, n)
+		}
+		return list
+	}
+	have := numbers(version)
+	return len(have) > 0 && slices.Compare(have, numbers(than)) < 0
+}

@@ -1,0 +1,72 @@
+package catalog
+
+import (
+	"cmp"
+	"net"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"corral/sandbox/egress"
+)
+
+func defaultPort(scheme string) string {
+	scheme, _, _ = strings.Cut(scheme, "+") // as in postgresql+psycopg
+	return map[string]string{
+		"http": "80", "ws": "80", "https": "443", "wss": "443",
+		"postgres": "5432", "postgresql": "5432", "mysql": "3306", "mariadb": "3306",
+		"redis": "6379", "rediss": "6379", "mongodb": "27017", "bolt": "7687", "neo4j": "7687",
+		"amqp": "5672", "amqps": "5671",
+	}[scheme]
+}
+
+// addHosts allows the host of every URL, and the catalog's own unless an endpoint replaces them.
+func (d *draft) addHosts() {
+	for _, s := range d.settings {
+		switch endpoint := s.among(d.entry.Endpoints); {
+		case strings.Contains(s.value, "://"):
+			d.addURL(s, endpoint)
+		case endpoint:
+			s.value = "https://" + s.value
+			d.addURL(s, endpoint)
+		}
+	}
+	if !d.has(d.entry.Endpoints...) {
+		d.Profile.Network.Allow = append(d.Profile.Network.Allow, d.entry.Hosts...)
+	}
+}
+
+func (d *draft) addURL(s setting, endpoint bool) {
+	u, err := url.Parse(strings.TrimPrefix(s.value, "jdbc:"))
+	if err == nil && u.Scheme == "file" {
+		return
+	}
+	// With a late "@", what parsed as the host may be part of an unescaped password.
+	if err != nil || strings.Contains(u.EscapedPath()+u.RawQuery+u.EscapedFragment(), "@") {
+		d.note("%s holds a URL whose host is not clear. Add the host to [network] if the server needs it.", s.label())
+		return
+	}
+	host, port := u.Hostname(), cmp.Or(u.Port(), defaultPort(u.Scheme))
+	if strings.HasPrefix(u.Scheme, "postgres") {
+		host, port = cmp.Or(u.Query().Get("host"), host, "localhost"), cmp.Or(u.Query().Get("port"), port)
+		if filepath.IsAbs(host) {
+			d.grantExisting(filepath.Join(host, ".s.PGSQL."+port), read)
+			return
+		}
+	}
+	pattern := strings.TrimSuffix(net.JoinHostPort(strings.ToLower(host), port), ":443")
+	_, notPublic := egress.ParseHost(pattern, false)
+	_, invalid := egress.ParseHost(pattern, true)
+	switch network := &d.Profile.Network; {
+	case invalid != nil || strings.Contains(host, "*"):
+		d.note("%s holds a URL with no host and port that can be allowed.", s.label())
+	case endpoint && slices.Contains(d.entry.Hosts, pattern):
+		network.Allow = append(network.Allow, d.entry.Hosts...)
+	case endpoint || notPublic != nil:
+		// A database or a self-hosted service often has a private address behind its name.
+		network.AllowPrivate = append(network.AllowPrivate, pattern)
+	default:
+		network.Allow = append(network.Allow, pattern)
+	}
+}
