@@ -1,0 +1,172 @@
+package catalog
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"corral/profiles"
+)
+
+const official = "@modelcontextprotocol/server-"
+
+// newHome makes a home with some files. A name that ends in "/" is a folder.
+func newHome(t testing.TB, files map[string]string) string {
+	home := t.TempDir()
+	for name, content := range files {
+		err := os.MkdirAll(filepath.Dir(home+"/"+name), 0o700)
+		if err == nil && !strings.HasSuffix(name, "/") {
+			err = os.WriteFile(home+"/"+name, []byte(content), 0o600)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return home
+}
+
+// propose fails the test unless the proposal is a valid profile that holds no secret.
+func propose(t *testing.T, s Server) Proposal {
+	t.Helper()
+	p := Propose(s)
+	profile := p.Profile
+	profile.Command = []string{"server"}
+	parsed, err := profiles.Parse("test", []byte(profile.Canonical()))
+	if err != nil || !reflect.DeepEqual(parsed, profile) {
+		t.Errorf("%v\nproposed %+v\n  parsed %+v", err, profile, parsed)
+	}
+	if text := fmt.Sprint(p); strings.Contains(text, "hunter") {
+		t.Errorf("a secret is in %s", text)
+	}
+	return p
+}
+
+func TestEveryEntryYieldsAValidProfile(t *testing.T) {
+	count := 0
+	for _, ecosystem := range []string{"npm", "pypi"} {
+		for _, name := range Packages(ecosystem) {
+			count++
+			e, err := load(ecosystem, name)
+			if err != nil || e.Special != "" && specials(e.Special) == nil || !slices.Contains([]string{"", read, write}, e.Paths) {
+				t.Errorf("%s: %v in %+v", name, err, e)
+			}
+			if !propose(t, Server{Ecosystem: ecosystem, Package: name, Home: t.TempDir()}).Known {
+				t.Errorf("%s is not known", name)
+			}
+		}
+	}
+	if count < 20 {
+		t.Errorf("only %d entries", count)
+	}
+}
+
+func TestPropose(t *testing.T) {
+	home := newHome(t, map[string]string{
+		"notes/a.txt": "", "out/": "", "stdio": "", ".ssh/key": "", "top.db": "", "graph/m.jsonl": "", "repo/.git/": "", ".config/git/ignore": "",
+		".gitconfig": "[user]\nname = Ada\n[http]\nextraHeader = Authorization: hunter2\n",
+	})
+	const privateGraph = `[env.set] MEMORY_FILE_PATH = "$H/.memory.jsonl"`
+	for _, c := range []struct{ name, args, env, want string }{
+		{"", "stdio --token hunter2 /hunter2 /dev/null", "TMPDIR=/tmp", `[env] pass = ["TMPDIR"]`},
+		{"", "$H/notes --output-dir=~/out", "", `[files] read = ["~/notes"] write = ["~/out"]`},
+		{"", "--no-cache $H/notes --db top.db", "", `[files] read = ["~/notes", "~/top.db"]`},
+		{"", "/ ~ ~/.ssh", "", `[files] read = ["/", "~", "~/.ssh"]`},
+		{"", "", "HOME=/ PATH=/bin https_proxy=http://proxy.example a-b=hunter2 KEY=$H/.ssh/key", `[files] read = ["~/.ssh/key"] [env] pass = ["KEY"]`},
+		{"", "https://u:hunter2@API.example/hunter2?k=hunter2 http://b.example", "", `[network] allow = ["api.example", "b.example:80"]`},
+		{"", "http://localhost:3000 redis://10.0.0.5 ws://[::1]:9", "", `[network] allow_private = ["10.0.0.5:6379", "[::1]:9", "localhost:3000"]`},
+		{"", "mysql://hunter:12/3@db mysql://u:p@hunter/2@db mysql://u:hunter#@db x://hunter https://*", "", ``},
+		{official + "filesystem", "~/notes ~/absent ~/out", "", `[files] write = ["~/notes", "~/out"]`},
+		{official + "filesystem", ".", "", `cwd = "~" [files] write = ["~"]`},
+		{official + "postgres", "postgresql://u:hunter2@db.example/app", "", `[network] allow_private = ["db.example:5432"] [env] pass = ["PGPASSWORD", "PGUSER"]`},
+		{official + "postgres", "postgresql:///app?port=5433", "", `[network] allow_private = ["localhost:5433"] [env] pass = ["PGPASSWORD", "PGUSER"]`},
+		{"firecrawl-mcp", "", "", `[network] allow = ["api.firecrawl.dev"] [env] pass = ["FIRECRAWL_API_KEY"]`},
+		{"firecrawl-mcp", "", "FIRECRAWL_API_URL=https://crawl.corp", `[network] allow_private = ["crawl.corp"] [env] pass = ["FIRECRAWL_API_KEY", "FIRECRAWL_API_URL"]`},
+		{"@sentry/mcp-server", "--access-token=hunter2 --host=sentry.corp", "", `[network] allow_private = ["sentry.corp"] [env] pass = ["SENTRY_ACCESS_TOKEN"]`},
+		{official + "memory", "", "", privateGraph},
+		{official + "memory", "", "MEMORY_FILE_PATH=$H/graph/m.jsonl", `[files] write = ["~/graph"] [env] pass = ["MEMORY_FILE_PATH"]`},
+		{official + "memory", "", "MEMORY_FILE_PATH=$H/notes/m.jsonl", privateGraph},
+		{official + "memory", "", "MEMORY_FILE_PATH=$H/m.jsonl", privateGraph},
+		{"mcp-server-sqlite", "--db-path ~/notes/a.db", "", `[files] write = ["~/notes"]`},
+		{"mcp-server-sqlite", "--db-path ~/top.db", "", `[files] write = ["~/top.db"]`},
+		{"mcp-server-git", "-r ~/repo", "", `[files] read = ["~/.config/git/ignore"] write = ["~/repo", "~/repo/.git"] [env.set] GIT_AUTHOR_NAME = "Ada" GIT_COMMITTER_NAME = "Ada" ` +
+			`GIT_CONFIG_COUNT = "1" GIT_CONFIG_KEY_0 = "core.excludesFile" GIT_CONFIG_VALUE_0 = "$H/.config/git/ignore"`},
+	} {
+		t.Run(c.name+" "+c.args+" "+c.env, func(t *testing.T) {
+			fill := strings.NewReplacer("$H", home).Replace
+			s := Server{Ecosystem: "npm", Package: c.name, Args: strings.Fields(fill(c.args)), Env: map[string]string{}, Home: home, Cwd: home}
+			if strings.HasPrefix(c.name, "mcp-server-") {
+				s.Ecosystem = "pypi"
+			}
+			for pair := range strings.FieldsSeq(fill(c.env)) {
+				name, value, _ := strings.Cut(pair, "=")
+				s.Env[name] = value
+			}
+			profile := propose(t, s).Profile
+			if !strings.Contains(c.want, "cwd") {
+				profile.Cwd = ""
+			}
+			if got := strings.Join(strings.Fields(profile.Canonical()), " "); got != fill(c.want) {
+				t.Errorf("\n got %s\nwant %s", got, fill(c.want))
+			}
+		})
+	}
+}
+
+func TestMemoryIsCarriedOver(t *testing.T) {
+	const dist = "odd[1]/.npm/_npx/0a/node_modules/" + official + "memory/dist/"
+	root := newHome(t, map[string]string{dist + "memory.json": "", dist + "mine.jsonl": "", "odd[1]/m.jsonl": ""})
+	for file, want := range map[string]string{"": dist + "memory.json", "mine.jsonl": dist + "mine.jsonl", root + "/odd[1]/m.jsonl": "odd[1]/m.jsonl"} {
+		p := Propose(Server{Ecosystem: "npm", Package: official + "memory", Env: map[string]string{"MEMORY_FILE_PATH": file}, Home: root + "/odd[1]"})
+		if got, _ := filepath.Glob(p.Carry[0].Glob); !slices.Equal(got, []string{root + "/" + want}) {
+			t.Errorf("%q carries %q", file, got)
+		}
+	}
+}
+
+func TestArgumentsGoOnlyToVersionsThatKnowThem(t *testing.T) {
+	for version, want := range map[string]int{"": 1, "latest": 1, "2026.10.24": 1, "2026.8.18": 0, "0.6.2": 0} {
+		if p := Propose(Server{Ecosystem: "pypi", Package: "mcp-server-fetch", Version: version}); len(p.Args) != want {
+			t.Errorf("version %q gets %q", version, p.Args)
+		}
+	}
+}
+
+func TestLookalike(t *testing.T) {
+	for name, want := range map[string]string{
+		official + "github":                  "",
+		official + "gitlab":                  "",
+		official + "githb":                   official + "github",
+		official + "gihtub":                  official + "github",
+		"server-github":                      official + "github",
+		"@modelcontextprotocl/server-memory": official + "memory",
+		"modelcontextprotocol-server-memory": official + "memory",
+		"@evil/tavily-mcp":                   "tavily-mcp",
+		"playwright-mcp":                     "@playwright/mcp",
+		"@playwrihgt/mcp":                    "@playwright/mcp",
+		"@stripe/mcp":                        "",
+		"left-pad":                           "",
+		"":                                   "",
+	} {
+		if got := Lookalike("npm", name); got != want {
+			t.Errorf("Lookalike(%q) = %q, want %q", name, got, want)
+		}
+	}
+}
+
+func FuzzPropose(f *testing.F) {
+	home := newHome(f, map[string]string{"notes/": ""})
+	f.Add("--output", "~/notes", "https://a.example:8/x")
+	f.Add("-", "file://", "postgres://?host=/a&port=../b")
+	f.Fuzz(func(t *testing.T, flag, arg, value string) {
+		if strings.Contains(strings.ToLower(flag+arg+value), "hunter") {
+			return
+		}
+		for _, name := range []string{"", official + "filesystem", official + "postgres"} {
+			propose(t, Server{Ecosystem: "npm", Package: name, Args: []string{flag, arg}, Env: map[string]string{"URL": value}, Home: home, Cwd: home})
+		}
+	})
+}
