@@ -3,55 +3,148 @@ package launcher
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"corral/launcher/approval"
 	"corral/launcher/audit"
 	"corral/launcher/display"
+	"corral/launcher/install"
 	"corral/launcher/store"
 	"corral/profiles"
+	"corral/sandbox"
 )
 
 // ErrDeclined is the user's no.
 var ErrDeclined = errors.New("not approved; nothing has changed")
 
-// Approve shows the named profile's command and access, or what has changed, and asks.
-func Approve(s *display.Screen, dirs store.Dirs, name string) error {
-	profile, err := profiles.Load(dirs.Profiles(), name)
+// A Review is the user, deciding about servers.
+type Review struct {
+	Screen *display.Screen
+	Dirs   store.Dirs
+	// Lookup and Place are what the server's client would give corral.
+	Lookup approval.Lookup
+	Place  approval.Place
+}
+
+// Approve reviews the named profile.
+func (r Review) Approve(name string) error {
+	profile, err := profiles.Load(r.Dirs.Profiles(), name)
 	if err != nil {
 		return err
 	}
-	plan, err := approval.NewPlan(dirs, name, profile)
+	plan, err := r.Command(name, profile)
 	if err != nil {
 		return err
 	}
-	old, err := approval.Recorded(dirs, name)
+	if err := r.Save(plan); err != nil {
+		return err
+	}
+	r.Screen.Say(display.Green, fmt.Sprintf("Approved. A client starts it with: corral run %s", name))
+	return nil
+}
+
+// Command shows a profile's command and access, or what has changed, and asks.
+// It then installs the package, if one is wanted. It records nothing.
+func (r Review) Command(name string, profile profiles.Profile) (*approval.Plan, error) {
+	plan, old, err := r.ask(name, profile)
+	if err != nil || plan.Program != "" {
+		return plan, err
+	}
+	request := plan.Request()
+	if old != nil && old.Package != nil && old.Package.Key == request.Key() {
+		r.Screen.Say(display.Plain, "Its runtime or its files have gone. Installing the same versions again.")
+		return r.install(plan, func(i install.Installer) (*install.Package, error) { return i.Mend(request, old.Package) })
+	}
+	return r.install(plan, func(i install.Installer) (*install.Package, error) { return i.Install(request) })
+}
+
+// ask returns the plan that the user agreed to, and the one recorded before, if any.
+func (r Review) ask(name string, profile profiles.Profile) (plan, old *approval.Plan, err error) {
+	s := r.Screen
+	if old, err = approval.Recorded(r.Dirs, name); errors.Is(err, store.ErrNewer) {
+		return nil, nil, err
+	}
+	var pinned *install.Package
+	if request, _ := install.Parse(profile.Command); request != nil && old != nil && old.Package != nil && old.Package.Key == request.Key() && old.Package.Intact() {
+		pinned = old.Package
+	}
+	if plan, err = approval.NewPlan(r.Dirs, name, profile, pinned, r.Lookup); err != nil {
+		return nil, nil, err
+	}
 	switch {
-	case errors.Is(err, store.ErrNewer):
-		return err
-	case err != nil:
+	case old == nil:
 		s.Say(display.Bold, fmt.Sprintf("Approving %q lets this command run code on your machine.", name))
 		s.Say(display.Plain, "It may be dangerous. It can reach what is listed here and the system's programs, and nothing else.")
 		s.Gap()
-		plan.Show(s, dirs)
-	case plan.Differs(old, dirs):
+		plan.Show(s, r.Dirs)
+		if left, _ := os.ReadDir(r.Dirs.PrivateHome(name)); len(left) > 0 {
+			s.Item(display.Red, "  ! ", "Its own home holds what an earlier server of this name left there.")
+		}
+	case plan.Differs(old, r.Dirs):
 		s.Say(display.Bold, fmt.Sprintf("%q has changed since it was approved. It runs code on your machine.", name))
 		s.Gap()
-		plan.ShowChange(s, dirs, old)
+		plan.ShowChange(s, r.Dirs, old)
 	default:
 		s.Say(display.Plain, fmt.Sprintf("The command and access of %q are approved, and have not changed.", name))
-		return plan.Save(dirs) // the links to its program may have
+		return plan, old, nil
 	}
-	if yes, err := s.Ask("Approve this command and its access?"); err != nil {
-		return err
-	} else if !yes {
-		return ErrDeclined
+	return plan, old, r.Confirm("Approve this command and its access?")
+}
+
+// Confirm asks, and makes an error of any answer but yes.
+func (r Review) Confirm(question string) error {
+	yes, err := r.Screen.Ask(question)
+	if err == nil && !yes {
+		err = ErrDeclined
 	}
-	if err := plan.Save(dirs); err != nil {
-		return err
+	return err
+}
+
+// install returns the plan again, with the package that do installs.
+func (r Review) install(seen *approval.Plan, do func(install.Installer) (*install.Package, error)) (*approval.Plan, error) {
+	network, err := seen.Network()
+	if err != nil {
+		return nil, err
 	}
-	log := OpenLog(dirs, name)
+	network.Hosts = nil
+	log := OpenLog(r.Dirs, seen.Name)
 	defer log.Close()
-	log.Add(audit.Event{Event: audit.Approved, Action: "command", Target: plan.Program})
-	s.Say(display.Green, fmt.Sprintf("Approved. A client starts it with: corral run %s", name))
+	pkg, err := do(install.Installer{
+		Dirs: r.Dirs, Server: seen.Name, Getenv: r.Lookup.Get, Network: network,
+		Progress: func(line string) { r.Screen.Item(display.Dim, "  | ", line) },
+		Denied: func(d sandbox.Denial) {
+			e := denialEvent(d)
+			e.Tool, e.Allow = "its install", audit.Allowance{} // the profile has no say there
+			log.Add(e)
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	plan, err := approval.NewPlan(r.Dirs, seen.Name, seen.Profile, pkg, r.Lookup)
+	if err != nil {
+		return nil, err
+	}
+	r.Screen.Say(display.Bold, "Installed:")
+	plan.ShowPackage(r.Screen, r.Dirs, seen)
+	return plan, nil
+}
+
+// Save records a plan as approved, and removes the versions that it replaces.
+func (r Review) Save(plan *approval.Plan) error {
+	old, _ := approval.Recorded(r.Dirs, plan.Name) // Save refuses what must not be replaced
+	if err := plan.Save(r.Dirs); err != nil {
+		return err
+	}
+	keep := ""
+	if plan.Package != nil {
+		keep = plan.Package.Dir
+	}
+	install.Sweep(r.Dirs, plan.Name, keep)
+	if old == nil || plan.Differs(old, r.Dirs) {
+		log := OpenLog(r.Dirs, plan.Name)
+		defer log.Close()
+		log.Add(audit.Event{Event: audit.Approved, Action: "command", Target: plan.Title()})
+	}
 	return nil
 }

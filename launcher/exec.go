@@ -19,7 +19,7 @@ func Exec(dirs store.Dirs, name string, command []string) (int, error) {
 	if err != nil {
 		return NotStarted, err
 	}
-	l, err := start(dirs, plan, command, os.LookupEnv)
+	l, err := start(dirs, plan, command, os.LookupEnv, approval.Here())
 	if err != nil {
 		return NotStarted, err
 	}

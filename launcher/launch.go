@@ -6,13 +6,12 @@ package launcher
 import (
 	"fmt"
 	"os"
-	"slices"
 
 	"corral/launcher/approval"
 	"corral/launcher/audit"
 	"corral/launcher/display"
+	"corral/launcher/relay"
 	"corral/launcher/store"
-	"corral/profiles"
 	"corral/sandbox"
 )
 
@@ -26,6 +25,7 @@ type launch struct {
 	access  *approval.Access
 	log     *audit.Log
 	process *sandbox.Process
+	release func()
 }
 
 // OpenLog starts a run's log, and warns on stderr if it cannot be written.
@@ -34,8 +34,7 @@ func OpenLog(dirs store.Dirs, name string) *audit.Log {
 }
 
 // start runs a command in the plan's sandbox: the plan's own if command is nil.
-func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approval.Lookup) (*launch, error) {
-	place := approval.Here()
+func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approval.Lookup, place approval.Place) (_ *launch, err error) {
 	access, err := plan.Access(dirs, place)
 	if err != nil {
 		return nil, err
@@ -46,19 +45,20 @@ func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approv
 	}
 	action := "exec"
 	if command == nil {
-		args := slices.Clone(plan.Profile.Command[1:])
-		for i := range args {
-			args[i] = dirs.Expand(args[i])
+		if command, err = plan.Command(dirs, lookup); err != nil {
+			return nil, err
 		}
-		args, err := profiles.Expand(args, lookup)
-		if err != nil {
-			return nil, fmt.Errorf("profile %q: %w", plan.Name, err)
+		action = "run"
+	}
+	release := func() {}
+	if plan.Package != nil { // so that an update does not sweep it away under us
+		if release, err = plan.Package.Hold(); err != nil {
+			return nil, err
 		}
-		action, command = "run", append([]string{plan.Program}, args...)
 	}
 	policy.Program, policy.Args = command[0], command
 
-	l := &launch{dirs: dirs, plan: plan, access: access, log: OpenLog(dirs, plan.Name)}
+	l := &launch{dirs: dirs, plan: plan, access: access, release: release, log: OpenLog(dirs, plan.Name)}
 	// Arguments may hold a secret, so the program stands alone.
 	l.log.Add(audit.Event{Event: audit.Start, Action: action, Target: command[0]})
 	if access.NoWorkspace != nil {
@@ -71,7 +71,9 @@ func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approv
 	return l, nil
 }
 
-func (l *launch) denied(d sandbox.Denial) {
+func (l *launch) denied(d sandbox.Denial) { l.log.Add(denialEvent(d)) }
+
+func denialEvent(d sandbox.Denial) audit.Event {
 	e := audit.Event{Event: audit.Denied, Kind: d.Kind, Action: d.Action, Target: d.Target, Reason: d.Reason}
 	switch {
 	case d.Fix != "" && d.Private:
@@ -79,7 +81,11 @@ func (l *launch) denied(d sandbox.Denial) {
 	case d.Fix != "":
 		e.Allow = audit.Allowance{Key: "network.allow", Value: d.Fix}
 	}
-	l.log.Add(e)
+	return e
+}
+
+func (l *launch) dropped(from relay.Side, reason string) {
+	l.log.Add(audit.Event{Event: audit.Denied, Kind: audit.Message, Action: "relay", Target: "a message from the " + from.String(), Reason: reason})
 }
 
 // finish logs the exit.
@@ -87,4 +93,5 @@ func (l *launch) finish(status int, reason string) {
 	l.log.Flush()
 	l.log.Add(audit.Event{Event: audit.Exit, Status: &status, Reason: reason})
 	l.log.Close()
+	l.release()
 }

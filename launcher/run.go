@@ -11,7 +11,6 @@ import (
 	"golang.org/x/term"
 
 	"corral/launcher/approval"
-	"corral/launcher/audit"
 	"corral/launcher/display"
 	"corral/launcher/relay"
 	"corral/launcher/store"
@@ -39,7 +38,7 @@ func Run(name string) int {
 	if err != nil {
 		return refuse(err, signals)
 	}
-	l, err := start(dirs, plan, nil, os.LookupEnv)
+	l, err := start(dirs, plan, nil, os.LookupEnv, approval.Here())
 	if err != nil {
 		return refuse(err, signals)
 	}
@@ -89,9 +88,7 @@ func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal) in
 	r = relay.New(out, l.process.Stdin, relay.Hooks{
 		Message: func(m *relay.Message) { r.Forward(m) },
 		Noise:   stderr.print,
-		Dropped: func(from relay.Side, reason string) {
-			l.log.Add(audit.Event{Event: audit.Denied, Kind: audit.Message, Action: "relay", Target: "a message from the " + from.String(), Reason: reason})
-		},
+		Dropped: l.dropped,
 		Stuck: func() {
 			select {
 			case stuck <- struct{}{}:

@@ -7,6 +7,7 @@ package profiles
 
 import (
 	"slices"
+	"time"
 
 	"corral/sandbox/egress"
 )
@@ -24,6 +25,11 @@ type Profile struct {
 
 // A Date is a day, written as 2027-06-01, so that dates sort as strings do.
 type Date string
+
+// Overdue reports whether review_by has passed.
+func (p Profile) Overdue() bool {
+	return p.ReviewBy != "" && string(p.ReviewBy) < time.Now().Format(time.DateOnly)
+}
 
 // Files holds the grants. Paths are clean, and absolute or under "~".
 type Files struct {

@@ -79,7 +79,7 @@ func wantError(t *testing.T, err error, want string) {
 
 func TestParseErrors(t *testing.T) {
 	for text, want := range map[string]string{
-		minimal + "\n\n\n\n\n[netwrok]":                "profile \"mail\", line 7: unknown key \"netwrok\"\nhint: did you mean \"network\"?", //nolint:misspell // the typo is the input
+		minimal + "\n\n\n\n\n[netwrok]":                "profile \"mail\", line 7: unknown key \"netwrok\"\nhint: did you mean \"network\"?",
 		"":                                             "is empty",
 		"\xff\xfec\x00":                                "UTF-16",
 		"c\x00o\x00":                                   "UTF-16",

@@ -2,8 +2,6 @@ package main
 
 import (
 	"github.com/spf13/cobra"
-
-	"corral/launcher"
 )
 
 func (a *app) approve() *cobra.Command {
@@ -17,7 +15,7 @@ what has changed. Nothing runs until its profile is approved.`,
 		Args:              a.takes(1, 1),
 		ValidArgsFunction: names,
 		RunE: func(_ *cobra.Command, args []string) error {
-			return launcher.Approve(a.screen, a.dirs, args[0])
+			return a.review().Approve(args[0])
 		},
 	}
 	a.yesFlag(cmd)

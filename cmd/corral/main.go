@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"corral/launcher"
+	"corral/launcher/approval"
 	"corral/launcher/display"
 	"corral/launcher/store"
 	"corral/sandbox"
@@ -41,7 +43,8 @@ func (a *app) root() *cobra.Command {
 		Long: `corral stands where a local MCP server's command used to stand. It runs the
 server with only the files and hosts that its profile names, and logs what it
 refused. Profiles are in ~/.config/corral/profiles/NAME.toml.`,
-		Example: `  corral approve notes        review the profile notes.toml
+		Example: `  corral wrap                 confine the servers in your clients' configs
+  corral approve notes        review the profile notes.toml
   corral run notes            put this in the client's config
   corral logs notes --denied  see what was refused`,
 		Version:       version,
@@ -60,7 +63,7 @@ refused. Profiles are in ~/.config/corral/profiles/NAME.toml.`,
 		SuggestionsMinimumDistance: 2,
 	}
 	root.SetFlagErrorFunc(usage)
-	root.AddCommand(a.approve(), a.run(), a.exec(), a.show(), a.logs())
+	root.AddCommand(a.wrap(), a.unwrap(), a.add(), a.remove(), a.list(), a.approve(), a.update(), a.run(), a.exec(), a.show(), a.logs())
 	return root
 }
 
@@ -90,4 +93,8 @@ func names(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellComp
 
 func (a *app) yesFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.screen.Yes, "yes", false, "answer yes; everything is still printed")
+}
+
+func (a *app) review() launcher.Review {
+	return launcher.Review{Screen: a.screen, Dirs: a.dirs, Lookup: os.LookupEnv, Place: approval.Here()}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +31,7 @@ func (a *app) show() *cobra.Command {
 			state := "is approved"
 			if unapproved != nil {
 				state = fmt.Sprintf("is not approved as it stands; `corral approve %s` would allow this", name)
-				if plan, err = approval.NewPlan(a.dirs, name, profile); err != nil {
+				if plan, err = approval.NewPlan(a.dirs, name, profile, nil, os.LookupEnv); err != nil {
 					return err
 				}
 			}

@@ -239,7 +239,12 @@ func (p *Plan) addWorkspace(a *Access, f fence, dirs store.Dirs, workspace strin
 
 // addNeeds grants what the program needs, where the profile does not already.
 func (p *Plan) addNeeds(a *Access, f fence) error {
-	if _, err := os.Stat(p.Program); err != nil {
+	switch _, err := os.Stat(p.Program); {
+	case p.Package != nil && !p.Package.Intact():
+		return fmt.Errorf("profile %q: its package or the runtime that it was installed for has gone\n%s", p.Name, approveHint(p.Name))
+	case p.Package != nil:
+		a.granted[p.Package.Dir] = sandbox.Read
+	case p.Program != "" && err != nil:
 		return fmt.Errorf("profile %q: its program has gone: %w\n%s", p.Name, err, approveHint(p.Name))
 	}
 	for _, need := range p.Needs {

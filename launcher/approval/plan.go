@@ -6,11 +6,11 @@ package approval
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"corral/launcher/install"
 	"corral/launcher/store"
 	"corral/launcher/toolchain"
 	"corral/profiles"
@@ -23,6 +23,11 @@ import (
 type Plan struct {
 	Name    string           `json:"name"`
 	Profile profiles.Profile `json:"profile"`
+
+	// Package is what was installed for a command such as npx. Program is then
+	// the package's, and the first Skip words of the command are not passed to it.
+	Package *install.Package `json:"package,omitempty"`
+	Skip    int              `json:"skip"`
 
 	Program string           `json:"program"`
 	Path    []string         `json:"path,omitempty"`  // first on the sandbox's PATH
@@ -40,8 +45,9 @@ var (
 )
 
 // NewPlan resolves a profile as it stands now, and refuses one that could not be launched.
-func NewPlan(dirs store.Dirs, name string, profile profiles.Profile) (*Plan, error) {
-	p := &Plan{Name: name, Profile: profile, Real: map[string]string{}, Proxy: map[string]string{}, CA: map[string]string{}}
+// If the command runs a package and pkg is nil, the plan can be shown but not run.
+func NewPlan(dirs store.Dirs, name string, profile profiles.Profile, pkg *install.Package, lookup Lookup) (*Plan, error) {
+	p := &Plan{Name: name, Profile: profile, Package: pkg, Skip: 1, Real: map[string]string{}, Proxy: map[string]string{}, CA: map[string]string{}}
 	for _, e := range entries(profile) {
 		real, _, err := sandbox.Trace(dirs.Expand(e.path))
 		if err != nil {
@@ -49,16 +55,16 @@ func NewPlan(dirs store.Dirs, name string, profile profiles.Profile) (*Plan, err
 		}
 		p.Real[e.path] = real
 	}
-	if err := p.findPrograms(dirs); err != nil {
+	if err := p.findPrograms(dirs, lookup); err != nil {
 		return nil, fmt.Errorf("profile %q: %w", name, err)
 	}
 	for _, variable := range proxyVariables {
-		if value := cmp.Or(os.Getenv(variable), os.Getenv(strings.ToLower(variable))); value != "" {
+		if value := cmp.Or(lookup.Get(variable), lookup.Get(strings.ToLower(variable))); value != "" {
 			p.Proxy[variable] = value
 		}
 	}
 	for _, variable := range caVariables {
-		if path := os.Getenv(variable); filepath.IsAbs(path) && p.need(path, "the CAs that "+variable+" names") == nil {
+		if path := lookup.Get(variable); filepath.IsAbs(path) && p.need(path, "the CAs that "+variable+" names") == nil {
 			p.CA[variable] = path
 		}
 	}
@@ -66,34 +72,75 @@ func NewPlan(dirs store.Dirs, name string, profile profiles.Profile) (*Plan, err
 	return p, err
 }
 
-func (p *Plan) findPrograms(dirs store.Dirs) error {
-	finder := toolchain.Finder{Home: dirs.Home, SearchPath: os.Getenv("PATH"), Cwd: dirs.Expand(p.Profile.Cwd)}
-	for i, program := range slices.Concat(p.Profile.Command[:1], p.Profile.Files.Programs) {
-		var args []string
-		if i == 0 {
-			args = p.Profile.Command[1:]
+func (p *Plan) findPrograms(dirs store.Dirs, lookup Lookup) error {
+	finder := toolchain.Finder{Home: dirs.Home, SearchPath: lookup.Get("PATH"), Cwd: dirs.Expand(p.Profile.Cwd)}
+	var main toolchain.Found
+	request, err := install.Parse(p.Profile.Command)
+	switch {
+	case err != nil:
+		return err
+	case request == nil:
+		if main, err = finder.Find(p.Profile.Command[0], p.Profile.Command[1:]); err != nil {
+			return err
 		}
-		found, err := finder.Find(program, args)
+		p.Program = main.Program
+	case p.Package != nil:
+		// The package's own files are hostile: no link or shebang in them is followed.
+		main, p.Program, p.Skip = p.Package.Runtime, p.Package.Program, request.Skip
+	}
+	if err := p.use(main); err != nil {
+		return err
+	}
+	for _, program := range p.Profile.Files.Programs {
+		helper, err := finder.Find(program, nil)
 		if err != nil {
 			return err
 		}
-		if i == 0 {
-			p.Program = found.Program
-		} else {
-			found.Path = append(found.Path, filepath.Dir(found.Program))
-		}
-		for _, dir := range found.Path {
-			if !slices.Contains(p.Path, dir) {
-				p.Path = append(p.Path, dir)
-			}
-		}
-		for _, need := range append(found.Needs, toolchain.Need{Path: found.Program, Why: "the program"}) {
-			if err := p.need(need.Path, need.Why); err != nil {
-				return err
-			}
+		helper.Path = append(helper.Path, filepath.Dir(helper.Program))
+		if err := p.use(helper); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (p *Plan) use(found toolchain.Found) error {
+	for _, dir := range found.Path {
+		if !slices.Contains(p.Path, dir) {
+			p.Path = append(p.Path, dir)
+		}
+	}
+	if found.Program != "" {
+		found.Needs = append(slices.Clip(found.Needs), toolchain.Need{Path: found.Program, Why: "the program"})
+	}
+	for _, need := range found.Needs {
+		if err := p.need(need.Path, need.Why); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Command returns the words that are executed, with ~ and variables filled in.
+func (p *Plan) Command(dirs store.Dirs, lookup Lookup) ([]string, error) {
+	args := slices.Clone(p.Profile.Command[p.Skip:])
+	for i := range args {
+		args[i] = dirs.Expand(args[i])
+	}
+	args, err := profiles.Expand(args, lookup)
+	if err != nil {
+		return nil, fmt.Errorf("profile %q: %w", p.Name, err)
+	}
+	if p.Package != nil {
+		args = slices.Concat(p.Package.Prefix, args)
+	}
+	return append([]string{p.Program}, args...), nil
+}
+
+// Request returns what the command asks to have installed, or nil.
+func (p *Plan) Request() *install.Request {
+	request, _ := install.Parse(p.Profile.Command) // checked when the plan was made
+	return request
 }
 
 // need adds a path for reading, unless another need or the system has it already.
@@ -146,4 +193,12 @@ func entries(profile profiles.Profile) (list []entry) {
 
 func (p *Plan) missing(dirs store.Dirs, e entry, err error) error {
 	return fmt.Errorf("profile %q: %s names %q: %w\nhint: create it, or take it out of %s", p.Name, e.key, e.path, err, dirs.Profile(p.Name))
+}
+
+// Title names what runs, without its arguments, which may hold a secret.
+func (p *Plan) Title() string {
+	if p.Package != nil {
+		return p.Package.Name + " " + p.Package.Version
+	}
+	return p.Program
 }

@@ -16,6 +16,22 @@ import (
 // Lookup reads a variable of the launcher's environment.
 type Lookup func(name string) (string, bool)
 
+// Get returns a variable, or "".
+func (l Lookup) Get(name string) string {
+	value, _ := l(name)
+	return value
+}
+
+// Over returns a lookup in which values come first.
+func (l Lookup) Over(values map[string]string) Lookup {
+	return func(name string) (string, bool) {
+		if value, ok := values[name]; ok {
+			return value, true
+		}
+		return l(name)
+	}
+}
+
 // localeVariables say nothing private, and programs print wrongly without them.
 var localeVariables = [...]string{"LANG", "LC_ALL", "TZ"}
 

@@ -22,7 +22,7 @@ func Recorded(dirs store.Dirs, name string) (*Plan, error) {
 		return nil, fmt.Errorf("the approval record %w\n%s", err, approveHint(name))
 	case err != nil:
 		return nil, err
-	case plan.Name != name || len(plan.Profile.Command) == 0:
+	case plan.Name != name || plan.Skip < 1 || len(plan.Profile.Command) < plan.Skip:
 		return nil, fmt.Errorf("%q is not the approval of %q\n%s", dirs.Approval(name), name, approveHint(name))
 	}
 	return &plan, nil

@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"corral/launcher/store"
+	"corral/profiles/catalog"
 	"corral/sandbox"
 	"corral/sandbox/egress"
 )
@@ -30,7 +30,14 @@ func (p *Plan) Risks(dirs store.Dirs) (risks []string) {
 			warn("%s", risk.warning)
 		}
 	}
-	if regexp.MustCompile(`(^|[\s/])(npx|bunx|uvx|npm exec|pnpm dlx|pipx run|uv tool run)\s`).MatchString(command) &&
+	if request := p.Request(); request != nil {
+		if near := catalog.Lookalike(request.Ecosystem, request.Name); near != "" {
+			warn("The package %q is one slip away from the well-known %q. Is it the one you mean?", request.Name, near)
+		}
+		if !request.Pinned() && p.Package == nil {
+			warn("The package is not pinned in the command: corral will pin the version that it finds now.")
+		}
+	} else if regexp.MustCompile(`(^|[\s/])(npx|bunx|uvx|npm exec|pnpm dlx|pipx run|uv tool run)\s`).MatchString(command) &&
 		!regexp.MustCompile(`\S(@|==)\d+\.\d+`).MatchString(command) {
 		warn("The package is not pinned: the command names no exact version.")
 	}
@@ -78,7 +85,7 @@ func (p *Plan) Risks(dirs store.Dirs) (risks []string) {
 			warn("%s can load code that the command does not show.", variable)
 		}
 	}
-	if p.Overdue() {
+	if p.Profile.Overdue() {
 		warn("Its review was due on %s.", p.Profile.ReviewBy)
 	}
 	return risks
@@ -105,9 +112,4 @@ func (p *Plan) OpenNetwork() bool {
 func (p *Plan) PrivateFiles() bool {
 	files := p.Profile.Files
 	return len(files.Read)+len(files.Write)+len(files.Sockets)+len(files.Workspace.Under) > 0
-}
-
-// Overdue reports whether review_by has passed.
-func (p *Plan) Overdue() bool {
-	return p.Profile.ReviewBy != "" && string(p.Profile.ReviewBy) < time.Now().Format(time.DateOnly)
 }

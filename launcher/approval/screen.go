@@ -37,7 +37,16 @@ func (p *Plan) rows(dirs store.Dirs) (rows []row) {
 	}
 	profile, files := p.Profile, p.Profile.Files
 	add("Command", display.Command(profile.Command...))
-	add("Program", dirs.Abbreviate(p.Program))
+	switch request := p.Request(); {
+	case p.Package != nil:
+		add("Package", p.Package.Name+" "+p.Package.Version)
+		add("Source", p.Package.Source)
+		add("Publisher", p.Package.Publisher)
+	case request != nil:
+		add("Package", "to be installed, in a sandbox that reaches public hosts and none of the below")
+	default:
+		add("Program", dirs.Abbreviate(p.Program))
+	}
 	add("Helpers", files.Programs...)
 	if profile.Cwd != "" {
 		paths("Starts in", "", profile.Cwd)
@@ -150,4 +159,9 @@ func without(rows, others []row) []row {
 		drop[r] = true
 	}
 	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return drop[r] })
+}
+
+// ShowPackage prints what an install added to the plan that the user saw.
+func (p *Plan) ShowPackage(s *display.Screen, dirs store.Dirs, seen *Plan) {
+	printRows(s, display.Plain, " ", without(p.rows(dirs), seen.rows(dirs)))
 }

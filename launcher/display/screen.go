@@ -34,13 +34,14 @@ type Screen struct {
 
 	out     io.Writer
 	answers *bufio.Reader // nil without a terminal
+	in      int
 	columns int
 	colour  bool
 }
 
 // NewScreen prints to out. It wraps and colours only for a terminal.
 func NewScreen(in, out *os.File) *Screen {
-	s := &Screen{out: out, columns: math.MaxInt}
+	s := &Screen{in: int(in.Fd()), out: out, columns: math.MaxInt}
 	if columns, _, err := term.GetSize(int(out.Fd())); err == nil {
 		if columns > 0 {
 			s.columns = columns
@@ -73,6 +74,14 @@ func (s *Screen) Item(style Style, label, text string) {
 	for _, line := range wrap(Text(text), max(s.columns-indent, 2)) {
 		s.line(style, label+line)
 		label = strings.Repeat(" ", indent)
+	}
+}
+
+// Problem prints an error that does not end the command, after what it meant.
+func (s *Screen) Problem(outcome string, err error) {
+	problem, hint, ok := strings.Cut(err.Error(), hintSeparator)
+	if s.Say(Red, outcome+": "+problem); ok {
+		s.Item(Plain, "hint: ", hint)
 	}
 }
 
@@ -144,4 +153,15 @@ func (s *Screen) Ask(question string) (bool, error) {
 	}
 	answer = strings.ToLower(strings.TrimSpace(answer))
 	return answer == "y" || answer == "yes", nil
+}
+
+// Secret asks for a value without showing it. It returns "" where it cannot ask.
+func (s *Screen) Secret(prompt string) string {
+	if s.Yes || s.answers == nil {
+		return ""
+	}
+	fmt.Fprint(s.out, Text(prompt)+": ")
+	value, _ := term.ReadPassword(s.in) // no answer is an answer
+	s.Gap()
+	return string(value)
 }

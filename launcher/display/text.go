@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -77,15 +78,16 @@ func quote(word string) string {
 	return "$'" + out.String() + "'"
 }
 
+const hintSeparator = "\nhint: "
+
 // Error returns an error as it is shown: what is wrong on one line, and the
 // hint, which follows "\nhint: " in the error's text, on another.
 func Error(err error) string {
-	const separator = "\nhint: "
-	problem, hint, ok := strings.Cut(err.Error(), separator)
+	problem, hint, ok := strings.Cut(err.Error(), hintSeparator)
 	if !ok {
 		return "corral: " + Text(problem)
 	}
-	return "corral: " + Text(problem) + separator + Text(hint)
+	return "corral: " + Text(problem) + hintSeparator + Text(hint)
 }
 
 // A Writer applies Lines to a stream.
@@ -105,4 +107,19 @@ func (w *Writer) Write(p []byte) (int, error) {
 	w.rest = text[end:]
 	_, err := io.WriteString(w.To, Lines(string(text[:end])))
 	return len(p), err
+}
+
+// JSON returns JSON text with its invisible characters as \u escapes, which mean the same.
+func JSON(text []byte) string {
+	var out strings.Builder
+	for _, r := range string(text) {
+		if r < ' ' || !Invisible(r) { // outside strings, or escaped already
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String()
 }

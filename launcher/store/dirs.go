@@ -70,6 +70,18 @@ func (d Dirs) Scratch() string { return filepath.Join(d.State, "run") }
 // PrivateHome is what one server sees as HOME.
 func (d Dirs) PrivateHome(name string) string { return filepath.Join(d.Data, "homes", name) }
 
+// Packages holds the installed versions of one server's package.
+func (d Dirs) Packages(name string) string { return filepath.Join(d.Data, "packages", name) }
+
+// Wraps is the record of the config entries that run one server.
+func (d Dirs) Wraps(name string) string { return filepath.Join(d.State, "wraps", name+".json") }
+
+// Records are the files that say what was agreed about one server.
+func (d Dirs) Records(name string) []string { return []string{d.Approval(name), d.Wraps(name)} }
+
+// Backups holds earlier forms of the files that corral rewrote or removed.
+func (d Dirs) Backups() string { return filepath.Join(d.State, "backups") }
+
 // Names lists the servers that have a profile.
 func (d Dirs) Names() (names []string) {
 	entries, _ := os.ReadDir(d.Profiles()) // no folder, no profiles

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -88,4 +89,18 @@ func Lock(dir string) (unlock func(), err error) {
 		return nil, err
 	}
 	return unlock, nil
+}
+
+// RemoveTree removes a folder that a server could write, whatever modes it set.
+func RemoveTree(dir string) error {
+	if root, err := os.OpenRoot(filepath.Dir(dir)); err == nil {
+		defer root.Close()
+		_ = fs.WalkDir(root.FS(), filepath.Base(dir), func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() {
+				_ = root.Chmod(path, 0o700) // RemoveAll reports what this could not mend
+			}
+			return nil
+		})
+	}
+	return os.RemoveAll(dir)
 }

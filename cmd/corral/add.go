@@ -1,0 +1,38 @@
+package main
+
+import (
+	"math"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"corral/launcher/adopt"
+	"corral/launcher/clients"
+)
+
+func (a *app) add() *cobra.Command {
+	var add adopt.Addition
+	cmd := &cobra.Command{
+		Use:   "add NAME -- COMMAND...",
+		Short: "Write a profile for a new server, and approve it",
+		Long: `Writes a profile, from the catalog if the package is known, asks you, and tries
+the server. It prints the client's entry, or writes it with --client or --file.`,
+		Example: `  corral add notes -- npx -y @modelcontextprotocol/server-filesystem ~/notes
+  corral add search --client cursor --env BRAVE_API_KEY -- npx -y @modelcontextprotocol/server-brave-search`,
+		Args: a.takes(2, math.MaxInt),
+		RunE: func(_ *cobra.Command, args []string) error {
+			add.Name, add.Command = args[0], args[1:]
+			return a.adopter().Add(add)
+		},
+	}
+	var ids []string
+	for _, client := range clients.Table() {
+		ids = append(ids, client.ID)
+	}
+	cmd.Flags().StringVar(&add.Client, "client", "", "write the entry for this `client`: "+strings.Join(ids, ", "))
+	cmd.Flags().BoolVar(&add.Project, "project", false, "in the config of this folder, not the user's")
+	cmd.Flags().StringVar(&add.File, "file", "", "write the entry into this config `file`")
+	cmd.Flags().StringArrayVarP(&add.Env, "env", "e", nil, "a variable for the entry: `NAME[=VALUE]`")
+	a.yesFlag(cmd)
+	return cmd
+}

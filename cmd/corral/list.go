@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"corral/launcher/adopt"
+	"corral/launcher/display"
+)
+
+func (a *app) list() *cobra.Command {
+	var check, asJSON bool
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List every server of every client, and whether it is confined",
+		Example: "  corral list\n  corral list --check --json",
+		Args:    a.takes(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			servers := a.adopter().Inventory()
+			if asJSON {
+				text, err := json.Marshal(servers, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+				if err != nil {
+					return err
+				}
+				fmt.Fprintln(os.Stdout, display.JSON(text))
+			} else {
+				a.printServers(servers)
+			}
+			if failing := slices.DeleteFunc(servers, func(s adopt.Server) bool { return !s.Fails() }); check && len(failing) > 0 {
+				return fmt.Errorf("%d unwrapped, unapproved, overdue or unreadable\nhint: `corral wrap` and `corral approve NAME` mend the first two", len(failing))
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&check, "check", false, "fail if a local server is unwrapped, unapproved or overdue")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
+	return cmd
+}
+
+func (a *app) printServers(servers []adopt.Server) {
+	if len(servers) == 0 {
+		a.screen.Say(display.Plain, "No servers were found. To add one: corral add NAME -- COMMAND...")
+	}
+	width := 0
+	for _, s := range servers {
+		width = max(width, min(len(s.Name), 24))
+	}
+	for i, s := range servers {
+		if i == 0 || s.File != servers[i-1].File {
+			a.screen.Say(display.Bold, cmp.Or(strings.TrimSpace(s.Client+"  "+a.dirs.Abbreviate(s.File)), "In no client"))
+		}
+		parts, style := []string{fmt.Sprintf("%-10s", s.State), s.Version}, display.Plain
+		add := func(label, value string) {
+			if value != "" {
+				parts = append(parts, label+value)
+			}
+		}
+		if s.Profile != s.Name {
+			add("profile ", s.Profile)
+		}
+		add("owner ", s.Owner)
+		add(map[bool]string{false: "review by ", true: "review OVERDUE since "}[s.Overdue], s.ReviewBy)
+		add("", s.Note)
+		if s.Fails() {
+			style = display.Yellow
+		}
+		text := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ")
+		a.screen.Item(style, fmt.Sprintf("  %-*s  ", width, s.Name), strings.TrimSpace(text))
+	}
+}

@@ -1,0 +1,17 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func (a *app) remove() *cobra.Command {
+	var purge bool
+	cmd := &cobra.Command{
+		Use:               "remove NAME",
+		Short:             "Take a server out of the clients' configs, and forget it",
+		Example:           "  corral remove notes\n  corral remove notes --purge",
+		Args:              a.takes(1, 1),
+		ValidArgsFunction: names,
+		RunE:              func(_ *cobra.Command, args []string) error { return a.adopter().Remove(args[0], purge) },
+	}
+	cmd.Flags().BoolVar(&purge, "purge", false, "delete its private home and its log too")
+	return cmd
+}

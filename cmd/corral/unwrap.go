@@ -1,0 +1,18 @@
+package main
+
+import (
+	"math"
+
+	"github.com/spf13/cobra"
+)
+
+func (a *app) unwrap() *cobra.Command {
+	return &cobra.Command{
+		Use:     "unwrap [FILE...]",
+		Short:   "Give wrapped servers their own commands back",
+		Long:    "Restores each entry, and keeps whatever else you have changed. Profiles and data stay.",
+		Example: "  corral unwrap\n  corral unwrap ~/.cursor/mcp.json",
+		Args:    a.takes(0, math.MaxInt),
+		RunE:    func(_ *cobra.Command, args []string) error { return a.adopter().Unwrap(args) },
+	}
+}

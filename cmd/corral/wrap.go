@@ -1,0 +1,30 @@
+package main
+
+import (
+	"math"
+
+	"github.com/spf13/cobra"
+
+	"corral/launcher/adopt"
+)
+
+func (a *app) adopter() adopt.Adopter { return adopt.Adopter{Review: a.review()} }
+
+func (a *app) wrap() *cobra.Command {
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "wrap [FILE...]",
+		Short: "Confine the servers in your clients' configs",
+		Long: `Finds the configs of your MCP clients, at user level and in this folder. For each
+local server it writes a profile, asks you, installs and pins its package, tries
+it, and only then points the entry at corral.`,
+		Example: `  corral wrap --dry-run
+  corral wrap
+  corral wrap .mcp.json   a file that git tracks must be named`,
+		Args: a.takes(0, math.MaxInt),
+		RunE: func(_ *cobra.Command, args []string) error { return a.adopter().Wrap(args, dryRun) },
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the profiles, and change nothing")
+	a.yesFlag(cmd)
+	return cmd
+}

@@ -1,0 +1,157 @@
+package adopt
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"corral/launcher/clients"
+	"corral/launcher/display"
+	"corral/launcher/install"
+	"corral/launcher/store"
+	"corral/profiles"
+)
+
+// An Addition is a new server, and the config that is to have it, if any.
+type Addition struct {
+	Name    string
+	Command []string
+	Env     []string // NAME=VALUE, or NAME for the value that it has here
+	Client  string
+	Project bool
+	File    string
+}
+
+// Add writes a profile for a command, has it approved, and writes or prints the client's entry.
+func (a Adopter) Add(add Addition) error {
+	if err := profiles.CheckName(add.Name); err != nil {
+		return err
+	}
+	f, err := a.target(add)
+	if err != nil {
+		return err
+	}
+	e := clients.Entry{Name: add.Name, Command: add.Command, Env: map[string]string{}, Project: a.Place.Dir}
+	for _, variable := range add.Env {
+		name, value, given := strings.Cut(variable, "=")
+		if e.Env[name] = value; !given {
+			e.Env[name] = a.Lookup.Get(name)
+		}
+	}
+	if why := obstacle(e); why != "" {
+		return fmt.Errorf("cannot add %q: %s\nhint: put it in the client's config as it is", add.Name, why)
+	}
+	d, err := newDraft(a.Review, clients.Client{}, e)
+	if err != nil {
+		return err
+	}
+	if a.nameFor(add.Name, d) != add.Name && slices.Contains(a.Dirs.Names(), add.Name) {
+		return fmt.Errorf("there is another profile named %q\nhint: choose a new name, or run `corral remove %s` first", add.Name, add.Name)
+	}
+	command, err := runCommand(add.Name)
+	if err != nil {
+		return err
+	}
+	if err := a.enrol(add.Name, d, ""); err != nil {
+		return err
+	}
+	env := d.change.Env
+	if f.Path == "" || f.Client.ReadOnly() {
+		for name := range d.values {
+			env[name] = "PUT ITS VALUE HERE"
+		}
+		for i, name := range d.change.Move {
+			env[name] = fmt.Sprintf("PUT WORD %d OF THE COMMAND HERE", i+1)
+		}
+		a.Screen.Say(display.Green, "It answered. Put this in your client's config:")
+		a.Screen.Gap()
+		for line := range strings.Lines(f.Client.Snippet(add.Name, command, env)) {
+			a.Screen.Verbatim(display.Plain, strings.TrimSuffix(line, "\n"))
+		}
+		return nil
+	}
+	maps.Copy(env, d.values)
+	e.Project = f.Project
+	err = a.edit(f, func(config *clients.Config) error {
+		if err := config.Add(add.Name, command, env); err != nil {
+			return err
+		}
+		return a.remember(add.Name, f, e, nil)
+	})
+	if err == nil {
+		a.Screen.Say(display.Green, fmt.Sprintf("It answered, and is now in %s. Restart the client.", a.Dirs.Abbreviate(f.Path)))
+	}
+	return err
+}
+
+// target returns the config that an addition goes into: one with no path if it is only printed.
+func (a Adopter) target(add Addition) (clients.File, error) {
+	home, configHome, project := a.Dirs.Home, filepath.Dir(a.Dirs.Config), ""
+	if add.Project {
+		project = a.Place.Dir
+	}
+	switch {
+	case add.File != "":
+		path, err := filepath.Abs(add.File)
+		return clients.Named(path, home, configHome), err
+	case add.Client != "":
+		return clients.Target(add.Client, home, configHome, project)
+	case add.Project:
+		return clients.File{}, errors.New("--project needs a client\nhint: add --client, such as --client cursor")
+	}
+	return clients.File{Client: clients.Table()[0]}, nil
+}
+
+// Remove takes a server out of the clients' configs and forgets it.
+// Its private home and its log stay, unless purge is set.
+func (a Adopter) Remove(name string, purge bool) error {
+	if err := profiles.CheckName(name); err != nil {
+		return err
+	}
+	data := []string{a.Dirs.PrivateHome(name), filepath.Join(a.Dirs.Logs(), name)}
+	profile, err := os.ReadFile(a.Dirs.Profile(name))
+	if _, noLog := os.Stat(data[1]); err != nil && (!purge || noLog != nil) {
+		_, err = profiles.Load(a.Dirs.Profiles(), name)
+		return err
+	}
+	files, _ := a.files(nil, true)
+	t := tally{screen: a.Screen}
+	a.each(files, &tally{screen: a.Screen}, func(f clients.File, e clients.Entry) {
+		switch {
+		case profileOf(e) != name:
+		case f.Client.ReadOnly() || f.Tracked():
+			a.Screen.Say(display.Yellow, fmt.Sprintf("Take %s out yourself: corral does not edit that file.", a.title(f, e)))
+		default:
+			if err := a.edit(f, func(config *clients.Config) error { return config.Remove(e) }); err != nil {
+				t.fail(a.title(f, e)+" is left as it is", err)
+			} else {
+				a.Screen.Say(display.Plain, "Took out "+a.title(f, e)+".")
+			}
+		}
+	})
+	if t.failed > 0 {
+		return t.err("taken out")
+	}
+	if !purge {
+		if err := store.WriteFile(filepath.Join(a.Dirs.Backups(), name+".toml"), profile); err != nil {
+			return err
+		}
+	}
+	for _, path := range append(a.Dirs.Records(name), a.Dirs.Profile(name)) {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	install.Sweep(a.Dirs, name, "")
+	if purge {
+		a.Screen.Say(display.Bold, fmt.Sprintf("Removed %q, with its own home and its log.", name))
+		return errors.Join(store.RemoveTree(data[0]), store.RemoveTree(data[1]))
+	}
+	a.Screen.Say(display.Bold, fmt.Sprintf("Removed %q. Its data stays in %s, and a copy of its profile in %s.", name, a.Dirs.Abbreviate(data[0]), a.Dirs.Abbreviate(a.Dirs.Backups())))
+	return nil
+}

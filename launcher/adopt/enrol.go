@@ -1,0 +1,160 @@
+package adopt
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"corral/launcher"
+	"corral/launcher/approval"
+	"corral/launcher/clients"
+	"corral/launcher/display"
+	"corral/launcher/store"
+	"corral/profiles"
+	"corral/profiles/catalog"
+)
+
+// An Adopter is a review that also edits clients' configs.
+type Adopter struct{ launcher.Review }
+
+// enrol has a draft approved under a name, and tries it. A profile of that name
+// that exists is used as it is. After a failed trial the profile stays, to be mended.
+func (a Adopter) enrol(name string, d *draft, project string) error {
+	review := a.Review
+	review.Lookup = review.Lookup.Over(d.values)
+	if project != "" {
+		review.Place = approval.Place{Dir: project, Workspace: project}
+	}
+	profile, err := profiles.Load(a.Dirs.Profiles(), name)
+	fresh := err != nil
+	if fresh {
+		profile = d.Profile
+		for _, dir := range d.Create {
+			if err := os.MkdirAll(a.Dirs.Expand(dir), 0o700); err != nil {
+				return err
+			}
+		}
+	}
+	a.showNotes(d)
+	plan, err := review.Command(name, profile)
+	if err != nil {
+		return err
+	}
+	if fresh {
+		if err := store.WriteFile(a.Dirs.Profile(name), []byte(profile.Canonical())); err != nil {
+			return err
+		}
+	}
+	if err := review.Save(plan); err != nil {
+		return err
+	}
+	for _, carry := range d.Carry {
+		if err := a.carry(name, carry); err != nil {
+			return fmt.Errorf("cannot carry the server's data over: %w", err)
+		}
+	}
+	return review.Trial(plan)
+}
+
+func (a Adopter) showNotes(d *draft) {
+	if !d.Known {
+		a.Screen.Item(display.Plain, "note: ", "This server is not in the catalog, so it gets only what its entry shows. If it needs more, `corral logs` will say what.")
+	}
+	for _, note := range d.Notes {
+		a.Screen.Item(display.Plain, "note: ", note)
+	}
+}
+
+// carry copies data that a server kept in its package into its private home.
+func (a Adopter) carry(name string, c catalog.Carry) error {
+	var source string
+	var newest fs.FileInfo
+	matches, _ := filepath.Glob(c.Glob) // the catalog's patterns are well formed
+	for _, match := range matches {
+		if info, err := os.Lstat(match); err == nil && info.Mode().IsRegular() && (newest == nil || info.ModTime().After(newest.ModTime())) {
+			source, newest = match, info
+		}
+	}
+	if newest == nil {
+		return nil
+	}
+	home := a.Dirs.PrivateHome(name)
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(home)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if _, err := root.Lstat(c.To); err == nil {
+		a.Screen.Say(display.Plain, fmt.Sprintf("It keeps the data in its own home; %s is left as it is.", a.Dirs.Abbreviate(source)))
+		return nil
+	}
+	data, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	a.Screen.Say(display.Plain, fmt.Sprintf("Copying its data from %s to %s.", a.Dirs.Abbreviate(source), a.Dirs.Abbreviate(filepath.Join(home, c.To))))
+	partial := c.To + ".partial"
+	_ = root.Remove(partial) // left by a crash, or by the server
+	if err := errors.Join(root.MkdirAll(filepath.Dir(c.To), 0o700), root.WriteFile(partial, data, 0o600)); err != nil {
+		return err
+	}
+	return root.Rename(partial, c.To)
+}
+
+// nameFor returns the profile for an entry: one that has its command and all
+// that it needs, or else a free name close to the entry's.
+func (a Adopter) nameFor(entry string, d *draft) string {
+	words := strings.FieldsFunc(entry, func(r rune) bool { return profiles.CheckName("a"+string(r)) != nil })
+	base := strings.TrimLeft(strings.Join(words, "-"), ".-")
+	base = cmp.Or(base[:min(len(base), 56)], "server")
+	for n, name := 1, base; ; n, name = n+1, fmt.Sprint(base, "-", n+1) {
+		if _, err := os.Lstat(a.Dirs.Profile(name)); err != nil {
+			return name
+		}
+		if existing, err := profiles.Load(a.Dirs.Profiles(), name); err == nil && serves(existing, d.Profile) {
+			return name
+		}
+	}
+}
+
+func serves(have, want profiles.Profile) bool {
+	covers := func(have, want []string) bool {
+		return !slices.ContainsFunc(want, func(item string) bool { return !slices.Contains(have, item) })
+	}
+	return slices.Equal(have.Command, want.Command) && covers(have.Env.Pass, want.Env.Pass) &&
+		covers(slices.Concat(have.Files.Read, have.Files.Write), want.Files.Read) && covers(have.Files.Write, want.Files.Write) &&
+		covers(have.Files.Sockets, want.Files.Sockets) && covers(have.Files.Workspace.Under, want.Files.Workspace.Under) &&
+		covers(have.Network.Allow, want.Network.Allow) && covers(have.Network.AllowPrivate, want.Network.AllowPrivate)
+}
+
+// runCommand is what an entry runs. Clients have a poor PATH, so the path is
+// whole; the name on PATH is preferred, since it outlives an upgrade.
+func runCommand(name string) ([]string, error) {
+	binary, err := os.Executable()
+	if path, missing := exec.LookPath("corral"); missing == nil {
+		if real, _ := filepath.EvalSymlinks(path); real == binary {
+			binary = path
+		}
+	}
+	return []string{binary, "run", name}, err
+}
+
+// profileOf returns the profile that an entry runs through corral, or "".
+func profileOf(e clients.Entry) string {
+	if len(e.Command) != 3 || e.Command[1] != "run" || profiles.CheckName(e.Command[2]) != nil {
+		return ""
+	}
+	if binary, _ := os.Executable(); filepath.Base(e.Command[0]) != "corral" && e.Command[0] != binary {
+		return ""
+	}
+	return e.Command[2]
+}

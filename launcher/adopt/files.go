@@ -1,0 +1,142 @@
+package adopt
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"corral/launcher/clients"
+	"corral/launcher/display"
+	"corral/launcher/store"
+)
+
+// A wrapping is one config entry that corral wrote, and how to take it back.
+type wrapping struct {
+	File    string        `json:"file"`
+	Project string        `json:"project,omitempty"`
+	Entry   string        `json:"entry"`
+	Undo    *clients.Undo `json:"undo,omitempty"` // nil if corral added the entry
+}
+
+func (w wrapping) is(f clients.File, e clients.Entry) bool {
+	real := func(path string) string { real, _ := filepath.EvalSymlinks(path); return real }
+	return real(w.File) == real(f.Path) && w.Entry == e.Name && (w.Project == e.Project || e.Project == f.Project)
+}
+
+func (a Adopter) wrappings(name string) ([]wrapping, error) {
+	record, err := store.Load[struct {
+		Entries []wrapping `json:"entries"`
+	}](a.Dirs.Wraps(name))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrDamaged) {
+		err = nil // unwrap then works from the profile
+	}
+	return record.Entries, err
+}
+
+// remember is called before the config is saved, so that a crash leaves no entry without its undo.
+func (a Adopter) remember(name string, f clients.File, e clients.Entry, undo *clients.Undo) error {
+	unlock, err := store.Lock(filepath.Dir(a.Dirs.Wraps(name)))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	list, err := a.wrappings(name)
+	if err != nil {
+		return err
+	}
+	list = slices.DeleteFunc(list, func(w wrapping) bool { return w.is(f, e) })
+	return store.Save(a.Dirs.Wraps(name), map[string][]wrapping{"entries": append(list, wrapping{f.Path, e.Project, e.Name, undo})})
+}
+
+// files returns the named configs. With no name it returns those of every
+// client, here and at user level, and if far is set, any other that corral wrote to.
+func (a Adopter) files(paths []string, far bool) (files []clients.File, err error) {
+	configHome := filepath.Dir(a.Dirs.Config)
+	for _, path := range paths {
+		if path, err = filepath.Abs(path); err == nil {
+			_, err = os.Stat(path)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%w\nhint: name a client's config file, or none to find them all", err)
+		}
+		files = append(files, clients.Named(path, a.Dirs.Home, configHome))
+	}
+	if len(paths) > 0 {
+		return files, nil
+	}
+	files = clients.Discover(a.Dirs.Home, configHome, a.Place.Dir)
+	if !far {
+		return files, nil
+	}
+	seen := map[string]bool{"": true}
+	for _, f := range files {
+		real, _ := filepath.EvalSymlinks(f.Path)
+		seen[real] = true
+	}
+	for _, name := range a.Dirs.Names() {
+		list, _ := a.wrappings(name) // reported where the record is needed
+		for _, w := range list {
+			if real, _ := filepath.EvalSymlinks(w.File); !seen[real] {
+				seen[real] = true
+				files = append(files, clients.Named(w.File, a.Dirs.Home, configHome))
+			}
+		}
+	}
+	return files, nil
+}
+
+// edit changes a config as it is on disk now, and saves it.
+func (a Adopter) edit(f clients.File, change func(*clients.Config) error) error {
+	if busy := f.Busy(a.Dirs.Home); busy != "" {
+		return fmt.Errorf("%s\nhint: quit it, and run this again", busy)
+	}
+	unlock, err := store.Lock(a.Dirs.Backups()) // against another corral
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	config, err := clients.Open(f)
+	if err != nil {
+		return err
+	}
+	if err := change(config); err != nil {
+		return err
+	}
+	backup, err := config.Save(a.Dirs.Backups())
+	if backup != "" {
+		a.Screen.Say(display.Dim, "The file as it was: "+a.Dirs.Abbreviate(backup))
+	}
+	return err
+}
+
+// A tally goes on past failures, and reports them as they come.
+type tally struct {
+	screen       *display.Screen
+	done, failed int
+}
+
+func (t *tally) fail(what string, err error) {
+	t.failed++
+	t.screen.Problem(what, err)
+}
+
+// each calls do for every entry of the files.
+func (a Adopter) each(files []clients.File, t *tally, do func(clients.File, clients.Entry)) {
+	for _, f := range files {
+		config, err := clients.Open(f)
+		if err != nil {
+			t.fail("left as it is", err)
+			continue
+		}
+		for _, e := range config.Entries() {
+			do(config.File, e)
+		}
+	}
+}
+
+func (a Adopter) title(f clients.File, e clients.Entry) string {
+	return fmt.Sprintf("%q in %s", e.Name, a.Dirs.Abbreviate(f.Path))
+}

@@ -1,0 +1,96 @@
+package adopt
+
+import (
+	"strings"
+
+	"corral/launcher/approval"
+	"corral/launcher/clients"
+	"corral/profiles"
+)
+
+// The states of a server.
+const (
+	Confined   = "confined"
+	Unwrapped  = "unwrapped"
+	Unapproved = "unapproved"
+	Remote     = "remote"
+	Disabled   = "disabled"
+	Unreadable = "unreadable" // the config, so its servers are unknown
+)
+
+// A Server is one entry of a client's config, or a profile that no entry runs.
+type Server struct {
+	Name     string `json:"name"`
+	Client   string `json:"client,omitempty"`
+	File     string `json:"file,omitempty"`
+	Project  string `json:"project,omitempty"`
+	State    string `json:"state"`
+	Profile  string `json:"profile,omitempty"`
+	Version  string `json:"version,omitempty"`
+	Owner    string `json:"owner,omitempty"`
+	ReviewBy string `json:"review_by,omitempty"`
+	Overdue  bool   `json:"overdue"`
+	Note     string `json:"note,omitempty"`
+}
+
+// Fails reports whether the server is one that `list --check` objects to.
+func (s Server) Fails() bool {
+	return s.State == Unwrapped || s.State == Unapproved || s.State == Unreadable || s.Overdue && s.State == Confined
+}
+
+// Inventory lists every server of every client, then the profiles that none runs.
+func (a Adopter) Inventory() (servers []Server) {
+	files, _ := a.files(nil, true)
+	states, used := map[string]Server{}, map[string]bool{}
+	state := func(name string) Server {
+		if _, ok := states[name]; !ok {
+			states[name] = a.state(name)
+		}
+		return states[name]
+	}
+	for _, f := range files {
+		config, err := clients.Open(f)
+		if err != nil {
+			servers = append(servers, Server{Client: f.Client.Name, File: f.Path, State: Unreadable, Note: oneLine(err)})
+			continue
+		}
+		for _, e := range config.Entries() {
+			s := Server{State: Unwrapped, Note: obstacle(e)}
+			if name := profileOf(e); name != "" {
+				s, used[name] = state(name), true
+			}
+			if e.Remote {
+				s = Server{State: Remote}
+			} else if e.Disabled {
+				s.State, s.Note = Disabled, ""
+			}
+			s.Name, s.Client, s.File, s.Project = e.Name, config.File.Client.Name, f.Path, e.Project
+			servers = append(servers, s)
+		}
+	}
+	for _, name := range a.Dirs.Names() {
+		if !used[name] {
+			servers = append(servers, state(name))
+		}
+	}
+	return servers
+}
+
+func (a Adopter) state(name string) Server {
+	s := Server{Name: name, Profile: name, State: Confined}
+	profile, _ := profiles.Load(a.Dirs.Profiles(), name) // Current reports it
+	s.Owner, s.ReviewBy, s.Overdue = profile.Owner, string(profile.ReviewBy), profile.Overdue()
+	plan, err := approval.Current(a.Dirs, name)
+	if err == nil {
+		if plan.Package != nil {
+			s.Version = plan.Package.Version
+		}
+		_, err = plan.Access(a.Dirs, approval.Place{})
+	}
+	if err != nil {
+		s.State, s.Note = Unapproved, oneLine(err)
+	}
+	return s
+}
+
+func oneLine(err error) string { return strings.Replace(err.Error(), "\nhint: ", "; ", 1) }

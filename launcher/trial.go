@@ -1,0 +1,172 @@
+package launcher
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"corral/launcher/approval"
+	"corral/launcher/display"
+	"corral/launcher/relay"
+)
+
+const (
+	// trialTime is how long a trial start waits for each answer.
+	trialTime = 30 * time.Second
+	// dummy stands for a variable that a trial start lacks.
+	dummy = "corral-trial-dummy"
+)
+
+// Trial starts the plan's server in its sandbox, and sees that it answers.
+func (r Review) Trial(plan *approval.Plan) error {
+	return r.withServer(plan, func(t *trial) error {
+		_, err := t.ask("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"corral","version":"1"}}`)
+		if err != nil && !errors.Is(err, errNoAnswer) {
+			_, err = t.ask(relay.Discover, `{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}`)
+		}
+		return err
+	})
+}
+
+// Fill asks for a value that a trial start needs. Nothing keeps it.
+func (r Review) Fill(what string) string {
+	if value := r.Screen.Secret(what + ", for the trial start only (Enter for a dummy)"); value != "" {
+		return value
+	}
+	return dummy
+}
+
+// withServer runs talk against a trial start. Variables of the command must
+// have a value; those that are only passed are asked for if it fails without.
+func (r Review) withServer(plan *approval.Plan, talk func(*trial) error) error {
+	filled := map[string]string{}
+	lookup := r.Lookup.Over(filled)
+	fill := func(names []string) (some bool) {
+		for _, name := range names {
+			if _, ok := lookup(name); !ok {
+				filled[name], some = r.Fill(name), true
+			}
+		}
+		return some
+	}
+	fill(plan.Profile.Variables())
+	stderr, err := r.attempt(plan, lookup, talk)
+	if errors.Is(err, errExited) && fill(plan.Profile.Env.Pass) {
+		stderr, err = r.attempt(plan, lookup, talk)
+	}
+	if err == nil || !errors.Is(err, errTrial) {
+		return err
+	}
+	for _, name := range slices.Concat(plan.Profile.Variables(), plan.Profile.Env.Pass) {
+		if value := lookup.Get(name); len(value) > 3 {
+			stderr = strings.ReplaceAll(stderr, value, "${"+name+"}")
+		}
+	}
+	lines := slices.Collect(strings.Lines(stderr))
+	for _, line := range lines[max(len(lines)-15, 0):] {
+		r.Screen.Item(display.Dim, "  | ", strings.TrimRight(line, "\n"))
+	}
+	return fmt.Errorf("%w\nhint: see `corral logs %s --denied`", err, plan.Name)
+}
+
+var (
+	errTrial    = errors.New("the trial start failed")
+	errNoAnswer = fmt.Errorf("%w: the server gave no answer", errTrial)
+	errExited   = fmt.Errorf("%w, and exited", errNoAnswer)
+)
+
+// A trial is corral as the server's client.
+type trial struct {
+	relay *relay.Relay
+	ended <-chan struct{}
+}
+
+func (r Review) attempt(plan *approval.Plan, lookup approval.Lookup, talk func(*trial) error) (stderr string, err error) {
+	l, err := start(r.Dirs, plan, nil, lookup, r.Place)
+	if err != nil {
+		return "", err
+	}
+	var last tail
+	diagnostics := newStderr(&last)
+	t := &trial{}
+	t.relay = relay.New(io.Discard, l.process.Stdin, relay.Hooks{
+		Message: t.serve, Noise: diagnostics.print, Dropped: l.dropped, Stuck: func() {},
+	})
+	var status int
+	exited := background(func() { status = l.process.Wait() })
+	t.ended = background(func() { t.relay.ReadServer(l.process.Stdout) })
+	stderrDone := background(func() { diagnostics.copy(l.process.Stderr) })
+
+	err = talk(t)
+	t.relay.ReadClient(strings.NewReader(""))
+	l.stop(drainTime, exited, nil)
+	<-t.ended
+	<-stderrDone
+	diagnostics.close()
+	l.finish(status, "after a trial start")
+	if errors.Is(err, errExited) {
+		err = fmt.Errorf("%w with status %d", err, status)
+	}
+	return last.String(), err
+}
+
+// serve refuses whatever the server asks of us.
+func (t *trial) serve(m *relay.Message) {
+	switch {
+	case m.Method == "ping" && m.IsRequest():
+		t.relay.Forward(m.Result(relay.Object{}))
+	case m.IsRequest():
+		t.relay.Forward(m.Error(-32601, "not during a trial start"))
+	}
+}
+
+// ask sends a request, and waits for its result.
+func (t *trial) ask(method, params string) (relay.Object, error) {
+	body, err := relay.ParseObject([]byte(params))
+	if err != nil {
+		return nil, err
+	}
+	answers := make(chan *relay.Message, 1)
+	t.relay.Do(func() { t.relay.Ask(relay.Server, method, body, func(m *relay.Message) { answers <- m }) })
+	var answer *relay.Message
+	select {
+	case answer = <-answers:
+	case <-time.After(trialTime):
+		return nil, fmt.Errorf("%w to %s in %v", errNoAnswer, method, trialTime)
+	case <-t.ended:
+		if len(answers) == 0 {
+			return nil, errExited
+		}
+		answer = <-answers
+	}
+	if answer.Failed {
+		return nil, fmt.Errorf("%w: %s was answered with error %.20s", errTrial, method, answer.Body.Get("code"))
+	}
+	return answer.Body, nil
+}
+
+// A tail keeps the last whole lines that were written to it.
+type tail struct {
+	mu   sync.Mutex
+	text string
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	const kept = 8 << 10
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.text += string(p); len(t.text) > kept {
+		_, t.text, _ = strings.Cut(t.text[len(t.text)-kept:], "\n")
+	}
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text
+}

@@ -1,0 +1,55 @@
+package launcher
+
+import (
+	"fmt"
+
+	"corral/launcher/display"
+	"corral/launcher/install"
+	"corral/profiles"
+)
+
+// Update installs the newest version that the command allows beside the old
+// one, tries it, and moves the pin only if the user agrees.
+func (r Review) Update(name string) error {
+	profile, err := profiles.Load(r.Dirs.Profiles(), name)
+	if err != nil {
+		return err
+	}
+	request, err := install.Parse(profile.Command)
+	if err != nil {
+		return err
+	}
+	if request == nil {
+		return fmt.Errorf("the command of %q is not npx, uvx or their like, so corral has no pin to move\nhint: update the program yourself, then run `corral approve %s`", name, name)
+	}
+	seen, old, err := r.ask(name, profile)
+	if err != nil {
+		return err
+	}
+	plan, err := r.install(seen, func(i install.Installer) (*install.Package, error) { return i.Install(request) })
+	if err != nil {
+		return err
+	}
+	question := fmt.Sprintf("Use %s?", plan.Title())
+	switch {
+	case old == nil || old.Package == nil:
+	case old.Title() != plan.Title():
+		question = fmt.Sprintf("Move from %s to %s?", old.Title(), plan.Package.Version)
+	default:
+		question = fmt.Sprintf("It is still %s. Use it with its dependencies as they resolve today?", plan.Title())
+		if request.Pinned() {
+			r.Screen.Say(display.Plain, fmt.Sprintf("The command names that version. For another, change it in %s first.", r.Dirs.Abbreviate(r.Dirs.Profile(name))))
+		}
+	}
+	if err := r.Trial(plan); err != nil {
+		return fmt.Errorf("the pin has not moved: %w", err)
+	}
+	if err := r.Confirm(question); err != nil {
+		return err
+	}
+	if err := r.Save(plan); err != nil {
+		return err
+	}
+	r.Screen.Say(display.Green, fmt.Sprintf("%q now runs %s, from its next start.", name, plan.Title()))
+	return nil
+}
