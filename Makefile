@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # For example: make test TESTFLAGS='-short -run Relay'
 TESTFLAGS ?=
 
-.PHONY: build programs install test lint demo bench clean
+.PHONY: build programs install test lint demo bench compat clean
 
 # Every launch copies the binary and starts it four times, so it is stripped, and
 # static where the C library allows.
@@ -32,7 +32,12 @@ bench: programs
 	@for tool in bwrap socat rg; do \
 		command -v $$tool >/dev/null || { echo 'make bench needs bubblewrap, socat and ripgrep' >&2; exit 1; }; \
 	done
-	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -run '^$$' -bench . -benchtime 1x ./integration
+	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -run '^$$' -bench Targets -benchtime 1x ./integration
+
+# Runs the catalog's servers and rewrites their rows in docs/servers.md. One: make compat SERVER=git
+SERVER ?= .*
+compat: programs
+	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -timeout 60m -run CompatCase -bench 'Compat/^($(SERVER))$$' -benchtime 1x ./integration
 
 clean:
 	rm -rf bin

@@ -35,6 +35,10 @@ func timesFaster(n float64) target {
 	return target{fmt.Sprintf("at least %g× faster", n), func(corral, other float64) bool { return other/corral >= n }}
 }
 
+func ratioAtMost(limit float64) target {
+	return target{fmt.Sprintf("ratio at most %g", limit), func(corral, other float64) bool { return corral/other <= limit }}
+}
+
 func under(limit float64, unit string) target {
 	return target{fmt.Sprintf("under %g %s", limit, unit), func(corral, _ float64) bool { return corral < limit }}
 }
@@ -57,6 +61,11 @@ func comparisons(b *testing.B) []comparison {
 	bare := []string{npmServer(b, "filesystem"), u.path("notes")}
 	realServer{command: bare, access: `files.write = ["~/notes"]`}.install(u, "fs")
 	confined := []string{"corral", "run", "fs"}
+	serveMirror(b)
+	u.useMirror()
+	npx := []string{"npx", "-y", officialNPM + "filesystem@2026.8.31", u.path("notes")}
+	u.mustRun("corral", append([]string{"add", "added", "--yes", "--"}, npx...)...)
+	u.mustRun(npx[0], npx[1:]...) // warms npm's cache
 	settings := u.write("srt.json", `{
 		"network": {"allowedDomains": [], "deniedDomains": []},
 		"filesystem": {"denyRead": [], "allowWrite": ["~/notes"], "denyWrite": []}
@@ -103,6 +112,7 @@ func comparisons(b *testing.B) []comparison {
 		{"Launch /bin/true", "ms", corralExec, "bubblewrap", bwrap, target{}},
 		{"Own processes, idle (PSS)", "MB", idle, "", nil, under(20, "MB")},
 		{"Filesystem server: first tools/list", "ms", firstList(confined), "bare", firstList(bare), target{}},
+		{"Filesystem server added through npx: first tools/list", "ms", firstList([]string{"corral", "run", "added"}), "npx -y", firstList(npx), ratioAtMost(0.6)},
 		{"Filesystem server: small call", "ms", read(confined, small, 100), "bare", read(bare, small, 100), target{}},
 		{"Filesystem server: read 1 MB", "ms", read(confined, large, 3), "bare", read(bare, large, 3), target{}},
 	}

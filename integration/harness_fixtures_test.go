@@ -38,6 +38,9 @@ func fetchFixtures() error {
 			return fmt.Errorf("fetching fixture set %q (-short does without): %w", set.name, err)
 		}
 	}
+	if testFlag("bench") != "" {
+		return startMirror(cache.Name())
+	}
 	return nil
 }
 

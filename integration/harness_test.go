@@ -2,7 +2,8 @@
 //
 // TestMain passes through three stages, each a run of this test binary:
 //
-//	host       builds the binaries and fetches the fixtures; the only stage with a real network
+//	host       builds the binaries and fetches the fixtures; the only stage with a real network,
+//	           from which it mirrors the package registries for `make bench` and `make compat`
 //	namespace  in new network and mount namespaces, lays out a small imitation of the internet
 //	tests      runs the tests there: TestAsRoot* as root, the rest as an unprivileged user
 //
@@ -45,6 +46,8 @@ var suite struct {
 	Path     string            // the PATH of test users
 	UID, GID int               // who started the suite
 	Fixtures map[string]string // the folder of each fetched set
+
+	NPMMirror, PyPIMirror string // the registries' URLs on the test network; only for benchmarks
 }
 
 func TestMain(m *testing.M) {
@@ -105,7 +108,7 @@ func hostStage() (err error) {
 		attr.UidMappings = []syscall.SysProcIDMap{{HostID: suite.UID, Size: 1}}
 		attr.GidMappings = []syscall.SysProcIDMap{{HostID: suite.GID, Size: 1}}
 	}
-	return reexec("namespace", attr)
+	return cmp.Or(reexec("namespace", attr), saveCompatRows())
 }
 
 // fillScratch copies in all that the tests read, since the checkout and Go's build folder may be

@@ -94,7 +94,7 @@ func TestPostgresServer(t *testing.T) {
 }
 
 // startPostgres runs a new database cluster on port 5432 of addr until the test ends.
-func startPostgres(t *testing.T, addr netip.Addr, role, password string) {
+func startPostgres(t testing.TB, addr netip.Addr, role, password string) {
 	root := cmp.Or(suite.Fixtures["postgres"], "/")
 	bin := postgresBin(root)
 	u := newUser(t)

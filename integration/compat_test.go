@@ -1,0 +1,192 @@
+package integration
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"corral/profiles"
+	"corral/profiles/catalog"
+)
+
+// A compatCase runs one catalog entry for real. In args, env and the calls, $HOME is the user's.
+type compatCase struct {
+	name    string // of the server, and of the sub-benchmark
+	runner  string // the command up to the package
+	pkg     string // NAME@VERSION
+	args    []string
+	env     map[string]string
+	sites   map[string]http.HandlerFunc // by host
+	prepare func(u *user)
+	calls   []toolCall
+	check   func(r compatRun) // for further assertions
+}
+
+// A compatRun is what a case left behind, once its server has exited.
+type compatRun struct {
+	*user
+	tools []*mcp.Tool
+	log   []event
+}
+
+// A configEntry is one server in a client's config.
+type configEntry struct {
+	Command string            `json:"command"`
+	Args    []string          `json:"args"`
+	Env     map[string]string `json:"env,omitempty"`
+}
+
+func (c compatCase) pin() (name, version string) {
+	i := strings.LastIndexByte(c.pkg, '@')
+	return c.pkg[:i], c.pkg[i+1:]
+}
+
+func TestEveryCatalogEntryHasACompatCase(t *testing.T) {
+	t.Parallel()
+	missing := slices.Concat(catalog.Packages("npm"), catalog.Packages("pypi"))
+	for _, c := range compatCases() {
+		name, _ := c.pin()
+		missing = slices.DeleteFunc(missing, func(entry string) bool { return entry == strings.ReplaceAll(name, ".", "-") })
+	}
+	if len(missing) > 0 {
+		t.Errorf("compatCases lacks %q", missing)
+	}
+}
+
+// BenchmarkCompat is `make compat`. It times nothing: as a benchmark it stays out of `make test`,
+// and its cases run one at a time, so that two may mock the same host.
+func BenchmarkCompat(b *testing.B) {
+	serveMirror(b)
+	for _, c := range compatCases() {
+		b.Run(c.name, c.run)
+	}
+}
+
+func (c compatCase) run(b *testing.B) {
+	u := newUser(b)
+	// An installed server is hundreds of megabytes.
+	b.Cleanup(func() { _ = os.RemoveAll(u.home) })
+	u.useMirror()
+	u.setenv("PATH", suite.Path+":"+fixture(b, "uv", "venv/bin"))
+	for host, handler := range c.sites {
+		internet.serve(b, host, handler)
+	}
+	if c.prepare != nil {
+		c.prepare(u)
+	}
+	fill := strings.NewReplacer("$HOME", u.home).Replace
+	words := slices.Concat(strings.Fields(c.runner), []string{c.pkg}, c.args)
+	type config struct {
+		Servers map[string]configEntry `json:"mcpServers"`
+	}
+	file := u.write("client/mcp.json", fill(toJSON(config{map[string]configEntry{c.name: {words[0], words[1:], c.env}}})))
+	wrap := u.corral("wrap", file, "--yes")
+	var wrapped config
+	noError(b, json.Unmarshal([]byte(u.read("client/mcp.json")), &wrapped))
+	entry := wrapped.Servers[c.name]
+	if wrap.code != 0 || filepath.Base(entry.Command) != "corral" {
+		b.Fatalf("not wrapped: %v", wrap)
+	}
+	profileText := u.read(".config/corral/profiles/" + c.name + ".toml")
+	if strings.Contains(wrap.String()+profileText, compatSecret) {
+		b.Errorf("the secret is shown or stored:\n%v\n%s", wrap, profileText)
+	}
+
+	client := *u
+	client.env = []string{"HOME=" + u.home, "PATH=/usr/bin:/bin"}
+	for name, value := range entry.Env {
+		client.setenv(name, value)
+	}
+	s := client.connectTo(legacy, append([]string{entry.Command}, entry.Args...)...)
+	tools := s.tools()
+	for _, call := range c.calls {
+		if text, failed := s.call(call.Tool, fill(call.Arguments)); failed != call.fails || !strings.Contains(text, call.want) {
+			b.Errorf("%s: isError is %v, and %q is wanted in: %.1500s", call.Tool, failed, call.want, text)
+		}
+	}
+	s.Close()
+	run := compatRun{u, tools, u.events(c.name)}
+	if c.check != nil {
+		c.check(run)
+	}
+	if b.Failed() {
+		b.Fatalf("profile:\n%s\ndenied: %q", profileText, run.denied())
+	}
+	profile, err := profiles.Parse(c.name, []byte(profileText))
+	noError(b, err)
+	noError(b, os.WriteFile(filepath.Join(os.TempDir(), c.name+".row"), []byte(c.row(profile, run)), 0o644))
+	b.ReportMetric(0, "ns/op")
+}
+
+func (r compatRun) denied() (targets []string) {
+	for _, e := range r.log {
+		if e.Event == "denied" {
+			targets = append(targets, strings.ReplaceAll(e.Target, r.home, "~"))
+		}
+	}
+	return targets
+}
+
+// row is the case's line in docs/servers.md.
+func (c compatCase) row(p profiles.Profile, r compatRun) string {
+	list := func(label string, items []string) string {
+		if len(items) == 0 {
+			return ""
+		}
+		return label + "`" + strings.Join(slices.Compact(slices.Sorted(slices.Values(items))), "`, `") + "`"
+	}
+	cell := func(parts ...string) string {
+		if parts = slices.DeleteFunc(parts, func(s string) bool { return s == "" }); len(parts) == 0 {
+			return "none"
+		}
+		return strings.Join(parts, "; ")
+	}
+	var called []string
+	for _, call := range c.calls {
+		called = append(called, call.Tool)
+	}
+	name, version := c.pin()
+	access := cell(list("read ", p.Files.Read), list("write ", p.Files.Write), list("", p.Network.Allow), list("private ", p.Network.AllowPrivate))
+	return fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", name, version, access, list("", called), cell(list("", r.denied())))
+}
+
+// saveCompatRows puts the rows of the cases that passed into the table that ends docs/servers.md.
+// It runs in the host stage, since the tests cannot write to the checkout.
+func saveCompatRows() error {
+	const page, rule = "../docs/servers.md", "|---|---|---|---|---|\n"
+	files, _ := filepath.Glob(filepath.Join(suite.Scratch, "tmp", "*.row"))
+	if len(files) == 0 {
+		return nil
+	}
+	text, err := os.ReadFile(page)
+	if err != nil {
+		return err
+	}
+	head, rows, _ := strings.Cut(string(text), rule)
+	for _, file := range files {
+		row, err := os.ReadFile(file)
+		if err != nil {
+			return err
+		}
+		rows = string(row) + rows
+	}
+	var table []string
+	for _, c := range compatCases() {
+		name, _ := c.pin()
+		for row := range strings.Lines(rows) {
+			if strings.HasPrefix(row, "| `"+name+"` |") {
+				table = append(table, row)
+				break
+			}
+		}
+	}
+	slices.Sort(table)
+	return os.WriteFile(page, []byte(head+rule+strings.Join(table, "")), 0o644)
+}
