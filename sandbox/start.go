@@ -37,6 +37,10 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 	if err != nil {
 		return nil, err
 	}
+	bundle, err := policy.trust()
+	if err != nil {
+		return nil, err
+	}
 	p := &Process{}
 	if p.dir, err = newRunDir(scratch); err != nil {
 		return nil, err
@@ -52,6 +56,10 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 	var mounts layout
 	stage, err := p.create(func() (t tree, err error) {
 		t, mounts, err = planTree(p.dir.path, policy, abi)
+		if bundle != "" && err == nil {
+			t.Steps = append(t.Steps, step{Path: bundlePath, Text: bundle, Own: true})
+			mounts[bundlePath] = mount{bundlePath, Read, fromMemory}
+		}
 		return t, err
 	})
 	defer closeAll(stage.file)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -47,9 +48,12 @@ func (g *Gateway) accept(listener *net.TCPListener) {
 // many sites, so on the web's two ports the client must ask for the name that
 // it dialled.
 func (g *Gateway) admit(client *net.TCPConn, t target) {
+	intercept := slices.IndexFunc(g.intercepts, func(in Intercept) bool { return in.Host.Allows(t.name, t.port) })
 	switch rules := g.rules.Load(); {
 	case !rules.allows(t):
 		g.refuse(client, rules.unlisted(t))
+	case intercept >= 0:
+		g.intercept(client, t, g.intercepts[intercept])
 	case t.named() && t.port == httpPort:
 		g.carryHTTP(client, t)
 	case t.named() && t.port == httpsPort:

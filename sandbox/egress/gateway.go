@@ -8,12 +8,14 @@
 // watch that happen.
 //
 // The package knows hosts and ports, and nothing of profiles, MCP or the log.
-// It does not restrict what is sent to an allowed host, nor see a name that
-// TLS hides (domain fronting, Encrypted Client Hello).
+// Unless a host is intercepted, it does not restrict what is sent there, nor
+// see a name that TLS hides (domain fronting, Encrypted Client Hello).
 package egress
 
 import (
 	"context"
+	"crypto/x509"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -27,6 +29,7 @@ import (
 const (
 	maxPorts       = 1024     // distinct ports in all entries: each is a listener
 	maxConnections = 512      // open at once
+	maxUpstreams   = 8        // for one intercepted connection, whose HTTP/2 streams may each need their own
 	maxStandIns    = 16384    // distinct names resolved in one run
 	maxHead        = 64 << 10 // bytes of a ClientHello or of an HTTP header block
 )
@@ -39,6 +42,10 @@ type Gateway struct {
 	standIns    standIns
 	watchers    []*watcher
 	connections atomic.Int32
+
+	intercepts []Intercept
+	authority  *authority
+	roots      func() *x509.CertPool
 
 	updating  sync.Mutex
 	listen    func(port uint16) (*os.File, error)
@@ -54,7 +61,10 @@ type Gateway struct {
 // report must not call Flush or Close.
 func Serve(sockets []*os.File, listen func(port uint16) (*os.File, error), rules Rules, report func(Denial)) (*Gateway, error) {
 	defer closeAll(sockets...)
-	g := &Gateway{listen: listen, report: report}
+	if len(rules.Intercepts) > 0 && rules.authority == nil {
+		return nil, errors.New("serve the sandbox's network: its intercepts have no CA")
+	}
+	g := &Gateway{listen: listen, report: report, intercepts: rules.Intercepts, authority: rules.authority, roots: trusted(rules.CAs)}
 	g.ctx, g.cancel = context.WithCancel(context.Background())
 	g.rules.Store(&rules)
 	if err := g.start(sockets); err != nil {

@@ -69,11 +69,15 @@ func (g *Gateway) nextRequest(client *net.TCPConn, requests httpReader, t target
 	if _, set := req.Header["User-Agent"]; !set {
 		req.Header.Set("User-Agent", "") // or Write adds Go's
 	}
-	// Over HTTP/2 the client could name hosts unseen. An upgrade is only an offer.
+	dropH2C(req)
+	return req
+}
+
+// dropH2C takes back an offer of HTTP/2, over which the client could name hosts unseen.
+func dropH2C(req *http.Request) {
 	if strings.Contains(strings.ToLower(strings.Join(req.Header["Upgrade"], ",")), "h2c") {
 		req.Header.Del("Upgrade")
 	}
-	return req
 }
 
 // carryHTTP is carry for port 80. Requests are written out afresh, so that the

@@ -16,6 +16,13 @@ type Rules struct {
 	// The user's own settings, as in the variables of the same names.
 	// HTTPProxy serves port 80 and HTTPSProxy every other port.
 	HTTPSProxy, HTTPProxy, NoProxy string
+
+	// Intercepts need Certify, and stay as Serve got them.
+	Intercepts []Intercept
+	// CAs are PEM certificates that the user trusts besides the system's.
+	CAs []byte
+
+	authority *authority
 }
 
 // A Denial is one refusal. Its text is printable ASCII, whatever the server sent.

@@ -1,0 +1,183 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"corral/launcher/store"
+	"corral/launcher/toolchain"
+)
+
+// A package's folder holds its lockfile, which no sandbox can write, and these.
+const (
+	filesName = "files" // what was installed
+	workName  = "work"  // the throwaway home and cache, until the install ends
+)
+
+// maxFile bounds what is read from a package's folder or from its manager.
+const maxFile = 32 << 20
+
+// A Package is one finished installation. Name, Version, Source and Publisher
+// are a registry's words, to be shown and not acted on.
+type Package struct {
+	Key       string `json:"key"`
+	Name      string `json:"name"`
+	Version   string `json:"version"`
+	Source    string `json:"source"`
+	Publisher string `json:"publisher"`
+
+	Dir string `json:"dir"` // a real path
+	// Program lies in Dir, or is the runtime. It may be a link that the package
+	// made, so it must be followed only inside a sandbox.
+	Program string          `json:"program"`
+	Prefix  []string        `json:"prefix,omitempty"` // arguments before the server's own
+	Runtime toolchain.Found `json:"runtime"`
+}
+
+// Intact reports whether the folder and the runtime still exist.
+func (p *Package) Intact() bool {
+	paths := []string{filepath.Join(p.Dir, filesName), p.Runtime.Program}
+	for _, need := range p.Runtime.Needs {
+		paths = append(paths, need.Path)
+	}
+	for _, path := range paths {
+		if _, err := os.Stat(path); err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// Hold keeps Sweep away from the package until release is called or the process ends.
+func (p *Package) Hold() (release func(), err error) {
+	if release, err = lock(p.Dir, unix.LOCK_SH); err != nil {
+		return nil, fmt.Errorf("cannot open the installed package %q: %w\nhint: install it again with `corral update`", p.Dir, err)
+	}
+	return release, nil
+}
+
+// lock locks a folder. It keeps a bare descriptor, which no finalizer closes.
+func lock(dir string, how int) (release func(), err error) {
+	fd, err := unix.Open(dir, unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	release = func() { _ = unix.Close(fd) }
+	if err = unix.Flock(fd, how); err == nil {
+		_, err = os.Lstat(dir) // a sweep may have held it while we waited
+	}
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}
+
+// newFolder makes a held folder in parent, and returns its real path.
+func newFolder(parent string) (dir string, release func(), err error) {
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return "", nil, err
+	}
+	if parent, err = filepath.EvalSymlinks(parent); err != nil {
+		return "", nil, err
+	}
+	// The parent's lock keeps a sweep away between our mkdir and our lock.
+	unlock, err := lock(parent, unix.LOCK_SH)
+	if err != nil {
+		return "", nil, err
+	}
+	defer unlock()
+	if dir, err = os.MkdirTemp(parent, ""); err != nil {
+		return "", nil, err
+	}
+	release, err = lock(dir, unix.LOCK_SH)
+	return dir, release, err
+}
+
+// Sweep removes a server's package folders, except keepDir and those that are
+// held. What it cannot remove is left for the next sweep.
+func Sweep(dirs store.Dirs, server, keepDir string) {
+	parent, err := filepath.EvalSymlinks(dirs.Packages(server))
+	if err != nil {
+		return
+	}
+	unlock, err := lock(parent, unix.LOCK_EX)
+	if err != nil {
+		return
+	}
+	defer unlock()
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		dir := filepath.Join(parent, entry.Name())
+		if dir == keepDir {
+			continue
+		}
+		if release, err := lock(dir, unix.LOCK_EX|unix.LOCK_NB); err == nil {
+			remove(dir)
+			release()
+		}
+	}
+}
+
+// remove removes a folder of ours, whatever modes a package gave to those in it.
+func remove(dir string) {
+	if os.RemoveAll(dir) == nil {
+		return
+	}
+	if root, err := os.OpenRoot(dir); err == nil {
+		unlockModes(root)
+	}
+	_ = os.RemoveAll(dir)
+}
+
+// unlockModes closes root. It does without io/fs, which refuses names that are not UTF-8.
+func unlockModes(root *os.Root) {
+	defer root.Close()
+	dir, err := root.Open(".")
+	if err != nil {
+		return
+	}
+	entries, _ := dir.ReadDir(0)
+	_ = dir.Close()
+	for _, entry := range entries {
+		if entry.IsDir() && root.Chmod(entry.Name(), 0o700) == nil {
+			if inner, err := root.OpenRoot(entry.Name()); err == nil {
+				unlockModes(inner)
+			}
+		}
+	}
+}
+
+// readIn returns a regular file from a folder that a package could write.
+func readIn(dir, name string) ([]byte, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	file, err := root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0) // it may be a FIFO
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxFile {
+		return nil, errors.Join(err, fmt.Errorf("%q is not a regular file of at most %d MiB", name, maxFile>>20))
+	}
+	return io.ReadAll(io.LimitReader(file, maxFile))
+}
+
+// isProgramIn reports whether name leads to an executable file without leaving dir.
+func isProgramIn(dir, name string) bool {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	info, err := root.Stat(name)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0
+}

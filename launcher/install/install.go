@@ -1,0 +1,64 @@
+// Package install does what npx and uvx would, once and in a sandbox: it turns a
+// package runner's command into a folder that holds exact versions.
+//
+// It must not know of profiles, approval or a server's grants. Registry
+// credentials stay in this process, which adds them to requests on their way out.
+// It does not judge a package, nor limit what its scripts send to public hosts.
+package install
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"corral/launcher/store"
+	"corral/sandbox"
+	"corral/sandbox/egress"
+)
+
+// noPublisher stands where a registry names nobody. A package's own claim is no substitute.
+const noPublisher = "not given by the registry"
+
+// An Installer installs packages for one server.
+type Installer struct {
+	Dirs    store.Dirs
+	Server  string
+	Getenv  func(string) string
+	Network egress.Rules // only the user's proxy settings are used
+	// Progress gets each step, and the last output of one that fails, which is hostile text.
+	Progress func(line string)
+	Denied   func(sandbox.Denial)
+}
+
+// Install installs what the request means today, in a new folder that stays
+// held by this process.
+func (in Installer) Install(r *Request) (*Package, error) { return in.install(r, nil) }
+
+// Mend is Install for the versions and hashes in an older package's lockfile.
+func (in Installer) Mend(r *Request, old *Package) (*Package, error) { return in.install(r, old) }
+
+func (in Installer) install(r *Request, old *Package) (*Package, error) {
+	dir, release, err := newFolder(in.Dirs.Packages(in.Server))
+	if err == nil {
+		err = errors.Join(os.Mkdir(filepath.Join(dir, filesName), 0o700), os.MkdirAll(filepath.Join(dir, workName, "home"), 0o700))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a folder for the package: %w\nhint: check the space and the permissions there", err)
+	}
+	j := &job{Installer: in, request: r, old: old, files: filepath.Join(dir, filesName), pkg: Package{Key: r.Key(), Dir: dir, Publisher: noPublisher}}
+	if old != nil {
+		j.pkg.Name, j.pkg.Version, j.pkg.Source, j.pkg.Publisher = old.Name, old.Version, old.Source, old.Publisher
+	}
+	steps := j.installNPM
+	if r.Ecosystem == PyPI {
+		steps = j.installPython
+	}
+	if err := steps(); err != nil {
+		remove(dir)
+		release()
+		return nil, err
+	}
+	remove(filepath.Join(dir, workName))
+	return &j.pkg, nil
+}

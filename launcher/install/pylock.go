@@ -1,0 +1,178 @@
+package install
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A pin is one line of a Python lock.
+type pin struct {
+	name, version string
+	url           string // in place of a version
+	hashes        []string
+	source        string // the index or the file, as the manager reports it
+}
+
+// line returns "" for a pin that could smuggle an option in, or that fixes nothing.
+func (p pin) line() string {
+	line := p.name + "==" + p.version
+	if p.url != "" {
+		line = p.name + " @ " + p.url
+	}
+	for _, hash := range p.hashes {
+		line += " --hash=" + hash
+	}
+	const hashed = `(?:==[\w.!+-]+| @ https?://\S+)(?: --hash=sha\d+:[0-9a-f]+)+`
+	if match(pythonName+`(?:`+hashed+`| @ git\+\S+@[0-9a-f]{40}(?:#\S+)?)`, line) == nil {
+		return ""
+	}
+	return line + "\n"
+}
+
+// lockPython resolves the request, describes its main package, and returns the lock.
+func (j *job) lockPython(uv, python string) ([]byte, error) {
+	const wanted = workName + "/requirements.in"
+	if err := j.keep(wanted, []byte(strings.Join(j.request.texts(), "\n"))); err != nil {
+		return nil, err
+	}
+	resolve, parse := step{doing: "resolving with uv", signedIn: true}, parseCompiled
+	resolve.hint = "its last output is above; if the package needs another Python, add --python"
+	resolve.args = []string{uv, "pip", "compile", "--python", python, "--generate-hashes", "--no-header", "--no-annotate", "--emit-index-annotation"}
+	if uv == "" {
+		resolve.doing, parse = "resolving with pip", parseReport
+		resolve.args = []string{python, "-I", "-m", "pip", "install", "--quiet", "--dry-run", "--ignore-installed", "--report", "-", "-r"}
+	}
+	resolve.args = append(resolve.args, filepath.Join(j.pkg.Dir, wanted))
+	out, err := j.run(resolve)
+	if err != nil {
+		return nil, err
+	}
+	pins := parse(out)
+	var lock []byte
+	for _, p := range pins {
+		line := p.line()
+		if line == "" {
+			return nil, fmt.Errorf("cannot lock %q, which has no hash or commit\nhint: use an index that gives SHA-256 hashes", p.name)
+		}
+		lock = append(lock, line...)
+	}
+	i := slices.IndexFunc(pins, j.request.specs[0].isPinnedBy)
+	if i < 0 {
+		return nil, fmt.Errorf("%q is not among what was resolved\nhint: write it as \"NAME @ URL\"", j.request.specs[0].text)
+	}
+	main := pins[i]
+	j.pkg.Name, j.pkg.Version, j.pkg.Source = main.name, main.version, cmp.Or(main.url, main.source)
+	if main.url == "" {
+		j.pkg.Publisher = cmp.Or(j.pythonOwners(uv, python, main), noPublisher)
+	} else if main.version == "" {
+		j.pkg.Version = regexp.MustCompile(`[0-9a-f]{40,}`).FindString(strings.TrimPrefix(main.line(), main.name))
+	}
+	return lock, nil
+}
+
+func (s spec) isPinnedBy(p pin) bool {
+	if s.written != "" {
+		return normalise(s.written) == p.name
+	}
+	repository := func(url string) string { return match(`(.*?//[^/]*[^@#]*?)(?:\.git)?(?:[@#].*)?|.*`, url)[1] }
+	return repository(s.text) == repository(p.url)
+}
+
+// parseCompiled reads the output of `uv pip compile`.
+func parseCompiled(out []byte) (pins []pin) {
+	for line := range strings.Lines(string(out)) {
+		line = strings.Trim(line, " \\\n")
+		hash, isHash := strings.CutPrefix(line, "--hash=")
+		source, isSource := strings.CutPrefix(line, "# from ")
+		switch last := len(pins) - 1; {
+		case isHash && last >= 0:
+			pins[last].hashes = append(pins[last].hashes, hash)
+		case isSource && last >= 0:
+			pins[last].source = source
+		case line != "" && line[0] != '#':
+			name, url, _ := strings.Cut(line, " @ ")
+			name, version, _ := strings.Cut(name, "==")
+			pins = append(pins, pin{name: name, version: version, url: url})
+		}
+	}
+	return pins
+}
+
+// parseReport reads pip's installation report.
+func parseReport(out []byte) (pins []pin) {
+	var report struct {
+		Install []struct {
+			Metadata struct{ Name, Version string }
+			Direct   bool `json:"is_direct"`
+			Download struct {
+				URL          string
+				Subdirectory string
+				Archive      struct{ Hash string } `json:"archive_info"`
+				VCS          struct {
+					Commit string `json:"commit_id"`
+				} `json:"vcs_info"`
+			} `json:"download_info"`
+		}
+	}
+	_ = json.Unmarshal(out, &report) // the caller misses its package
+	for _, item := range report.Install {
+		from := item.Download
+		p := pin{name: normalise(item.Metadata.Name), version: item.Metadata.Version, source: from.URL}
+		if from.Archive.Hash != "" {
+			p.hashes = []string{strings.Replace(from.Archive.Hash, "=", ":", 1)}
+		}
+		if from.VCS.Commit != "" {
+			p.url = "git+" + from.URL + "@" + from.VCS.Commit
+		} else if item.Direct {
+			p.url = from.URL
+		}
+		if from.Subdirectory != "" {
+			p.url += "#subdirectory=" + from.Subdirectory
+		}
+		pins = append(pins, p)
+	}
+	return pins
+}
+
+const fetchScript = `import sys, urllib.request
+sys.stdout.buffer.write(urllib.request.urlopen(sys.argv[1], timeout=20).read())`
+
+// pythonOwners returns the accounts that the index says may publish a package,
+// or "". No index tells which of them did.
+func (j *job) pythonOwners(uv, python string, p pin) string {
+	index := p.source
+	if uv == "" { // pip names its index only in its help
+		help, _ := j.run(step{args: []string{python, "-I", "-m", "pip", "install", "--help"}})
+		m := match(`.*?--index-url<url>[^(]*\(default(https?://[^)]+)\).*`, strings.Join(strings.Fields(string(help)), ""))
+		if m == nil {
+			return ""
+		}
+		index = m[1]
+	}
+	url := indexRoot(index) + "/pypi/" + p.name + "/" + p.version + "/json"
+	out, _ := j.run(step{signedIn: true, args: []string{j.pkg.Runtime.Program, "-I", "-c", fetchScript, url}})
+	var release struct {
+		URLs      []struct{ Digests struct{ SHA256 string } }
+		Ownership struct {
+			Organization string
+			Roles        []struct{ User string }
+		}
+	}
+	_ = json.Unmarshal(out, &release) // most private indexes have no such page
+	owners := strings.Fields(release.Ownership.Organization)
+	for _, role := range release.Ownership.Roles {
+		owners = append(owners, role.User)
+	}
+	// Of several indexes, this may not be the one that the file came from.
+	for _, file := range release.URLs {
+		if slices.Contains(p.hashes, "sha256:"+file.Digests.SHA256) {
+			return strings.Join(owners, ", ")
+		}
+	}
+	return ""
+}

@@ -1,0 +1,99 @@
+package install
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// A spec is one package, as its manager is asked for it.
+type spec struct {
+	text    string // canonical, and never like a flag
+	name    string // normalised; "" unless it comes from a registry
+	written string // the name as it was given, if any
+	exact   bool
+}
+
+// Patterns are compiled where they are used, so that they cost a launch nothing.
+const (
+	npmName    = `(?:@[\w~][\w.~-]*/)?[\w~][\w.~-]*`
+	pythonName = `[A-Za-z0-9][\w.-]*`
+	remote     = `(?:(?:git\+)?https?|git\+ssh|git)://[!-~]+`
+	gitHosted  = `(?:(?:github|gitlab|bitbucket|gist):[\w./-]+|\w[\w.-]*/[\w.-]+)(?:#[!-~]+)?`
+	commit     = `.*[#@][0-9a-f]{40}(?:#.*)?`
+	localPath  = `(?:[./~].*|.*file:.*|[^:]*\.(?:tgz|tar|tar\.gz|whl|zip|py))`
+)
+
+// match returns the groups of a pattern that covers all of s, or nil.
+func match(pattern, s string) []string {
+	return regexp.MustCompile(`\A(?:` + pattern + `)\z`).FindStringSubmatch(s)
+}
+
+func validCommand(name string) bool { return match(`\w[\w.+-]*`, name) != nil }
+
+func holdsPassword(word string) bool { return match(`.*https?://[^/]*@.*`, word) != nil }
+
+func parseSpec(ecosystem, text string) (spec, error) {
+	if match(localPath, text) != nil {
+		return spec{}, fmt.Errorf("%q is a local path, which has no version to pin\nhint: install or build it yourself, and name its program in command", text)
+	}
+	parse := parseNPM
+	if ecosystem == PyPI {
+		parse = parsePython
+	}
+	if s := parse(strings.TrimSpace(text)); s.text != "" {
+		return s, nil
+	}
+	return spec{}, fmt.Errorf("%q does not name a package\nhint: write a name, with or without a version, or a git or https URL", text)
+}
+
+func parseNPM(text string) spec {
+	if m := match(`(`+npmName+`)(?:@([\w.+*^~<>=| -]*))?`, text); m != nil {
+		s := spec{text: m[1] + "@latest", name: m[1], written: m[1]}
+		if exact := match(`[=v]?(\d+\.\d+\.\d+(?:[-+][\w.+-]+)?)`, m[2]); exact != nil {
+			s.text, s.exact = m[1]+"@"+exact[1], true
+		} else if m[2] != "" {
+			s.text = text
+		}
+		return s
+	}
+	// A name before a URL is only a label, and must not pass for the registry's package.
+	if m := match(`(?:(`+npmName+`)@)?(?:`+remote+`|`+gitHosted+`)`, text); m != nil {
+		return spec{text: text, written: m[1], exact: match(commit, text) != nil}
+	}
+	return spec{}
+}
+
+func parsePython(text string) spec {
+	const named = `(` + pythonName + `)\s*(\[[\w., -]*\])?\s*`
+	if m := match(`(?:`+named+`@\s*)?`+remote, text); m != nil {
+		return spec{text: text, written: m[1], exact: match(commit, text) != nil}
+	}
+	m := match(named+`(@latest|@\d[\w.!+-]*|[<>=!~][\w.!+*<>=~, -]+)?`, text)
+	if m == nil {
+		return spec{}
+	}
+	name, version := normalise(m[1]), strings.NewReplacer("@latest", "", "@", "==", " ", "").Replace(m[3])
+	return spec{
+		text: name + strings.ReplaceAll(m[2], " ", "") + version, name: name, written: m[1],
+		exact: match(`===?\d[\w.!+-]*`, version) != nil,
+	}
+}
+
+// normalise is PEP 503's rule for names.
+func normalise(name string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("-_.", r) }), "-")
+}
+
+// splitRequirements divides a value of --with. A comma between extras, or before
+// a further bound on the version, divides nothing.
+func splitRequirements(value string) (list []string) {
+	for part := range strings.SplitSeq(value, ",") {
+		if last := len(list) - 1; last >= 0 && (match(`\s*[<>=!~].*`, part) != nil || match(`.*\[[^\]]*`, list[last]) != nil) {
+			list[last] += "," + part
+		} else {
+			list = append(list, part)
+		}
+	}
+	return list
+}

@@ -1,0 +1,173 @@
+package egress
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"sync"
+)
+
+// An Intercept has the launcher read and change the HTTP exchanges with a host,
+// so that the sandbox can use a credential that it never holds. It allows
+// nothing: Rules.Hosts must list the host too. The first that matches applies.
+type Intercept struct {
+	Host  Host
+	Plain bool // HTTP without TLS, on both sides
+
+	// Request sees each request on its way out, and Response each answer. Either
+	// may be nil, and they are called concurrently. An error refuses the
+	// exchange, and its text goes to the sandbox and into a Denial.
+	Request  func(*http.Request) error
+	Response func(*http.Response) error
+}
+
+// A refusal is an error that is the gateway's decision, and not the network's.
+type refusal struct{ error }
+
+// An interception is one connection of the sandbox, and those made for it.
+type interception struct {
+	Intercept
+	target   target
+	upstream *http.Transport
+}
+
+// intercept is carry for an intercepted host.
+func (g *Gateway) intercept(client *net.TCPConn, t target, in Intercept) {
+	x := interception{in, t, &http.Transport{
+		DialContext:       func(context.Context, string, string) (net.Conn, error) { return g.dial(t) },
+		ForceAttemptHTTP2: true, DisableCompression: true, TLSHandshakeTimeout: dialTimeout,
+		MaxConnsPerHost: maxUpstreams,
+	}}
+	defer x.upstream.CloseIdleConnections()
+	quiet := log.New(io.Discard, "", 0)
+	// It uses the transport directly, so a redirect goes back to the sandbox unfollowed.
+	proxy := &httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
+		Transport: x, FlushInterval: -1, ErrorLog: quiet,
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			status, reason := http.StatusBadGateway, printable(err.Error())
+			if _, refused := errors.AsType[refusal](err); refused {
+				status = http.StatusForbidden
+				g.deny(t.refused(reason))
+			}
+			http.Error(w, "corral: "+reason, status)
+		},
+	}
+	ctx, cancel := context.WithCancel(g.ctx)
+	defer cancel()
+	var conn net.Conn = endingConn{client, cancel}
+	if !in.Plain {
+		x.upstream.TLSClientConfig = &tls.Config{RootCAs: g.roots()}
+		conn = tls.Server(conn, &tls.Config{
+			NextProtos: []string{"h2", "http/1.1"},
+			GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+				if hello.ServerName != "" && !t.isCalled(hello.ServerName) {
+					g.deny(t.refused("TLS names another host: " + printable(hello.ServerName)))
+					return nil, errors.ErrUnsupported
+				}
+				return g.authority.certificate(t)
+			},
+		})
+	}
+	server := &http.Server{
+		Handler: proxy, ErrorLog: quiet, MaxHeaderBytes: maxHead,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
+	_ = server.Serve(&oneListener{conn, client.LocalAddr(), ctx.Done()}) // always an error, once the connection ends
+}
+
+// RoundTrip checks one request, and makes it.
+func (x interception) RoundTrip(req *http.Request) (*http.Response, error) {
+	scheme, port := "https", strconv.Itoa(httpsPort)
+	if x.Plain {
+		scheme, port = "http", strconv.Itoa(httpPort)
+	}
+	named := url.URL{Host: req.Host}
+	if named.Port() != "" {
+		port = named.Port()
+	}
+	switch {
+	// The answer to TRACE is the request, with whatever was added to it.
+	case req.Method == http.MethodConnect || req.Method == http.MethodTrace || req.URL.Opaque != "":
+		return nil, refusal{errors.New("an intercepted host takes only ordinary HTTP requests")}
+	case !x.target.isCalled(named.Hostname()) || port != strconv.Itoa(int(x.target.port)):
+		return nil, refusal{errors.New("the request names another host: " + req.Host)}
+	}
+	req = req.Clone(req.Context())
+	req.URL.Scheme, req.URL.Host, req.URL.User = scheme, req.Host, nil
+	dropH2C(req)
+	if x.Request != nil {
+		if err := x.Request(req); err != nil {
+			return nil, refusal{err}
+		}
+	}
+	resp, err := x.upstream.RoundTrip(req)
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return nil, refusal{err} // the sandbox saw a good certificate, so only we can say
+	}
+	if err == nil && x.Response != nil {
+		if err := x.Response(resp); err != nil {
+			closeAll(resp.Body)
+			return nil, refusal{err}
+		}
+	}
+	return resp, err
+}
+
+// isCalled reports whether a client that says name means t.
+func (t target) isCalled(name string) bool {
+	if addr, err := netip.ParseAddr(name); err == nil {
+		return addressName(addr.Unmap()) == t.name
+	}
+	return foldName(name) == t.name
+}
+
+// trusted returns a function that loads the system's roots and the user's, once.
+func trusted(cas []byte) func() *x509.CertPool {
+	return sync.OnceValue(func() *x509.CertPool {
+		pool, err := x509.SystemCertPool()
+		if err != nil {
+			pool = x509.NewCertPool()
+		}
+		pool.AppendCertsFromPEM(cas)
+		return pool
+	})
+}
+
+// An endingConn says when it is closed, whether by the server or after an upgrade.
+type endingConn struct {
+	*net.TCPConn
+	ended func()
+}
+
+func (c endingConn) Close() error {
+	defer c.ended()
+	return c.TCPConn.Close()
+}
+
+// A oneListener gives an http.Server one connection, and fails when that has ended.
+type oneListener struct {
+	conn  net.Conn
+	addr  net.Addr
+	ended <-chan struct{}
+}
+
+func (l *oneListener) Accept() (conn net.Conn, err error) {
+	if conn, l.conn = l.conn, nil; conn != nil {
+		return conn, nil
+	}
+	<-l.ended
+	return nil, net.ErrClosed
+}
+
+func (l *oneListener) Close() error   { return nil }
+func (l *oneListener) Addr() net.Addr { return l.addr }
