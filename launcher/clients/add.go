@@ -1,0 +1,90 @@
+package clients
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"unicode/utf8"
+
+	"corral/profiles/tomledit"
+	"corral/profiles/tomledit/commalist"
+)
+
+// Add writes a new entry as the client itself would.
+func (c *Config) Add(name string, command []string, env map[string]string) error {
+	client := c.File.Client
+	key := under(client.servers, name)
+	if c.doc.root().at(key...) != nil {
+		return c.about(name, errors.New("that name is taken\nhint: choose another, or remove that entry first"))
+	}
+	if err := cmp.Or(checkWords(command, env), checkWords([]string{name}, nil)); err != nil {
+		return c.about(name, err)
+	}
+	at := fields{under(key, "command"), under(key, "args"), under(key, "env")}
+	if client.ID == "opencode" {
+		at = fields{nil, under(key, "command"), under(key, "environment")}
+	}
+	var edits []edit
+	if client.localType != "" {
+		edits = append(edits, edit{under(key, "type"), tomledit.Quote(client.localType)})
+	}
+	values := map[string]string{}
+	for variable, value := range env {
+		values[variable] = tomledit.Quote(value)
+	}
+	edits = slices.Concat(edits, c.setCommand(at, quoteAll(command), commalist.Gaps{"[]"}, nil), setVariables(at.env, nil, values))
+	return c.about(name, c.doc.apply(edits))
+}
+
+// Remove deletes an entry.
+func (c *Config) Remove(e Entry) error {
+	if e.key == nil || c.File.Editable() && c.doc.root().at(e.key...) == nil {
+		return c.missing(e)
+	}
+	return c.about(e.Name, c.doc.apply([]edit{{key: e.key}}))
+}
+
+// Snippet returns a config that holds just this entry, or "" if Add would refuse
+// it. The zero Client gives the shape that most clients share.
+func (c Client) Snippet(name string, command []string, env map[string]string) string {
+	if (c.ID == "continue" || c.ID == "goose") && len(command) > 0 {
+		return c.yamlSnippet(name, command, env)
+	}
+	config, err := parse(File{Client: c}, "")
+	if err != nil || config.Add(name, command, env) != nil {
+		return ""
+	}
+	return config.doc.String()
+}
+
+func (c *Config) about(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("server %q in %q: %w", name, c.File.Path, err)
+}
+
+func (c *Config) missing(e Entry) error {
+	return c.about(e.Name, errors.New("it is no longer there\nhint: see what is there with: corral list"))
+}
+
+func checkWords(command []string, env map[string]string) error {
+	if len(command) == 0 {
+		return errors.New("the command is empty\nhint: name a program")
+	}
+	for _, word := range slices.Concat(command, slices.Collect(maps.Keys(env)), slices.Collect(maps.Values(env))) {
+		if !utf8.ValidString(word) {
+			return errors.New("a word of the entry is not UTF-8, which a config cannot hold\nhint: rename the file that it refers to")
+		}
+	}
+	return nil
+}
+
+func quoteAll(words []string) (quoted []string) {
+	for _, word := range words {
+		quoted = append(quoted, tomledit.Quote(word))
+	}
+	return quoted
+}

@@ -1,0 +1,131 @@
+package clients
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"corral/profiles/tomledit/commalist"
+)
+
+// A document is a config's text in one format.
+type document interface {
+	fmt.Stringer
+	root() *node
+	// raw is the value at key as written; "" if there is none, or it is not in one place.
+	raw(key []string) string
+	// list returns an array's items as written, and the text around them; no gaps for anything else.
+	list(key []string) (commalist.Gaps, []string)
+	// space is what follows a comma within a line.
+	space() string
+	// apply makes all of the edits or none.
+	apply(edits []edit) error
+}
+
+// An edit sets key to the value spelled raw, or deletes it if raw is "".
+type edit struct {
+	key []string
+	raw string
+}
+
+const emptyTable = "{ }"
+
+type kind int
+
+const (
+	null kind = iota
+	text
+	scalar // a number, a boolean or a date
+	array
+	table
+)
+
+// A node is a decoded value, in any format. A nil node is an absent one.
+type node struct {
+	kind  kind
+	name  string // in its table
+	text  string // of a string or scalar
+	items []*node
+
+	// JSON only, whose nodes are also its syntax.
+	offset  int
+	head    string // the name as written, up to the value
+	literal string
+	gaps    commalist.Gaps
+}
+
+func (n *node) is(k kind) bool { return n == nil && k == null || n != nil && n.kind == k }
+
+func (n *node) index(name string) int {
+	if !n.is(table) {
+		return -1
+	}
+	return slices.IndexFunc(n.items, func(item *node) bool { return item.name == name })
+}
+
+func (n *node) at(key ...string) *node {
+	for _, name := range key {
+		i := n.index(name)
+		if i < 0 {
+			return nil
+		}
+		n = n.items[i]
+	}
+	return n
+}
+
+func (n *node) String() string {
+	if n == nil {
+		return ""
+	}
+	return n.text
+}
+
+// words returns a list of strings. An absent list is an empty one.
+func (n *node) words() (words []string, ok bool) {
+	if !n.is(array) {
+		return nil, n.is(null)
+	}
+	for _, item := range n.items {
+		if item.kind != text {
+			return nil, false
+		}
+		words = append(words, item.text)
+	}
+	return words, true
+}
+
+func under(key []string, names ...string) []string { return slices.Concat(key, names) }
+
+// malformed gives a position and never the parser's message, which may quote a secret.
+func malformed(format string, line, column int) error {
+	where := fmt.Sprintf("line %d", line)
+	if column > 0 {
+		where += fmt.Sprintf(", column %d", column)
+	}
+	return fmt.Errorf("%s: not valid %s\nhint: correct it in an editor; look there for a missing comma, quote or bracket", where, format)
+}
+
+// checkDepth keeps the parsers, which recurse, from running out of stack.
+func checkDepth(source string) error {
+	const limit = 1000
+	depth, quoted := 0, false
+	for i := 0; i < len(source) && depth <= limit; i++ {
+		switch c := source[i]; {
+		case c == '\n' || c == '"':
+			quoted = c == '"' && !quoted
+		case quoted && c == '\\':
+			i++
+		case quoted:
+		case strings.IndexByte("[{", c) >= 0:
+			depth++
+		case strings.IndexByte("]}", c) >= 0:
+			depth = max(0, depth-1)
+		}
+	}
+	if depth > limit {
+		return errors.New("brackets are nested more than 1000 deep\nhint: check that this file is a client's config")
+	}
+	return nil
+}

@@ -1,0 +1,179 @@
+package clients
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"corral/profiles/tomledit"
+	"corral/profiles/tomledit/commalist"
+)
+
+// A Change replaces an entry's command.
+type Change struct {
+	Command []string
+	Move    map[int]string    // by index in the old command: the variable that receives that word
+	Env     map[string]string // further variables; one that the entry has already is left alone
+}
+
+// An Undo is what Unwrap needs besides the entry. It holds no moved word, no value
+// of a variable and no comment: any of them may be a secret.
+type Undo struct {
+	Words  []Word            `json:"words"`
+	Layout commalist.Gaps    `json:"layout,omitempty"` // of the old list, its comments emptied
+	Added  map[string]string `json:"added,omitempty"`  // by variable: a digest of the value that Wrap gave it
+	// NoArgs and NoEnv are set if there was nothing there: to "" for an absent key, else to its spelling.
+	NoArgs *string `json:"no_args,omitzero"`
+	NoEnv  *string `json:"no_env,omitzero"`
+}
+
+// A Word is one of the old command's. One of its fields is set.
+type Word struct {
+	Raw      []byte `json:"raw,omitempty"` // as written, which need not be UTF-8
+	Variable string `json:"variable,omitempty"`
+}
+
+// Wrap gives an entry another command.
+func (c *Config) Wrap(e Entry, change Change) (Undo, error) {
+	now, at, err := c.find(e)
+	if err != nil {
+		return Undo{}, err
+	}
+	if !slices.Equal(now.Command, e.Command) {
+		return Undo{}, c.about(e.Name, errors.New("its command has changed meanwhile\nhint: try again"))
+	}
+	if err := checkWords(change.Command, change.Env); err != nil {
+		return Undo{}, c.about(e.Name, err)
+	}
+	gaps, words := c.command(at)
+	env := c.doc.root().at(at.env...)
+	u := Undo{Layout: gaps.Blank(), Added: map[string]string{}}
+	added, moved := map[string]string{}, map[string]string{}
+	for i, raw := range words {
+		name, move := change.Move[i]
+		if !move {
+			u.Words = append(u.Words, Word{Raw: []byte(raw)})
+			continue
+		}
+		if other, taken := moved[name]; name == "" || env.at(name) != nil || taken && other != now.Command[i] {
+			return Undo{}, c.about(e.Name, fmt.Errorf("the variable %q is taken\nhint: rename it in the entry", name))
+		}
+		u.Words, added[name], moved[name] = append(u.Words, Word{Variable: name}), raw, now.Command[i]
+	}
+	for name, value := range change.Env {
+		if added[name] == "" && env.at(name) == nil {
+			added[name], u.Added[name] = tomledit.Quote(value), digest(value)
+		}
+	}
+
+	if raw := c.doc.raw(at.args); raw == "" || isBlank(raw) {
+		u.NoArgs = &raw
+	}
+	edits := c.setCommand(at, quoteAll(change.Command), gaps, nil)
+	if raw := c.doc.raw(at.env); len(added) > 0 && (env == nil || isBlank(raw)) {
+		u.NoEnv = &raw
+	}
+	return u, c.about(e.Name, c.doc.apply(append(edits, setVariables(at.env, env, added)...)))
+}
+
+// Unwrap undoes Wrap field by field, so what the user has changed since stays changed.
+func (c *Config) Unwrap(e Entry, u Undo) error {
+	now, at, err := c.find(e)
+	if err != nil {
+		return err
+	}
+	if len(u.Words) == 0 {
+		return c.about(e.Name, errors.New("its old command is not on record\nhint: restore it in an editor"))
+	}
+	var words []string
+	gone := map[string]bool{}
+	for _, word := range u.Words {
+		raw := string(word.Raw)
+		if name := word.Variable; name != "" {
+			value, ok := now.Env[name]
+			if !ok {
+				return c.about(e.Name, fmt.Errorf("the variable %q, which holds a word of its old command, is gone\nhint: put it back in the entry", name))
+			}
+			if raw, gone[name] = c.doc.raw(under(at.env, name)), true; raw == value { // a number
+				raw = tomledit.Quote(value)
+			}
+		}
+		words = append(words, raw)
+	}
+	for name, sum := range u.Added {
+		if value, ok := now.Env[name]; ok && digest(value) == sum {
+			gone[name] = true
+		}
+	}
+
+	gaps, _ := c.command(at)
+	edits := c.setCommand(at, words, gaps, u.Layout)
+	if u.NoArgs != nil && at.program != nil && len(gaps.Comments()) == 0 {
+		edits[len(edits)-1].raw = *u.NoArgs
+	}
+	for _, name := range slices.Sorted(maps.Keys(gone)) {
+		edits = append(edits, edit{key: under(at.env, name)})
+	}
+	if env := c.doc.root().at(at.env...); u.NoEnv != nil && env.is(table) && len(env.items) == len(gone) && len(env.gaps.Comments()) == 0 {
+		edits = append(edits, edit{at.env, *u.NoEnv})
+	}
+	return c.about(e.Name, c.doc.apply(edits))
+}
+
+// find reads an entry as it is now.
+func (c *Config) find(e Entry) (Entry, fields, error) {
+	if !c.File.Editable() {
+		return e, fields{}, c.about(e.Name, c.doc.apply(nil))
+	}
+	n := c.doc.root().at(e.key...)
+	if n == nil || e.key == nil {
+		return e, fields{}, c.missing(e)
+	}
+	var r reader
+	now, at := r.entry(c.File, n, e.key)
+	if now.Skip != "" {
+		return e, at, c.about(e.Name, fmt.Errorf("%s\nhint: change the entry in an editor", now.Skip))
+	}
+	return now, at, nil
+}
+
+// command returns an entry's words as written, and the gaps of its list.
+func (c *Config) command(at fields) (commalist.Gaps, []string) {
+	gaps, words := c.doc.list(at.args)
+	if gaps == nil {
+		gaps = commalist.Gaps{"[]"}
+	}
+	if at.program != nil {
+		words = append([]string{c.doc.raw(at.program)}, words...)
+	}
+	return gaps, words
+}
+
+// setCommand writes words in the style of gaps; the last edit is the list's. If
+// gaps is still what Wrap made of the layout old, that layout comes back.
+func (c *Config) setCommand(at fields, words []string, gaps, old commalist.Gaps) (edits []edit) {
+	if at.program != nil {
+		edits, words = []edit{{at.program, words[0]}}, words[1:]
+	}
+	if len(old) == len(words)+1 && slices.Equal(old.Resize(len(gaps)-1, c.doc.space()), gaps.Blank()) {
+		gaps = old.Fill(gaps.Comments())
+	} else {
+		gaps = gaps.Resize(len(words), c.doc.space())
+	}
+	return append(edits, edit{at.args, gaps.Join(words)})
+}
+
+// setVariables adds values, as written, to the table env at key.
+func setVariables(key []string, env *node, values map[string]string) (edits []edit) {
+	if len(values) > 0 && env.is(null) {
+		edits = append(edits, edit{key, emptyTable})
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		edits = append(edits, edit{under(key, name), values[name]})
+	}
+	return edits
+}
+
+func digest(value string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(value))) }

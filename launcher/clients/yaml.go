@@ -1,0 +1,84 @@
+package clients
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"corral/profiles/tomledit"
+	"corral/profiles/tomledit/commalist"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// A yamlDocument is only read: the library cannot write a file back as it was.
+type yamlDocument struct{ top *node }
+
+func parseYAML(source string) (yamlDocument, error) {
+	var doc yaml.Node
+	if err := yaml.Unmarshal([]byte(source), &doc); err != nil {
+		line := 1
+		_, _ = fmt.Sscanf(err.Error(), "yaml: line %d", &line) // it does not name the first line
+		return yamlDocument{}, malformed("YAML", line, 0)
+	}
+	if len(doc.Content) == 0 {
+		return yamlDocument{&node{kind: table}}, nil
+	}
+	return yamlDocument{yamlNode(doc.Content[0], map[*yaml.Node]node{})}, nil
+}
+
+// yamlNode shares what an alias refers to, so aliases of aliases cost nothing.
+func yamlNode(y *yaml.Node, anchors map[*yaml.Node]node) *node {
+	var n node
+	switch {
+	case y.Kind == yaml.AliasNode:
+		n = anchors[y.Alias]
+	case y.Kind == yaml.SequenceNode:
+		n.kind = array
+		for _, item := range y.Content {
+			n.items = append(n.items, yamlNode(item, anchors))
+		}
+	case y.Kind == yaml.MappingNode:
+		n.kind = table
+		for pair := range slices.Chunk(y.Content, 2) {
+			item := yamlNode(pair[1], anchors)
+			item.name = pair[0].Value
+			n.items = append(n.items, item)
+		}
+	case y.Tag != "!!null":
+		n.kind, n.text = text, y.Value
+	}
+	if y.Anchor != "" {
+		anchors[y] = n
+	}
+	return &n
+}
+
+func (yamlDocument) String() string                           { return "" }
+func (d yamlDocument) root() *node                            { return d.top }
+func (yamlDocument) raw([]string) string                      { return "" }
+func (yamlDocument) list([]string) (commalist.Gaps, []string) { return nil, nil }
+func (yamlDocument) space() string                            { return " " }
+
+func (yamlDocument) apply([]edit) error {
+	return errors.New("corral does not edit YAML\nhint: change the entry in an editor")
+}
+
+func (c Client) yamlSnippet(name string, command []string, env map[string]string) string {
+	quote := tomledit.Quote
+	head, program, variables := "mcpServers:\n  - name: %s\n", "command", "env"
+	if c.ID == "goose" {
+		head, program, variables = "extensions:\n  %s:\n    name: %[1]s\n    type: stdio\n    enabled: true\n", "cmd", "envs"
+	}
+	out := fmt.Sprintf(head, quote(name))
+	out += fmt.Sprintf("    %s: %s\n    args: [%s]\n", program, quote(command[0]), strings.Join(quoteAll(command[1:]), ", "))
+	if len(env) > 0 {
+		out += "    " + variables + ":\n"
+	}
+	for _, variable := range slices.Sorted(maps.Keys(env)) {
+		out += "      " + quote(variable) + ": " + quote(env[variable]) + "\n"
+	}
+	return out
+}

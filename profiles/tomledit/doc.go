@@ -1,0 +1,159 @@
+// Package tomledit changes TOML as text, so that comments, order and spelling stay.
+// Each edit is parsed again, and refused unless exactly the intended change happened.
+// It does not know what the keys mean.
+package tomledit
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"corral/profiles/tomledit/commalist"
+
+	"github.com/BurntSushi/toml"
+)
+
+// A Doc is valid TOML text. An edit returns a new Doc.
+type Doc struct {
+	text  string
+	data  map[string]any
+	keys  []toml.Key
+	lines []span
+}
+
+// Parse reads text. An error is a toml.ParseError, which may quote the text.
+func Parse(text string) (Doc, error) {
+	d := Doc{text: text}
+	meta, err := toml.Decode(text, &d.data)
+	if err != nil {
+		return Doc{}, err
+	}
+	d.keys, d.lines = meta.Keys(), scan(text)
+	return d, nil
+}
+
+// String returns the text.
+func (d Doc) String() string { return d.text }
+
+// Data returns the decoded values, and their keys in the order of the text.
+func (d Doc) Data() (map[string]any, []toml.Key) { return d.data, d.keys }
+
+// Raw returns the value at key as written, or "" if no `key = value` gives it.
+func (d Doc) Raw(key []string) string {
+	if s, ok := d.holder(key); ok && len(s.key) == len(key) {
+		return d.text[s.value:s.end]
+	}
+	return ""
+}
+
+// List returns the items of the array at key as written, and the text around
+// them. There are no gaps if there is no such array.
+func (d Doc) List(key []string) (commalist.Gaps, []string) {
+	if !strings.HasPrefix(d.Raw(key), "[") {
+		return nil, nil
+	}
+	s, _ := d.holder(key)
+	return s.split(d.text)
+}
+
+// holder finds the innermost `key = value` that is key or holds it.
+func (d Doc) holder(key []string) (found span, ok bool) {
+	for spans := d.lines; ; spans = found.items {
+		i := slices.IndexFunc(spans, func(s span) bool { return !s.header && within(key, s.key) })
+		if i < 0 {
+			return found, ok
+		}
+		if found, ok = spans[i], true; !strings.HasPrefix(d.text[found.value:], "{") {
+			return found, ok
+		}
+	}
+}
+
+// AppendString adds value to the list at key, and makes the list and its table if need be.
+func AppendString(text []byte, key []string, value string) ([]byte, error) {
+	d, err := Parse(string(text))
+	if err != nil {
+		return nil, fmt.Errorf("%w\nhint: correct the file first", err)
+	}
+	gaps, items := d.List(key)
+	if gaps == nil {
+		if d.has(key) {
+			return nil, fmt.Errorf("%q is not a list\nhint: put its value in brackets", toml.Key(key))
+		}
+		gaps = commalist.Gaps{"[]"}
+	}
+	d, err = d.Set(key, gaps.Append(" ", "  ").Join(append(items, Quote(value))))
+	return []byte(d.text), err
+}
+
+// Quote spells a string so that TOML, JSON and YAML all read it back.
+func Quote(s string) string {
+	out := []byte{'"'}
+	for _, r := range s {
+		switch {
+		case r == '"' || r == '\\':
+			out = append(out, '\\', byte(r))
+		case r <= 0xffff && !unicode.IsPrint(r):
+			out = fmt.Appendf(out, `\u%04x`, r)
+		default:
+			out = append(out, string(r)...)
+		}
+	}
+	return string(out) + `"`
+}
+
+func dotted(key []string) string {
+	parts := slices.Clone(key)
+	for i, part := range parts {
+		if part == "" || strings.Trim(part, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") != "" {
+			parts[i] = Quote(part)
+		}
+	}
+	return strings.Join(parts, ".")
+}
+
+func shared(a, b []string) (n int) {
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+func within(key, table []string) bool { return shared(key, table) == len(table) }
+
+func (d Doc) has(key []string) bool {
+	return slices.ContainsFunc(d.keys, func(k toml.Key) bool { return within(k, key) })
+}
+
+// checked parses text, which must differ from d only in that key holds raw, or nothing if raw is "".
+func (d Doc) checked(text string, key []string, raw string) (Doc, error) {
+	want, got, prefix := map[string]string{}, map[string]string{}, ""
+	for _, part := range key {
+		prefix += strconv.Quote(part)
+	}
+	flatten(want, "", d.data)
+	maps.DeleteFunc(want, func(path, _ string) bool { return strings.HasPrefix(path, prefix) })
+	if value, err := Parse("v=" + raw); err == nil {
+		flatten(want, prefix, value.data["v"])
+	}
+	edited, err := Parse(text)
+	flatten(got, "", edited.data)
+	if err != nil || !maps.Equal(want, got) || edited.has(key) != (raw != "") {
+		return Doc{}, fmt.Errorf("%q cannot be changed without changing something else\nhint: write its table under a [header] of its own", toml.Key(key))
+	}
+	return edited, nil
+}
+
+// flatten lists values by path. It leaves tables out, as dotted keys make and unmake them.
+func flatten(into map[string]string, path string, value any) {
+	table, ok := value.(map[string]any)
+	if !ok {
+		into[path] = fmt.Sprintf("%#v", value)
+	}
+	for name, child := range table {
+		flatten(into, path+strconv.Quote(name), child)
+	}
+}
