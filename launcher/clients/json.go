@@ -1,7 +1,6 @@
 package clients
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -170,5 +169,5 @@ func (n *node) remove(name string) {
 
 // isBlank reports whether raw is null, or brackets with not even a comment in them.
 func isBlank(raw string) bool {
-	return raw != "" && cmp.Or(strings.Trim(raw, "[]{} \t\r\n"), "null") == "null"
+	return raw == "null" || raw != "" && strings.Trim(raw, "[]{} \t\r\n") == ""
 }

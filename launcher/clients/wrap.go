@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -31,7 +32,7 @@ type Undo struct {
 
 // A Word is one of the old command's. One of its fields is set.
 type Word struct {
-	Raw      []byte `json:"raw,omitempty"` // as written, which need not be UTF-8
+	Raw      string `json:"raw,omitempty"` // as written, quotes included
 	Variable string `json:"variable,omitempty"`
 }
 
@@ -44,17 +45,17 @@ func (c *Config) Wrap(e Entry, change Change) (Undo, error) {
 	if !slices.Equal(now.Command, e.Command) {
 		return Undo{}, c.about(e.Name, errors.New("its command has changed meanwhile\nhint: try again"))
 	}
-	if err := checkWords(change.Command, change.Env); err != nil {
+	gaps, words := c.command(at)
+	if err := cmp.Or(checkWords(change.Command, change.Env), checkWords(words, nil)); err != nil {
 		return Undo{}, c.about(e.Name, err)
 	}
-	gaps, words := c.command(at)
 	env := c.doc.root().at(at.env...)
 	u := Undo{Layout: gaps.Blank(), Added: map[string]string{}}
 	added, moved := map[string]string{}, map[string]string{}
 	for i, raw := range words {
 		name, move := change.Move[i]
 		if !move {
-			u.Words = append(u.Words, Word{Raw: []byte(raw)})
+			u.Words = append(u.Words, Word{Raw: raw})
 			continue
 		}
 		if other, taken := moved[name]; name == "" || env.at(name) != nil || taken && other != now.Command[i] {
@@ -90,7 +91,7 @@ func (c *Config) Unwrap(e Entry, u Undo) error {
 	var words []string
 	gone := map[string]bool{}
 	for _, word := range u.Words {
-		raw := string(word.Raw)
+		raw := word.Raw
 		if name := word.Variable; name != "" {
 			value, ok := now.Env[name]
 			if !ok {
