@@ -78,7 +78,7 @@ func parse(f File, disk string) (c *Config, err error) {
 	switch {
 	case !f.Editable():
 		c.doc, err = parseYAML(source)
-	case f.Client.ID == "codex" || filepath.Ext(f.Path) == ".toml":
+	case f.Client.ID == "codex" || f.extension() == ".toml":
 		c.doc, err = parseTOML(source)
 	default:
 		c.doc, err = parseJSON(source)
@@ -120,7 +120,7 @@ func byShape(f File, root *node) Client {
 		return ByID("goose")
 	case !f.Editable():
 		return ByID("continue")
-	case filepath.Ext(f.Path) == ".toml":
+	case f.extension() == ".toml":
 		return ByID("codex")
 	case has("projects"):
 		return ByID("claude-code")

@@ -79,7 +79,9 @@ func TestWrap(t *testing.T) {
 			`{"projects": {"/p": {"mcpServers": {"s": {"command": "corral", "env": {"X": "1"}, "args": ["run", "s"]}}}}}`},
 		{"a.toml", "[mcp_servers.s]\ncommand = 'x'\nargs = [\n  'a', # why\n  'b',\n]\n\n[mcp_servers.s.env]\nK = 'v'\n",
 			"[mcp_servers.s]\ncommand = \"corral\"\nargs = [\n  # why\n  \"run\",\n  \"s\",\n]\n\n[mcp_servers.s.env]\nK = 'v'\nARG = 'b'\nX = \"1\"\n"},
-		{"a.toml", "[mcp_servers]\ns = { command = 'x' }",
+		{"a.json", "{\"mcp\": {\"s\": {\r\"command\": [\"x\"]\r}}}",
+			"{\"mcp\": {\"s\": {\r\"command\": [\"corral\", \"run\", \"s\"], \"environment\": {\"X\": \"1\"}\r}}}"},
+		{"a.TOML", "[mcp_servers]\ns = { command = 'x' }",
 			"[mcp_servers]\ns = { command = \"corral\", args = [\"run\", \"s\"], env = { X = \"1\" } }"},
 	} {
 		config := config(c[0], c[1])

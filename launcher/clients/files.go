@@ -18,8 +18,10 @@ type File struct {
 
 // Editable reports whether corral can write this file's format.
 func (f File) Editable() bool {
-	return !slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(f.Path))
+	return !slices.Contains([]string{".yaml", ".yml"}, f.extension())
 }
+
+func (f File) extension() string { return strings.ToLower(filepath.Ext(f.Path)) }
 
 // UserConfigs returns every user-level file through which a client can be made to
 // run a command, whether it exists or not. configHome is XDG_CONFIG_HOME.

@@ -61,7 +61,7 @@ func (g Gaps) Delete(i int) Gaps {
 	line = strings.TrimSuffix(line, "\r")
 	next := strings.TrimLeft(after, " \t")
 	endsLine := strings.HasPrefix(next, "\n") || strings.HasPrefix(next, "\r\n")
-	last := i == len(g)-2 && len(next) == 1
+	last := i == len(g)-2 && len(strings.TrimLeft(next, " \t\r")) == 1
 	blanked := blank(line)
 	inComment := strings.HasSuffix(blanked, "//") || strings.HasSuffix(blanked, "#")
 	if endsLine || last && (!ownLine || !inComment) {
