@@ -8,7 +8,7 @@ import (
 	"corral/launcher/adopt"
 )
 
-func (a *app) adopter() adopt.Adopter { return adopt.Adopter{Review: a.review()} }
+func (a *app) adopter() adopt.Adopter { return adopt.New(a.review()) }
 
 func (a *app) wrap() *cobra.Command {
 	var dryRun bool

@@ -61,7 +61,7 @@ func (a Adopter) Add(add Addition) error {
 		return err
 	}
 	env := d.change.Env
-	if f.Path == "" || f.Client.ReadOnly() {
+	if f.Path == "" || !f.Editable() {
 		for name := range d.values {
 			env[name] = "PUT ITS VALUE HERE"
 		}
@@ -124,7 +124,7 @@ func (a Adopter) Remove(name string, purge bool) error {
 	a.each(files, &tally{screen: a.Screen}, func(f clients.File, e clients.Entry) {
 		switch {
 		case profileOf(e) != name:
-		case f.Client.ReadOnly() || f.Tracked():
+		case !f.Editable() || f.Tracked():
 			a.Screen.Say(display.Yellow, fmt.Sprintf("Take %s out yourself: corral does not edit that file.", a.title(f, e)))
 		default:
 			if err := a.edit(f, func(config *clients.Config) error { return config.Remove(e) }); err != nil {

@@ -21,7 +21,13 @@ import (
 )
 
 // An Adopter is a review that also edits clients' configs.
-type Adopter struct{ launcher.Review }
+type Adopter struct {
+	launcher.Review
+	backedUp map[string]bool // one backup of a file for each command, however many entries change
+}
+
+// New returns an Adopter for one command.
+func New(review launcher.Review) Adopter { return Adopter{review, map[string]bool{}} }
 
 // enrol has a draft approved under a name, and tries it. A profile of that name
 // that exists is used as it is. After a failed trial the profile stays, to be mended.

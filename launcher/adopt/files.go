@@ -105,8 +105,13 @@ func (a Adopter) edit(f clients.File, change func(*clients.Config) error) error 
 	if err := change(config); err != nil {
 		return err
 	}
-	backup, err := config.Save(a.Dirs.Backups())
+	backups := a.Dirs.Backups()
+	if a.backedUp[f.Path] {
+		backups = ""
+	}
+	backup, err := config.Save(backups)
 	if backup != "" {
+		a.backedUp[f.Path] = true
 		a.Screen.Say(display.Dim, "The file as it was: "+a.Dirs.Abbreviate(backup))
 	}
 	return err

@@ -3,6 +3,7 @@ package adopt
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -141,7 +142,7 @@ func (a Adopter) unwrap(config *clients.Config, e clients.Entry, name string) er
 	i := slices.IndexFunc(list, func(w wrapping) bool { return w.is(config.File, e) })
 	if i < 0 { // the file was moved, or the entry renamed
 		i = slices.IndexFunc(list, func(w wrapping) bool {
-			return w.Undo != nil && clients.Named(w.File, a.Dirs.Home, a.Dirs.Config+"/..").Client.ID == config.File.Client.ID
+			return w.Undo != nil && clients.Named(w.File, a.Dirs.Home, filepath.Dir(a.Dirs.Config)).Client.ID == config.File.Client.ID
 		})
 	}
 	if i >= 0 && list[i].Undo != nil {

@@ -139,7 +139,8 @@ func byShape(f File, root *node) Client {
 	return unknownClient()
 }
 
-// Save writes the edits, if there are any, after copying the old text into the folder backups.
+// Save writes the edits, if there are any, after copying the old text into
+// the folder backups, unless that is "".
 func (c *Config) Save(backups string) (backup string, err error) {
 	path, edited := c.File.Path, c.doc.String()
 	if edited == c.saved {
@@ -159,7 +160,10 @@ func (c *Config) Save(backups string) (backup string, err error) {
 		case user != 0 && user != int(owner.Uid):
 			return "", fmt.Errorf("%q belongs to another user\nhint: run corral as its owner", path)
 		}
-		if backup, err = backUp(backups, realPath(path), c.disk); err != nil {
+		if backups != "" {
+			backup, err = backUp(backups, realPath(path), c.disk)
+		}
+		if err != nil {
 			return "", fmt.Errorf("cannot back %q up: %w\nhint: check that %q is writable and has room", path, err, backups)
 		}
 	}
