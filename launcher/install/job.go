@@ -120,7 +120,7 @@ func (j *job) run(s step) ([]byte, error) {
 	}
 	if s.doing != "" {
 		for line := range strings.Lines(string(stderr)) {
-			j.Progress("| " + strings.TrimRight(line, "\r\n"))
+			j.Progress("    " + strings.TrimRight(line, "\r\n"))
 		}
 	}
 	return nil, fmt.Errorf("cannot install %q: %s failed with status %d\nhint: %s",

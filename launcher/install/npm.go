@@ -101,7 +101,7 @@ func (j *job) prepareNPM() (string, npmrc, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	rc["registry"] = cmp.Or(j.request.registry, rc["registry"])
+	rc["registry"] = cmp.Or(j.request.registry, j.Getenv("npm_config_registry"), j.Getenv("NPM_CONFIG_REGISTRY"), rc["registry"])
 	text, err := rc.apply(&j.settings)
 	if err != nil {
 		return "", nil, err

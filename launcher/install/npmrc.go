@@ -88,7 +88,8 @@ func (rc npmrc) header(place string) string {
 func (rc npmrc) apply(s *settings) (string, error) {
 	s.proxy = cmp.Or(rc["https-proxy"], rc["proxy"])
 	s.addCAs([]byte(rc["ca"] + "\n" + rc["ca[]"]))
-	text := "audit=false\nfund=false\nupdate-notifier=false\n"
+	// By default npm waits over a minute before it reports a wrong hash.
+	text := "audit=false\nfund=false\nupdate-notifier=false\nfetch-retry-mintimeout=500\nfetch-retry-maxtimeout=3000\n"
 	keys := slices.Sorted(maps.Keys(rc))
 	for _, key := range keys {
 		if key == "registry" || match(`@[\w.~-]+:registry`, key) != nil {

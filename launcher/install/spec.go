@@ -41,7 +41,7 @@ func parseSpec(ecosystem, text string) (spec, error) {
 	if ecosystem == PyPI {
 		parse = parsePython
 	}
-	if s := parse(strings.TrimSpace(text)); s.text != "" {
+	if s := parse(strings.Join(strings.Fields(text), " ")); s.text != "" {
 		return s, nil
 	}
 	return spec{}, fmt.Errorf("%q does not name a package\nhint: write a name, with or without a version, or a git or https URL", text)

@@ -1,0 +1,348 @@
+package integration
+
+import (
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// A packageManager is one of the three ways in which packages are installed.
+type packageManager string
+
+const (
+	withNPM packageManager = "npm"
+	withUV  packageManager = "uv"
+	withPip packageManager = "pip"
+)
+
+// A shopper is a user whose package manager is set to a registry of their own.
+type shopper struct {
+	*user
+	manager  packageManager
+	registry *mockRegistry
+}
+
+func newShopper(t *testing.T, m packageManager, authorization string) shopper {
+	uv := fixture(t, "uv", "venv/bin/uv")
+	s := shopper{newUser(t), m, newMockRegistry(t, authorization)}
+	ca := s.write("ca.pem", internet.caPEM())
+	s.setenv("PATH", s.mkdir("bin")+":"+suite.Path)
+	switch m {
+	case withNPM:
+		s.write(".npmrc", fmt.Sprintf("registry=https://%s/npm/\ncafile=%s\n", s.registry.host, ca))
+	case withUV:
+		noError(t, os.Symlink(uv, s.path("bin/uv")))
+		s.setenv("SSL_CERT_FILE", ca)
+		s.write(".config/uv/uv.toml", fmt.Sprintf("[[index]]\nname = 'corp'\nurl = 'https://%s/py/simple'\ndefault = true\n", s.registry.host))
+	case withPip:
+		s.write(".config/pip/pip.conf", fmt.Sprintf("[global]\nindex-url = https://%s/py/simple\ncert = %s\n", s.registry.host, ca))
+	}
+	return s
+}
+
+func withEachManager(t *testing.T, test func(*testing.T, packageManager)) {
+	t.Parallel()
+	for _, m := range []packageManager{withNPM, withUV, withPip} {
+		t.Run(string(m), func(t *testing.T) {
+			t.Parallel()
+			test(t, m)
+		})
+	}
+}
+
+// publish publishes a version of the package "mock", and returns the path of its file.
+func (s shopper) publish(version string) string {
+	if s.manager == withNPM {
+		return s.registry.publishNPM("mock", version, "", nil)
+	}
+	return s.registry.publishWheel("mock", version)
+}
+
+// want writes the profile "mock", for the latest version of that package.
+func (s shopper) want(access string) {
+	runner := map[packageManager]string{withNPM: `"npx", "-y"`, withUV: `"uvx"`, withPip: `"pipx", "run"`}[s.manager]
+	s.profile("mock", "command = ["+runner+`, "mock"]`+"\n"+access)
+}
+
+func (s shopper) reports(want string) {
+	s.t.Helper()
+	session := s.connect("mock", legacy)
+	defer session.Close()
+	if got, _ := session.call("report", "{}"); got != want {
+		s.t.Errorf("the server reports %q, want %q", got, want)
+	}
+}
+
+// says runs corral, and checks whether it succeeded and what it printed.
+func (s shopper) says(succeeds bool, command string, wants ...string) {
+	s.t.Helper()
+	r := s.corral(strings.Fields(command)...)
+	text := strings.Join(strings.Fields(r.stdout+" "+r.stderr), " ")
+	if (r.code == 0) != succeeds || slices.ContainsFunc(wants, func(want string) bool { return !strings.Contains(text, want) }) {
+		s.t.Fatalf("corral %s: want success %v and %q, got %v", command, succeeds, wants, r)
+	}
+}
+
+// installed returns the paths that match a pattern in the server's package folders.
+func (s shopper) installed(pattern string) []string {
+	paths, err := filepath.Glob(filepath.Join(s.path(".local/share/corral/packages/mock/*"), pattern))
+	noError(s.t, err)
+	return paths
+}
+
+func TestInstallRunnerForms(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		manager       packageManager
+		command, want string
+	}{
+		{withNPM, "npx -y mock@latest a -y", "2.0.0 a -y"},
+		{withNPM, "/usr/bin/npx --package=mock@1.0.0 mock-bin a", "1.0.0 a"},
+		{withNPM, "npm exec --yes mock@^1 -- --a", "1.0.0 --a"},
+		{withNPM, "pnpm dlx mock a", "2.0.0 a"},
+		{withNPM, "bunx mock@1.0.0", "1.0.0"},
+		{withNPM, "npx https://HOST/npm/mock/-/1.0.0.tgz", "1.0.0"},
+		{withUV, "uvx mock@latest --a", "2.0.0 --a"},
+		{withUV, "uvx --python 3 --with companion --from mock==1.0.0 mock-other a", "1.0.0 a accompanied"},
+		{withUV, "uv tool run Mock@1.0.0", "1.0.0"},
+		{withUV, "uvx https://HOST/py/files/mock-1.0.0-py3-none-any.whl", "1.0.0"},
+		{withPip, "pipx run --spec mock<2 mock-other a", "1.0.0 a"},
+		{withPip, "uvx --with companion mock", "2.0.0 accompanied"},
+	} {
+		t.Run(strings.ReplaceAll(c.command, "/", "_"), func(t *testing.T) {
+			t.Parallel()
+			s := newShopper(t, c.manager, "")
+			s.publish("1.0.0")
+			s.publish("2.0.0")
+			s.registry.publishWheel("companion", "1.0")
+			s.profile("mock", "command = "+toJSON(strings.Fields(strings.ReplaceAll(c.command, "HOST", s.registry.host))))
+			s.approve("mock")
+			s.reports(c.want)
+		})
+	}
+}
+
+func TestInstallMovesOnlyOnUpdate(t *testing.T) {
+	withEachManager(t, func(t *testing.T, m packageManager) {
+		s := newShopper(t, m, "")
+		s.publish("1.0.0")
+		s.want("")
+		s.says(true, "approve mock --yes", "mock 1.0.0", "https://"+s.registry.host, " ada")
+		s.publish("2.0.0")
+		s.registry.down.Store(true)
+		s.approve("mock")
+		s.reports("1.0.0")
+
+		s.registry.down.Store(false)
+		running := s.connect("mock", legacy)
+		s.says(true, "update mock --yes", "2.0.0")
+		s.reports("2.0.0")
+		if got, _ := running.call("report", "{}"); got != "1.0.0" || len(s.installed("")) != 2 {
+			t.Errorf("the server that was running reports %q; the folders are %q", got, s.installed(""))
+		}
+		running.Close()
+		s.approve("mock")
+		if left := s.installed(""); len(left) != 1 {
+			t.Errorf("the folders are %q", left)
+		}
+	})
+}
+
+func TestInstallFailureKeepsTheOldVersion(t *testing.T) {
+	t.Parallel()
+	s := newShopper(t, withNPM, "")
+	s.publish("1.0.0")
+	s.want("")
+	s.approve("mock")
+
+	kept := s.write("kept/file", "mine")
+	mess := fmt.Sprintf(`ln -s %s link; d=$(printf 'a\377'); mkdir -p $d/b; touch $d/b/c; chmod 0 $d/b $d; echo it broke >&2; exit 1`, filepath.Dir(kept))
+	s.registry.publishNPM("mock", "2.0.0", `"scripts":{"postinstall":"sh mess.sh"},`, sources{"mess.sh": mess})
+	s.says(false, "update mock --yes", "it broke", "running install scripts failed")
+	s.reports("1.0.0")
+
+	s.publish("3.0.0-stall")
+	update := s.command("corral", "update", "mock", "--yes")
+	noError(t, update.Start())
+	select {
+	case <-s.registry.stalled:
+	case <-time.After(patience):
+		t.Fatal("the update never asked for the tarball")
+	}
+	noError(t, update.Process.Kill())
+	waitFor(update)
+	s.reports("1.0.0")
+
+	s.publish("4.0.0")
+	s.says(true, "update mock --yes")
+	s.reports("4.0.0")
+	if left := s.installed(""); len(left) != 1 || s.read("kept/file") != "mine" {
+		t.Errorf("the folders are %q", left)
+	}
+}
+
+// ownRuntime puts a copy of the system's Node or Python first on PATH, and returns its folder.
+func (s shopper) ownRuntime() string {
+	name := "python3"
+	if s.manager == withNPM {
+		name = "node"
+	}
+	system, err := exec.LookPath(name)
+	noError(s.t, err)
+	bin := s.mkdir(".nvm/versions/node/v1/bin")
+	noError(s.t, copyProgram(system, filepath.Join(bin, name)))
+	s.setenv("PATH", bin+":"+s.path("bin")+":"+suite.Path)
+	return s.path(".nvm")
+}
+
+func TestInstallMends(t *testing.T) {
+	withEachManager(t, func(t *testing.T, m packageManager) {
+		s := newShopper(t, m, "")
+		file := s.publish("1.0.0")
+		runtime := s.ownRuntime()
+		s.want("")
+		s.approve("mock")
+		s.reports("1.0.0")
+		s.publish("2.0.0")
+		noError(t, os.RemoveAll(runtime))
+		s.says(false, "run mock", "corral approve mock")
+
+		// The registry is consistent with itself, so only the kept hash can tell.
+		registry := s.registry
+		registry.mu.Lock()
+		pages := maps.Clone(registry.pages)
+		clear(registry.versions)
+		registry.mu.Unlock()
+		if m == withNPM {
+			registry.publishNPM("mock", "1.0.0", "", sources{"extra": "tampered"})
+		} else {
+			files := wheelOf(t, "mock", "1.0.0")
+			files["mock.py"] += "# tampered"
+			registry.publishPython("mock", "1.0.0", strings.TrimPrefix(file, "/py/files/mock-1.0.0"), files.zip(t))
+		}
+		s.says(false, "approve mock --yes", map[packageManager]string{withNPM: "EINTEGRITY", withUV: "Hash mismatch", withPip: "DO NOT MATCH THE HASHES"}[m])
+
+		for path, page := range pages {
+			registry.put(path, page)
+		}
+		s.says(true, "approve mock --yes", "mock 1.0.0")
+		s.reports("1.0.0")
+	})
+}
+
+func TestInstallScriptsFindNoSecret(t *testing.T) {
+	withEachManager(t, func(t *testing.T, m packageManager) {
+		const token = "registry-token-4711"
+		encoded := base64.StdEncoding.EncodeToString([]byte("ada:" + token))
+		authorization := "Basic " + encoded
+		if m == withNPM {
+			authorization = "Bearer " + token
+		}
+		s := newShopper(t, m, authorization)
+		host := s.registry.host
+		script := packageSource(t, "search.sh") + fmt.Sprintf(`
+			for request in "-X PUT https://%[1]s/py/put" https://%[1]s/elsewhere "--path-as-is https://%[1]s/py/../elsewhere" https://%[1]s/npm/script; do
+				curl -s -o /dev/null -w 'answered %%{http_code}\n' $request
+			done
+			for lock in "$HOME"/.local/share/corral/packages/mock/*/; do touch "$lock/planted" 2>/dev/null; done; true`, host)
+		found := "files/lib/*/site-packages/found"
+		switch m {
+		case withNPM:
+			s.setenv("NPM_TOKEN", token)
+			s.write(".npmrc", fmt.Sprintf("registry=https://unused.example/\n@corp:registry=https://%s/npm/\n//%[1]s/npm/:_authToken=${NPM_TOKEN}\ncafile=~/ca.pem\n", host))
+			s.registry.publishNPM("@corp/mock", "1.0.0", `"scripts":{"postinstall":"sh search.sh >found"},`, sources{"search.sh": script})
+			found = "files/node_modules/@corp/mock/found"
+		case withUV:
+			s.setenv("UV_INDEX_CORP_USERNAME", "ada")
+			s.setenv("UV_INDEX_CORP_PASSWORD", token)
+		case withPip:
+			s.write(".netrc", "machine other.example login x password y\nmachine "+host+"\n login ada\n password "+token+"\n")
+		}
+		s.registry.publishPython("mock", "1.0.0", ".tar.gz", sdistOf(t, "mock", "1.0.0", script).tarball(t, "mock-1.0.0"))
+		s.write("notes/diary", "granted-text")
+		s.setenv("PASSED", "passed-value")
+		s.want("files.write = ['~/notes']\nenv = { pass = ['PASSED'], set = { SET = 'set-value' } }")
+		if m == withNPM {
+			const profile = ".config/corral/profiles/mock.toml"
+			s.write(profile, strings.Replace(s.read(profile), `"mock"`, `"@corp/mock"`, 1))
+			s.says(true, "approve mock --yes", " ada")
+		} else {
+			s.says(true, "approve mock --yes", "not given by the registry")
+		}
+		s.reports("1.0.0")
+
+		data, err := os.ReadFile(s.installed(found)[0])
+		noError(t, err)
+		if text := string(data); !strings.Contains(text, "HOME=") || !strings.Contains(text, "BEGIN CERTIFICATE") || !strings.HasSuffix(text, strings.Repeat("answered 401\n", 4)) {
+			t.Errorf("the script did not search, or did not reach the registry: it ended with %q", text[max(0, len(text)-200):])
+		}
+		for _, secret := range []string{token, encoded, "granted-text", "passed-value", "set-value", "PRIVATE KEY-----\n"} {
+			if strings.Contains(string(data), secret) {
+				t.Errorf("the script found %q", secret)
+			}
+		}
+		s.registry.mu.Lock()
+		defer s.registry.mu.Unlock()
+		for _, request := range s.registry.signed {
+			if strings.Contains(request, "PUT") || strings.Contains(request, "elsewhere") || strings.Contains(request, "script") {
+				t.Errorf("%s carried the credential", request)
+			}
+		}
+		if planted := s.installed("planted"); planted != nil {
+			t.Errorf("the script wrote beside the lockfile: %q", planted)
+		}
+	})
+}
+
+func TestInstallNativeModule(t *testing.T) {
+	t.Parallel()
+	s := newShopper(t, withNPM, "")
+	s.registry.publishNPM("mock", "1.0.0", "", sources{
+		"binding.gyp": `{"targets":[{"target_name":"addon","sources":["addon.c"]}]}`,
+		"addon.c": `#include <node_api.h>
+			NAPI_MODULE_INIT() { napi_value v; napi_create_string_utf8(env, "native", NAPI_AUTO_LENGTH, &v); return v; }`,
+	})
+	s.want("")
+	s.approve("mock")
+	s.reports("1.0.0 native")
+}
+
+func TestInstallFromGit(t *testing.T) {
+	withEachManager(t, func(t *testing.T, m packageManager) {
+		s := newShopper(t, m, "")
+		runner, files := "uvx", sdistOf(t, "mock", "1.0.0", "")
+		if m == withNPM { // its program exists only once it is built
+			runner, files = "npx", sources{
+				"package.json": `{"name":"mock","version":"1.0.0","bin":"built.js","scripts":{"prepare":"cp server.js built.js"}}`,
+				"server.js":    packageSource(t, "server.js"),
+			}
+		}
+		for name, text := range files {
+			s.write("source/"+name, text)
+		}
+		s.mustRun("sh", "-ec", "cd source; git init -q; git add .; git -c user.name=a -c user.email=a@b commit -qm first; git update-server-info")
+		host := string(m) + ".git.example"
+		internet.serve(t, host, http.StripPrefix("/mock.git", http.FileServer(http.Dir(s.path("source/.git")))))
+		s.profile("mock", "command = "+toJSON([]string{runner, "git+https://" + host + "/mock.git"}))
+		s.says(true, "approve mock --yes", "not given by the registry")
+		s.reports("1.0.0")
+	})
+}
+
+func TestInstallRefusesAnUntrustedRegistry(t *testing.T) {
+	t.Parallel()
+	s := newShopper(t, withNPM, "Bearer token")
+	s.publish("1.0.0")
+	s.write(".npmrc", fmt.Sprintf("registry=https://%s/npm/\n//%[1]s/:_authToken=token\n", s.registry.host))
+	s.want("")
+	s.says(false, "approve mock --yes")
+	s.says(true, "logs mock --denied", "unknown authority")
+}
