@@ -46,14 +46,14 @@ func (r Review) Approve(name string) error {
 // Command shows a profile's command and access, or what has changed, and asks.
 // It then installs the package, if one is wanted. It records nothing.
 func (r Review) Command(name string, profile profiles.Profile) (*approval.Plan, error) {
-	plan, old, err := r.ask(name, profile)
+	plan, _, err := r.ask(name, profile)
 	if err != nil || plan.Program != "" {
 		return plan, err
 	}
 	request := plan.Request()
-	if old != nil && old.Package != nil && old.Package.Key == request.Key() {
+	if plan.Package != nil {
 		r.Screen.Say(display.Plain, "Its runtime or its files have gone. Installing the same versions again.")
-		return r.install(plan, func(i install.Installer) (*install.Package, error) { return i.Mend(request, old.Package) })
+		return r.install(plan, func(i install.Installer) (*install.Package, error) { return i.Mend(request, plan.Package) })
 	}
 	return r.install(plan, func(i install.Installer) (*install.Package, error) { return i.Install(request) })
 }
@@ -64,13 +64,16 @@ func (r Review) ask(name string, profile profiles.Profile) (plan, old *approval.
 	if old, err = approval.Recorded(r.Dirs, name); errors.Is(err, store.ErrNewer) {
 		return nil, nil, err
 	}
-	var pinned *install.Package
-	if request, _ := install.Parse(profile.Command); request != nil && old != nil && old.Package != nil && old.Package.Key == request.Key() && old.Package.Intact() {
-		pinned = old.Package
+	var pinned, intact *install.Package
+	if request, _ := install.Parse(profile.Command); request != nil && old != nil && old.Package != nil && old.Package.Key == request.Key() {
+		if pinned = old.Package; pinned.Intact() {
+			intact = pinned
+		}
 	}
-	if plan, err = approval.NewPlan(r.Dirs, name, profile, pinned, r.Lookup); err != nil {
+	if plan, err = approval.NewPlan(r.Dirs, name, profile, intact, r.Lookup); err != nil {
 		return nil, nil, err
 	}
+	plan.Package = pinned // to be mended, if the plan has no program
 	switch {
 	case old == nil:
 		s.Say(display.Bold, fmt.Sprintf("Approving %q lets this command run code on your machine.", name))

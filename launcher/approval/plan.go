@@ -131,9 +131,6 @@ func (p *Plan) Command(dirs store.Dirs, lookup Lookup) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("profile %q: %w", p.Name, err)
 	}
-	if p.Package != nil {
-		args = slices.Concat(p.Package.Prefix, args)
-	}
 	return append([]string{p.Program}, args...), nil
 }
 

@@ -35,7 +35,6 @@ type Package struct {
 	// Program lies in Dir, or is the runtime. It may be a link that the package
 	// made, so it must be followed only inside a sandbox.
 	Program string          `json:"program"`
-	Prefix  []string        `json:"prefix,omitempty"` // arguments before the server's own
 	Runtime toolchain.Found `json:"runtime"`
 }
 
