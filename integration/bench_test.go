@@ -61,11 +61,6 @@ func comparisons(b *testing.B) []comparison {
 	bare := []string{npmServer(b, "filesystem"), u.path("notes")}
 	realServer{command: bare, access: `files.write = ["~/notes"]`}.install(u, "fs")
 	confined := []string{"corral", "run", "fs"}
-	serveMirror(b)
-	u.useMirror()
-	npx := []string{"npx", "-y", officialNPM + "filesystem@2026.8.31", u.path("notes")}
-	u.mustRun("corral", append([]string{"add", "added", "--yes", "--"}, npx...)...)
-	u.mustRun(npx[0], npx[1:]...) // warms npm's cache
 	settings := u.write("srt.json", `{
 		"network": {"allowedDomains": [], "deniedDomains": []},
 		"filesystem": {"denyRead": [], "allowWrite": ["~/notes"], "denyWrite": []}
@@ -73,13 +68,6 @@ func comparisons(b *testing.B) []comparison {
 
 	launch := func(program string, args ...string) measure {
 		return milliseconds(1, func() { u.mustRun(program, append(args, "--", "/bin/true")...) })
-	}
-	firstList := func(command []string) measure {
-		return func() float64 {
-			var s *rawSession
-			defer func() { s.closeStdin(); s.wait() }()
-			return milliseconds(1, func() { s = openAndList(u, command) })()
-		}
 	}
 	read := func(command []string, path string, calls int) measure {
 		var s *rawSession
@@ -111,10 +99,30 @@ func comparisons(b *testing.B) []comparison {
 		{"Launch /bin/true", "ms", corralExec, "srt", srt, timesFaster(8)},
 		{"Launch /bin/true", "ms", corralExec, "bubblewrap", bwrap, target{}},
 		{"Own processes, idle (PSS)", "MB", idle, "", nil, under(20, "MB")},
-		{"Filesystem server: first tools/list", "ms", firstList(confined), "bare", firstList(bare), target{}},
-		{"Filesystem server added through npx: first tools/list", "ms", firstList([]string{"corral", "run", "added"}), "npx -y", firstList(npx), ratioAtMost(0.6)},
+		{"Filesystem server: first tools/list", "ms", firstList(u, confined), "bare", firstList(u, bare), target{}},
+		againstNPX(b),
 		{"Filesystem server: small call", "ms", read(confined, small, 100), "bare", read(bare, small, 100), target{}},
 		{"Filesystem server: read 1 MB", "ms", read(confined, large, 3), "bare", read(bare, large, 3), target{}},
+	}
+}
+
+// againstNPX has a user of its own, since the mirror's CA would slow the start of Node in other rows.
+func againstNPX(b *testing.B) comparison {
+	serveMirror(b)
+	u := newUser(b)
+	u.useMirror()
+	npx := []string{"npx", "-y", officialNPM + "filesystem@2026.8.31", u.mkdir("notes")}
+	u.mustRun("corral", append([]string{"add", "fs", "--yes", "--"}, npx...)...)
+	u.mustRun(npx[0], npx[1:]...) // warms npm's cache
+	added := firstList(u, []string{"corral", "run", "fs"})
+	return comparison{"Filesystem server added through npx: first tools/list", "ms", added, "npx -y", firstList(u, npx), ratioAtMost(0.6)}
+}
+
+func firstList(u *user, command []string) measure {
+	return func() float64 {
+		var s *rawSession
+		defer func() { s.closeStdin(); s.wait() }()
+		return milliseconds(1, func() { s = openAndList(u, command) })()
 	}
 }
 

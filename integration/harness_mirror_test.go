@@ -155,6 +155,7 @@ func serveMirror(t testing.TB) {
 // useMirror makes the mirror the user's registry, for npm and for uv.
 func (u *user) useMirror() {
 	u.trustCA()
-	u.write(".npmrc", "registry="+suite.NPMMirror+"\naudit=false\nupdate-notifier=false\n")
+	// A cafile in npm's global config would override the variables.
+	u.write(".npmrc", "registry="+suite.NPMMirror+"\ncafile="+u.path("test-ca.pem")+"\naudit=false\nupdate-notifier=false\n")
 	u.setenv("UV_DEFAULT_INDEX", suite.PyPIMirror)
 }
