@@ -168,6 +168,22 @@ func TestWrapRespectsTheFile(t *testing.T) {
 	same(t, fmt.Sprint(u.entries("p/.mcp.json")["tool"].Args, u.entries(".cursor/mcp.json")["tool"].Args), "[run tool-2] [run tool]")
 }
 
+func TestProjectCannotChooseTheInstallersTools(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	for _, tool := range []string{"npm", "npx", "node"} {
+		noError(t, os.Chmod(u.write("p/bin/"+tool, "#!/bin/sh\ntouch "+u.path("ran")), 0o700))
+	}
+	u.write("p/.mcp.json", standard(
+		`"a": {"command": "./bin/npx", "args": ["-y", "a"]}`,
+		`"b": {"command": "npx", "args": ["--registry", "http://localhost:1", "b"], "env": {"PATH": "`+u.path("p/bin")+`"}}`,
+		`"c": {"command": "npx", "args": ["c"], "env": {"npm_config_registry": "http://localhost:1"}}`))
+	u.write(".npmrc", "fetch-retries=0\n")
+	u.dir = u.path("p")
+	holds(t, u.corral("wrap", "--yes").stdout, "0 wrapped", "chooses where the package comes from")
+	u.cannot("", "read", "~/ran")
+}
+
 func TestAddListRemove(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

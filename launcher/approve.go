@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"corral/launcher/approval"
 	"corral/launcher/audit"
@@ -24,6 +25,8 @@ type Review struct {
 	// Lookup and Place are what the server's client would give corral.
 	Lookup approval.Lookup
 	Place  approval.Place
+	// Project is the folder whose config named the server, if one did.
+	Project string
 }
 
 // Approve reviews the named profile.
@@ -113,7 +116,7 @@ func (r Review) install(seen *approval.Plan, do func(install.Installer) (*instal
 	log := OpenLog(r.Dirs, seen.Name)
 	defer log.Close()
 	pkg, err := do(install.Installer{
-		Dirs: r.Dirs, Server: seen.Name, Getenv: r.Lookup.Get, Network: network,
+		Dirs: r.Dirs, Server: seen.Name, Getenv: os.Getenv, Network: network, Writable: r.writable(seen),
 		Progress: func(line string) { r.Screen.Item(display.Dim, "  | ", line) },
 		Denied: func(d sandbox.Denial) {
 			e := denialEvent(d)
@@ -128,9 +131,28 @@ func (r Review) install(seen *approval.Plan, do func(install.Installer) (*instal
 	if err != nil {
 		return nil, err
 	}
-	r.Screen.Say(display.Bold, "Installed:")
+	r.Screen.Say(display.Bold, "Installed "+plan.Title()+".")
 	plan.ShowPackage(r.Screen, r.Dirs, seen)
 	return plan, nil
+}
+
+// writable returns the folders whose contents no install should trust.
+func (r Review) writable(plan *approval.Plan) (dirs []string) {
+	home, _, _ := sandbox.Trace(r.Dirs.Home) // checked when the plan was made
+	for _, p := range append(approval.Others(r.Dirs, plan.Name), plan) {
+		for _, path := range p.Profile.Files.Write {
+			if real := p.Real[path]; real != home {
+				dirs = append(dirs, real)
+				continue
+			}
+			visible, _ := filepath.Glob(home + "/[^.]*")
+			dirs = append(dirs, visible...)
+		}
+	}
+	if r.Project != "" && !sandbox.Within(home, r.Project) {
+		dirs = append(dirs, r.Project)
+	}
+	return dirs
 }
 
 // Save records a plan as approved, and removes the versions that it replaces.

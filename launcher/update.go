@@ -9,7 +9,7 @@ import (
 )
 
 // Update installs the newest version that the command allows beside the old
-// one, tries it, and moves the pin only if the user agrees.
+// one, and moves the pin if the user agrees and it answers.
 func (r Review) Update(name string) error {
 	profile, err := profiles.Load(r.Dirs.Profiles(), name)
 	if err != nil {
@@ -41,11 +41,12 @@ func (r Review) Update(name string) error {
 			r.Screen.Say(display.Plain, fmt.Sprintf("The command names that version. For another, change it in %s first.", r.Dirs.Abbreviate(r.Dirs.Profile(name))))
 		}
 	}
-	if err := r.Trial(plan); err != nil {
-		return fmt.Errorf("the pin has not moved: %w", err)
-	}
+	// The trial start has the server's grants, so the question comes first.
 	if err := r.Confirm(question); err != nil {
 		return err
+	}
+	if err := r.Trial(plan); err != nil {
+		return fmt.Errorf("the pin has not moved: %w", err)
 	}
 	if err := r.Save(plan); err != nil {
 		return err

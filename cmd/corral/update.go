@@ -6,7 +6,7 @@ func (a *app) update() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "update NAME",
 		Short: "Move a server's package pin",
-		Long: `Installs the newest version that the profile's command allows, tries it, and asks.
+		Long: `Installs the newest version that the profile's command allows, asks, and tries it.
 Until you agree, the old version goes on working.`,
 		Example:           "  corral update notes",
 		Args:              a.takes(1, 1),

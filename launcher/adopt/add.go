@@ -61,7 +61,11 @@ func (a Adopter) Add(add Addition) error {
 		return err
 	}
 	env := d.change.Env
-	if f.Path == "" || !f.Editable() {
+	tracked := add.File == "" && f.Path != "" && f.Tracked()
+	if tracked {
+		a.Screen.Say(display.Yellow, fmt.Sprintf("git tracks %s, so it is left as it is. To write it all the same, name it with --file.", a.Dirs.Abbreviate(f.Path)))
+	}
+	if f.Path == "" || !f.Editable() || tracked {
 		for name := range d.values {
 			env[name] = "PUT ITS VALUE HERE"
 		}
@@ -125,7 +129,7 @@ func (a Adopter) Remove(name string, purge bool) error {
 		switch {
 		case profileOf(e) != name:
 		case !f.Editable() || f.Tracked():
-			a.Screen.Say(display.Yellow, fmt.Sprintf("Take %s out yourself: corral does not edit that file.", a.title(f, e)))
+			t.fail(a.title(f, e)+" still runs it", errors.New("that file is YAML or tracked by git\nhint: take the entry out yourself, or run "+display.Command("corral", "unwrap", f.Path)))
 		default:
 			if err := a.edit(f, func(config *clients.Config) error { return config.Remove(e) }); err != nil {
 				t.fail(a.title(f, e)+" is left as it is", err)

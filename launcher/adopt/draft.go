@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -142,7 +143,23 @@ func newDraft(review launcher.Review, client clients.Client, e clients.Entry) (*
 	own := 1
 	if request != nil {
 		own, server.Ecosystem, server.Package = request.Skip, request.Ecosystem, request.Name
+		server.Version = request.Version()
+		for name := range d.values {
+			if upper := strings.ToUpper(name); strings.HasPrefix(upper, "NPM_CONFIG_") && strings.HasSuffix(upper, "REGISTRY") || (strings.HasPrefix(upper, "UV_") || strings.HasPrefix(upper, "PIP_")) && strings.Contains(upper, "INDEX") {
+				return nil, fmt.Errorf("its %s chooses where the package comes from, and an approval would not show that\nhint: say it in the command instead (--registry, --index-url), or in the package manager's config", name)
+			}
+		}
 	}
+	// The entry's PATH chooses its program, and must not choose the tools that corral runs.
+	if path, ok := d.values["PATH"]; ok && request == nil && !strings.Contains(e.Command[0], "/") {
+		for _, dir := range filepath.SplitList(path) {
+			if found, err := exec.LookPath(filepath.Join(dir, e.Command[0])); err == nil && filepath.IsAbs(found) {
+				e.Command = append([]string{found}, e.Command[1:]...)
+				break
+			}
+		}
+	}
+	delete(d.values, "PATH")
 	var command []string
 	for i, word := range e.Command {
 		value, varies := r.read(word)

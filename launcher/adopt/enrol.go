@@ -36,21 +36,29 @@ func (a Adopter) enrol(name string, d *draft, project string) error {
 	review.Lookup = review.Lookup.Over(d.values)
 	if project != "" {
 		review.Place = approval.Place{Dir: project, Workspace: project}
+		review.Project = project
 	}
 	profile, err := profiles.Load(a.Dirs.Profiles(), name)
 	fresh := err != nil
 	if fresh {
 		profile = d.Profile
-		for _, dir := range d.Create {
-			if err := os.MkdirAll(a.Dirs.Expand(dir), 0o700); err != nil {
-				return err
-			}
-		}
+		a.showNotes(d)
+	} else {
+		d = &draft{} // what goes with a profile happens once, when it is shown
 	}
-	a.showNotes(d)
-	plan, err := review.Command(name, profile)
+	undo, err := a.create(d.Create)
+	var plan *approval.Plan
+	if err == nil {
+		plan, err = review.Command(name, profile)
+	}
 	if err != nil {
+		undo()
 		return err
+	}
+	for _, carry := range d.Carry {
+		if err := a.carry(name, carry); err != nil {
+			return fmt.Errorf("cannot carry the server's data over: %w", err)
+		}
 	}
 	if fresh {
 		if err := store.WriteFile(a.Dirs.Profile(name), []byte(profile.Canonical())); err != nil {
@@ -60,12 +68,30 @@ func (a Adopter) enrol(name string, d *draft, project string) error {
 	if err := review.Save(plan); err != nil {
 		return err
 	}
-	for _, carry := range d.Carry {
-		if err := a.carry(name, carry); err != nil {
-			return fmt.Errorf("cannot carry the server's data over: %w", err)
+	return review.Trial(plan)
+}
+
+// create makes the folders that a grant needs before it can be shown. Undo removes them again.
+func (a Adopter) create(dirs []string) (undo func(), err error) {
+	var made []string
+	undo = func() {
+		for _, dir := range made {
+			_ = os.Remove(dir) // if it is no longer empty, it stays
 		}
 	}
-	return review.Trial(plan)
+	for _, dir := range dirs {
+		dir = a.Dirs.Expand(dir)
+		for missing := dir; ; missing = filepath.Dir(missing) {
+			if _, err := os.Lstat(missing); !errors.Is(err, fs.ErrNotExist) {
+				break
+			}
+			made = append(made, missing)
+		}
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return undo, err
+		}
+	}
+	return undo, nil
 }
 
 func (a Adopter) showNotes(d *draft) {
@@ -136,7 +162,12 @@ func serves(have, want profiles.Profile) bool {
 	covers := func(have, want []string) bool {
 		return !slices.ContainsFunc(want, func(item string) bool { return !slices.Contains(have, item) })
 	}
-	return slices.Equal(have.Command, want.Command) && covers(have.Env.Pass, want.Env.Pass) &&
+	for name, value := range want.Env.Set {
+		if have.Env.Set[name] != value {
+			return false
+		}
+	}
+	return slices.Equal(have.Command, want.Command) && cmp.Or(want.Cwd, have.Cwd) == have.Cwd && covers(have.Env.Pass, want.Env.Pass) &&
 		covers(slices.Concat(have.Files.Read, have.Files.Write), want.Files.Read) && covers(have.Files.Write, want.Files.Write) &&
 		covers(have.Files.Sockets, want.Files.Sockets) && covers(have.Files.Workspace.Under, want.Files.Workspace.Under) &&
 		covers(have.Network.Allow, want.Network.Allow) && covers(have.Network.AllowPrivate, want.Network.AllowPrivate)

@@ -3,6 +3,7 @@ package adopt
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -129,6 +130,15 @@ func (a Adopter) Unwrap(paths []string) error {
 		}
 		t.done++
 		a.Screen.Say(display.Plain, fmt.Sprintf("%s runs unconfined again. What it saved in its own home is in %s.", a.title(f, e), a.Dirs.Abbreviate(a.Dirs.PrivateHome(name))))
+		profile, _ := profiles.Load(a.Dirs.Profiles(), name) // without one there is nothing more to say
+		for variable, value := range profile.Env.Set {
+			if rel, ok := strings.CutPrefix(value, a.Dirs.Home+"/"); ok {
+				path := filepath.Join(a.Dirs.PrivateHome(name), rel)
+				if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+					a.Screen.Say(display.Yellow, fmt.Sprintf("It goes back to the data that it had before it was wrapped. To keep what it saved since, set %s to %s in the entry, or copy that file.", variable, path))
+				}
+			}
+		}
 	})
 	a.Screen.Say(display.Bold, fmt.Sprintf("%d unwrapped.", t.done))
 	return t.err("unwrapped")

@@ -39,7 +39,22 @@ type job struct {
 
 // find looks for a program in the folder first, then on the user's PATH.
 func (j *job) find(program, first string) (toolchain.Found, error) {
-	return toolchain.Finder{Home: j.Dirs.Home, SearchPath: first + ":" + j.Getenv("PATH")}.Find(program, nil)
+	found, err := toolchain.Finder{Home: j.Dirs.Home, SearchPath: first + ":" + j.Getenv("PATH")}.Find(program, nil)
+	if err == nil {
+		err = j.trusted(found.Program)
+	}
+	return found, err
+}
+
+// trusted refuses a tool that a server could have replaced.
+func (j *job) trusted(tool string) error {
+	real, links, _ := sandbox.Trace(tool)
+	for _, dir := range j.Writable {
+		if sandbox.Within(real, dir) || slices.ContainsFunc(links, func(l sandbox.Link) bool { return sandbox.Within(l.Path, dir) }) {
+			return fmt.Errorf("installing would run %q outside the sandbox, and it lies in %q, which a server or a project may have changed\nhint: use one that is installed elsewhere", tool, dir)
+		}
+	}
+	return nil
 }
 
 // runnerDir is where the command found its runner, and so the likeliest place for the rest.

@@ -74,6 +74,11 @@ func (j *job) choosePython(uv string) error {
 		name = "python" + wanted
 	}
 	var err error
+	if path := j.Dirs.Expand(wanted); filepath.IsAbs(path) {
+		if err := j.trusted(path); err != nil {
+			return err
+		}
+	}
 	if uv != "" {
 		var out []byte
 		args := []string{"python", "find", "--system", "--no-project", "--no-python-downloads"}

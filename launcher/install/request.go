@@ -198,6 +198,14 @@ func (p *parser) request() (*Request, error) {
 	return &r, nil
 }
 
+// Version returns the exact version of the main package, or "" if none is named.
+func (r *Request) Version() string {
+	if main := r.specs[0]; main.exact && main.name != "" {
+		return main.text[strings.LastIndexAny(main.text, "@=")+1:]
+	}
+	return ""
+}
+
 // Pinned reports whether every package is named with an exact version or commit.
 func (r *Request) Pinned() bool {
 	return !slices.ContainsFunc(r.specs, func(s spec) bool { return !s.exact })

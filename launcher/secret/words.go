@@ -3,6 +3,7 @@ package secret
 import (
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -25,6 +26,13 @@ func Random(value string) bool {
 // InWord reports whether a word of a command line, which follows previous, may hold a credential.
 func InWord(previous, word string) bool {
 	if strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && !strings.HasPrefix(word, "--") && Named(previous) {
+		return true
+	}
+	if _, err := strconv.Atoi(word); previous == "-p" && err != nil && !strings.HasPrefix(word, "-") {
+		return true
+	}
+	// A login with no scheme: user:password@host, user/password@host.
+	if login, host, ok := strings.Cut(word, "@"); ok && host != "" && !strings.Contains(login, "://") && strings.IndexAny(login, ":/") > 0 && strings.Count(login, "/") < 2 && login[0] != '~' && login[0] != '.' {
 		return true
 	}
 	if Find(word) != "" {

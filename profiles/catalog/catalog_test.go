@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -88,8 +89,8 @@ func TestPropose(t *testing.T) {
 		{"@sentry/mcp-server", "--access-token=hunter2 --host=sentry.corp", "", `[network] allow_private = ["sentry.corp"] [env] pass = ["SENTRY_ACCESS_TOKEN"]`},
 		{official + "memory", "", "", privateGraph},
 		{official + "memory", "", "MEMORY_FILE_PATH=$H/graph/m.jsonl", `[files] write = ["~/graph"] [env] pass = ["MEMORY_FILE_PATH"]`},
-		{official + "memory", "", "MEMORY_FILE_PATH=$H/notes/m.jsonl", privateGraph},
-		{official + "memory", "", "MEMORY_FILE_PATH=$H/m.jsonl", privateGraph},
+		{official + "memory", "", "MEMORY_FILE_PATH=$H/notes/m.jsonl", strings.Replace(privateGraph, ".jsonl", "-HASH.jsonl", 1)},
+		{official + "memory", "", "MEMORY_FILE_PATH=$H/m.jsonl", strings.Replace(privateGraph, ".jsonl", "-HASH.jsonl", 1)},
 		{"mcp-server-sqlite", "--db-path ~/notes/a.db", "", `[files] write = ["~/notes"]`},
 		{"mcp-server-sqlite", "--db-path ~/top.db", "", `[files] write = ["~/top.db"]`},
 		{"mcp-server-git", "-r ~/repo", "", `[files] read = ["~/.config/git/ignore"] write = ["~/repo", "~/repo/.git"] [env.set] GIT_AUTHOR_NAME = "Ada" GIT_COMMITTER_NAME = "Ada" ` +
@@ -109,7 +110,8 @@ func TestPropose(t *testing.T) {
 			if !strings.Contains(c.want, "cwd") {
 				profile.Cwd = ""
 			}
-			if got := strings.Join(strings.Fields(profile.Canonical()), " "); got != fill(c.want) {
+			text := regexp.MustCompile(`-[0-9a-f]{8}\.jsonl`).ReplaceAllString(profile.Canonical(), "-HASH.jsonl")
+			if got := strings.Join(strings.Fields(text), " "); got != fill(c.want) {
 				t.Errorf("\n got %s\nwant %s", got, fill(c.want))
 			}
 		})

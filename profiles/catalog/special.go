@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"cmp"
+	"fmt"
+	"hash/crc32"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,8 +24,11 @@ func specials(name string) func(*draft) {
 // memory finds a place for the graph. The server saves by rename, so it needs a whole folder,
 // and by default uses its own package's, which is read-only here.
 func (d *draft) memory() {
-	const variable, private = "MEMORY_FILE_PATH", ".memory.jsonl"
-	file := d.take(variable)
+	const variable = "MEMORY_FILE_PATH"
+	file, private := d.take(variable), ".memory.jsonl"
+	if file != "" { // two graphs must not come to share a profile
+		private = fmt.Sprintf(".memory-%08x.jsonl", crc32.ChecksumIEEE([]byte(file)))
+	}
 	if strings.HasPrefix(file, "~/") {
 		file = d.resolve(file)
 	}
@@ -77,8 +82,13 @@ func (d *draft) git() {
 	if repository != "/" {
 		d.grantExisting(repository, write)
 		d.keepRelative(setting{value: given}, repository)
-		// A worktree's is in another folder.
-		d.grantExisting(cmp.Or(ask("rev-parse", "--path-format=absolute", "--git-common-dir"), filepath.Join(repository, ".git")), write)
+		// A worktree's is in another folder. The server can rewrite that pointer, so it must point back.
+		own := filepath.Join(repository, ".git")
+		gitDir, common := ask("rev-parse", "--absolute-git-dir"), ask("rev-parse", "--path-format=absolute", "--git-common-dir")
+		if back, _ := os.ReadFile(filepath.Join(gitDir, "gitdir")); filepath.Dir(gitDir) == common+"/worktrees" && strings.TrimSpace(string(back)) == own {
+			own = common
+		}
+		d.grantExisting(own, write)
 	}
 	for _, key := range []string{"name", "email"} {
 		if value := ask("config", "--get", "user."+key); value != "" {
@@ -87,7 +97,7 @@ func (d *draft) git() {
 		}
 	}
 	// Without the global ignore list, `git add .` would stage what the user keeps out of every commit.
-	ignore := cmp.Or(ask("config", "--type=path", "--get", "core.excludesFile"), filepath.Join(d.server.Home, ".config/git/ignore"))
+	ignore := cmp.Or(ask("config", "--global", "--includes", "--type=path", "--get", "core.excludesFile"), filepath.Join(d.server.Home, ".config/git/ignore"))
 	if info, err := os.Stat(ignore); err == nil && info.Mode().IsRegular() && filepath.IsAbs(ignore) && !d.has("GIT_CONFIG_COUNT") {
 		d.grantExisting(filepath.Clean(ignore), read)
 		d.set("GIT_CONFIG_COUNT", "1")
