@@ -57,6 +57,6 @@ func TestDemo(t *testing.T) {
 	u := newUser(t)
 	u.setenv("CORRAL_DEMO_BIN", filepath.Dir(u.lookPath("corral")))
 	out := u.mustRun("sh", u.write("demo.sh", demo))
-	holds(t, out, "Approved", "buy milk", "id_ed25519: no such file", "blocked", "stats.example")
+	holds(t, out, "Approved", "buy milk", "id_ed25519: no such file", "BLOCKED", "SSH keys", "corral allow demo --host stats.example")
 	lacks(t, out, "a dummy key\\n")
 }

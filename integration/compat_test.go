@@ -78,6 +78,12 @@ func (c compatCase) run(b *testing.B) {
 	for host, handler := range c.sites {
 		internet.serve(b, host, handler)
 	}
+	// A home that has been lived in, for the server's habits to run into.
+	for _, name := range strings.Fields(`.bashrc .profile .gitconfig .config/git/ignore .config/fontconfig/fonts.conf .cache/fontconfig/x
+		.local/share/fonts/x .local/lib/python3.11/site-packages/x .node_modules/x package.json node_modules/x .ssh/id_ed25519`) {
+		u.write(name, "")
+	}
+	u.write("package.json", "{}")
 	if c.prepare != nil {
 		c.prepare(u)
 	}
@@ -113,6 +119,11 @@ func (c compatCase) run(b *testing.B) {
 	}
 	s.Close()
 	run := compatRun{u, tools, u.events(c.name)}
+	for _, e := range run.log {
+		if e.Kind != "network" && (e.Event == "denied" || e.Event == "flagged") {
+			b.Errorf("a healthy server is in the log: %s %s %s", e.Event, e.Action, e.Target)
+		}
+	}
 	if c.check != nil {
 		c.check(run)
 	}

@@ -144,6 +144,7 @@ func (u *user) exec(name string, command ...string) result {
 type event struct {
 	Time                                                   time.Time
 	Server, Run, Event, Kind, Action, Target, Reason, Tool string
+	Sensitive, Fix                                         string
 	Count                                                  int
 }
 

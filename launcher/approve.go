@@ -8,6 +8,7 @@ import (
 
 	"corral/launcher/approval"
 	"corral/launcher/audit"
+	"corral/launcher/denials"
 	"corral/launcher/display"
 	"corral/launcher/install"
 	"corral/launcher/store"
@@ -119,7 +120,7 @@ func (r Review) install(seen *approval.Plan, do func(install.Installer) (*instal
 		Dirs: r.Dirs, Server: seen.Name, Getenv: os.Getenv, Network: network, Writable: r.writable(seen),
 		Progress: func(line string) { r.Screen.Item(display.Dim, "  | ", line) },
 		Denied: func(d sandbox.Denial) {
-			e := denialEvent(d)
+			e := denials.Event(d)
 			e.Tool, e.Allow = "its install", audit.Allowance{} // the profile has no say there
 			log.Add(e)
 		},
@@ -161,6 +162,7 @@ func (r Review) Save(plan *approval.Plan) error {
 	if err := plan.Save(r.Dirs); err != nil {
 		return err
 	}
+	r.Dirs.Announce()
 	keep := ""
 	if plan.Package != nil {
 		keep = plan.Package.Dir

@@ -6,9 +6,11 @@ package launcher
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"corral/launcher/approval"
 	"corral/launcher/audit"
+	"corral/launcher/denials"
 	"corral/launcher/display"
 	"corral/launcher/relay"
 	"corral/launcher/store"
@@ -25,6 +27,7 @@ type launch struct {
 	access  *approval.Access
 	log     *audit.Log
 	process *sandbox.Process
+	journal *denials.Journal
 	release func()
 }
 
@@ -59,39 +62,52 @@ func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approv
 	policy.Program, policy.Args = command[0], command
 
 	l := &launch{dirs: dirs, plan: plan, access: access, release: release, log: OpenLog(dirs, plan.Name)}
+	l.journal = denials.New(l.log, plan.Name, access, policy.PrivateHome)
 	// Arguments may hold a secret, so the program stands alone.
 	l.log.Add(audit.Event{Event: audit.Start, Action: action, Target: command[0]})
 	if access.NoWorkspace != nil {
 		l.log.Add(audit.Event{Event: audit.Denied, Kind: audit.File, Action: "workspace", Target: place.Workspace, Reason: access.NoWorkspace.Error()})
 	}
-	if l.process, err = sandbox.Start(policy, dirs.Scratch(), l.denied); err != nil {
+	if l.process, err = sandbox.Start(policy, dirs.Scratch(), l.journal.Denied); err != nil {
 		l.finish(NotStarted, err.Error())
 		return nil, fmt.Errorf("profile %q: %w", plan.Name, err)
+	}
+	if !l.process.Observed() {
+		why := "a process above corral holds the kernel's one seccomp listener"
+		if !policy.Observe {
+			why = "log.files is false"
+		}
+		l.log.Add(audit.Event{Event: audit.Flagged, Kind: audit.File, Action: "observe", Reason: "file and syscall denials are not being observed, since " + why + "; every rule still holds"})
 	}
 	return l, nil
 }
 
-func (l *launch) denied(d sandbox.Denial) { l.log.Add(denialEvent(d)) }
-
-func denialEvent(d sandbox.Denial) audit.Event {
-	e := audit.Event{Event: audit.Denied, Kind: d.Kind, Action: d.Action, Target: d.Target, Reason: d.Reason}
-	switch {
-	case d.Fix != "" && d.Private:
-		e.Allow = audit.Allowance{Key: "network.allow_private", Value: d.Fix}
-	case d.Fix != "":
-		e.Allow = audit.Allowance{Key: "network.allow", Value: d.Fix}
+// reload applies to a running server what can change in it.
+func (l *launch) reload() {
+	// Under the same name, another command is another server.
+	plan, err := approval.Recorded(l.dirs, l.plan.Name)
+	if err != nil || !slices.Equal(plan.Profile.Command, l.plan.Profile.Command) {
+		return
 	}
-	return e
+	network, err := plan.Network()
+	if err == nil {
+		err = l.process.SetHosts(network)
+	}
+	if err != nil {
+		l.log.Add(audit.Event{Event: audit.Flagged, Kind: audit.Network, Action: "reload", Reason: "the new hosts need a restart: " + err.Error()})
+	}
 }
 
 func (l *launch) dropped(from relay.Side, reason string) {
 	l.log.Add(audit.Event{Event: audit.Denied, Kind: audit.Message, Action: "relay", Target: "a message from the " + from.String(), Reason: reason})
 }
 
-// finish logs the exit.
-func (l *launch) finish(status int, reason string) {
+// finish logs the exit, and returns what was blocked in the run, or "".
+func (l *launch) finish(status int, reason string) (blocked string) {
+	blocked = l.journal.Close()
 	l.log.Flush()
 	l.log.Add(audit.Event{Event: audit.Exit, Status: &status, Reason: reason})
 	l.log.Close()
 	l.release()
+	return blocked
 }

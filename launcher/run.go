@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"corral/launcher/approval"
 	"corral/launcher/display"
+	"corral/launcher/guard"
 	"corral/launcher/relay"
 	"corral/launcher/store"
 )
@@ -34,6 +36,12 @@ func Run(name string) int {
 	if err != nil {
 		return refuse(err, signals)
 	}
+	// Before the records are read, so that no change falls in between. On a
+	// full disk this fails, and changes take a restart.
+	changes, stopListening, err := dirs.Listen()
+	if err == nil {
+		defer stopListening()
+	}
 	plan, err := approval.Current(dirs, name)
 	if err != nil {
 		return refuse(err, signals)
@@ -42,7 +50,7 @@ func Run(name string) int {
 	if err != nil {
 		return refuse(err, signals)
 	}
-	return l.serve(os.Stdin, os.Stdout, signals)
+	return l.serve(os.Stdin, os.Stdout, signals, changes)
 }
 
 // notify returns the signals that ask us to stop, and makes a write to a closed stdout an error.
@@ -81,12 +89,12 @@ func awaitTold(r *relay.Relay, told, clientDone <-chan struct{}, signals <-chan 
 }
 
 // serve relays until the server has ended, and returns its exit status.
-func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal) int {
+func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, changes <-chan struct{}) int {
 	stderr := newStderr(os.Stderr)
 	stuck := make(chan struct{}, 1)
-	var r *relay.Relay
-	r = relay.New(out, l.process.Stdin, relay.Hooks{
-		Message: func(m *relay.Message) { r.Forward(m) },
+	g := &guard.Guard{Log: l.log, Journal: l.journal, Flush: l.process.Flush}
+	r := relay.New(out, l.process.Stdin, relay.Hooks{
+		Message: g.Inspect,
 		Noise:   stderr.print,
 		Dropped: l.dropped,
 		Stuck: func() {
@@ -96,6 +104,12 @@ func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal) in
 			}
 		},
 	})
+	g.Relay = r
+	go func() {
+		for range changes {
+			l.reload()
+		}
+	}()
 	var status int
 	exited := background(func() { status = l.process.Wait() })
 	clientDone := background(func() { r.ReadClient(in) })
@@ -123,14 +137,14 @@ func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal) in
 		}
 	}
 	within(drainTime, background(func() { <-serverDone; <-stderrDone }))
-	l.finish(status, reason)
+	blocked := l.finish(status, reason)
 
 	text := fmt.Sprintf("corral: the server %q exited with status %d", l.plan.Name, status)
 	if reason != "" {
 		text += ": " + reason
 	}
-	text += fmt.Sprintf("\nhint: see its stderr, and `corral logs %s`", l.plan.Name)
-	if !asked && status != 0 {
+	text += "\nhint: " + cmp.Or(blocked, fmt.Sprintf("see its stderr, and `corral logs %s`", l.plan.Name))
+	if !asked && (status != 0 || blocked != "") {
 		stderr.print([]byte(text))
 	}
 	ended := background(func() {

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -70,7 +71,7 @@ func (r Review) withServer(plan *approval.Plan, talk func(*trial) error) error {
 	for _, line := range lines[max(len(lines)-15, 0):] {
 		r.Screen.Item(display.Dim, "  | ", strings.TrimRight(line, "\n"))
 	}
-	return fmt.Errorf("%w\nhint: see `corral logs %s --denied`", err, plan.Name)
+	return err
 }
 
 var (
@@ -107,9 +108,12 @@ func (r Review) attempt(plan *approval.Plan, lookup approval.Lookup, talk func(*
 	<-t.ended
 	<-stderrDone
 	diagnostics.close()
-	l.finish(status, "after a trial start")
+	blocked := l.finish(status, "after a trial start")
 	if errors.Is(err, errExited) {
 		err = fmt.Errorf("%w with status %d", err, status)
+	}
+	if errors.Is(err, errTrial) {
+		err = fmt.Errorf("%w\nhint: %s", err, cmp.Or(blocked, "nothing was blocked; see that the command works without corral"))
 	}
 	return last.String(), err
 }

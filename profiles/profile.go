@@ -21,6 +21,7 @@ type Profile struct {
 	Files    Files    `toml:"files" json:"files,omitzero"`
 	Network  Network  `toml:"network" json:"network,omitzero"`
 	Env      Env      `toml:"env" json:"env,omitzero"`
+	Log      Log      `toml:"log" json:"log,omitzero"`
 }
 
 // A Date is a day, written as 2027-06-01, so that dates sort as strings do.
@@ -57,6 +58,11 @@ type Network struct {
 type Env struct {
 	Pass []string          `toml:"pass" json:"pass,omitempty"`
 	Set  map[string]string `toml:"set" json:"set,omitempty"`
+}
+
+// Log says what is recorded.
+type Log struct {
+	NoFiles bool `json:"no_files,omitzero"` // log.files = false
 }
 
 // Hosts parses both lists, Allow first.
@@ -98,6 +104,7 @@ func (p *Profile) fields() []field {
 		{"network", "allow_private", set{&p.Network.AllowPrivate, cleanHost(true)}, `["localhost:5432"]`},
 		{"env", "pass", set{&p.Env.Pass, cleanVariable}, `["API_TOKEN"]`},
 		{"env", "set", variables{&p.Env.Set}, `{ LOG_LEVEL = "info", PORT = "8080" }`},
+		{"log", "files", negated{&p.Log.NoFiles}, `false`},
 	}
 }
 

@@ -70,6 +70,17 @@ func (v boolean) format() string {
 	return "true"
 }
 
+// A negated is a boolean that is true unless set, stored as its opposite.
+type negated struct{ to *bool }
+
+func (v negated) read(raw any) error {
+	err := boolean(v).read(raw)
+	*v.to = !*v.to
+	return err
+}
+
+func (v negated) format() string { return strings.Replace(boolean(v).format(), "true", "false", 1) }
+
 type date struct{ to *Date }
 
 func (v date) read(raw any) error {

@@ -34,6 +34,7 @@ type command struct {
 	Args, Env [][]byte
 	Dir       string
 	Rules     []Grant
+	Observe   bool
 }
 
 // A report goes to the launcher.

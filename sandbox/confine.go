@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"corral/sandbox/filter"
 )
 
 // confine takes away all that the command must not have, then becomes it.
@@ -44,7 +42,7 @@ func confine(launcher channel) error {
 	if err := restrictFiles(c.Rules); err != nil {
 		return fmt.Errorf("applying Landlock: %w", err)
 	}
-	if err := filter.Install(); err != nil {
+	if err := installFilter(launcher, c.Observe); err != nil {
 		return fmt.Errorf("applying seccomp: %w", err)
 	}
 	// Only here does the command's environment apply: LD_PRELOAD reaches no stage of ours.

@@ -62,6 +62,9 @@ type Policy struct {
 	Grants  []Grant
 	Links   []Link
 	Network egress.Rules
+
+	// Observe asks for file and syscall denials to be reported too. It changes no rule.
+	Observe bool
 }
 
 // A Denial is something that the sandbox refused.
@@ -70,7 +73,7 @@ type Denial struct {
 	Action string
 	Target string
 	Reason string
-	// Fix is the host pattern that would allow it, if one should be offered.
+	// Fix is the host pattern or the path whose grant would allow it, if there is one.
 	Fix     string
 	Private bool // Fix names a private address
 }

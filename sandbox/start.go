@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"corral/sandbox/egress"
+	"corral/sandbox/observe"
 )
 
 // A Process is a running sandbox. The command's standard streams are pipes, so
@@ -25,6 +26,7 @@ type Process struct {
 	container *libcontainer.Container
 	init      *libcontainer.Process
 	gateway   *egress.Gateway
+	observer  *observe.Observer
 	control   channel
 	ordering  sync.Mutex // one order and its reply at a time
 }
@@ -71,6 +73,12 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 	pid, _ := p.init.Pid() // it has started
 	copied, _ := os.OpenFile(fmt.Sprintf("/proc/%d/exe", pid), unix.O_PATH, 0)
 	defer func() { go copied.Close() }()
+	// Pid 1 is about to close itself to inspection.
+	root, err := os.OpenFile(fmt.Sprintf("/proc/%d/root", pid), unix.O_PATH, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { closeAll(root) }()
 	if err := p.container.Exec(); err != nil {
 		return nil, err
 	}
@@ -84,14 +92,13 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 	if err != nil {
 		return nil, err
 	}
-	err = send(stage, command{Program: policy.Program, Args: raw(policy.Args), Env: raw(policy.Env), Dir: policy.Dir, Rules: mounts.rules()})
+	err = send(stage, command{Program: policy.Program, Args: raw(policy.Args), Env: raw(policy.Env), Dir: policy.Dir, Rules: mounts.rules(), Observe: policy.Observe})
 	if err != nil {
 		return nil, err
 	}
-	if _, err := await(stage); !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	return p, nil
+	observersRoot := root
+	root = nil
+	return p, p.awaitExec(stage, observersRoot, mounts, denied)
 }
 
 // create has libcontainer make the namespaces and mounts, and stop before it runs pid 1.
@@ -161,6 +168,9 @@ func (p *Process) listen(port uint16) (*os.File, error) {
 	return files[0], nil
 }
 
+// SetHosts changes what the command can connect to from now on.
+func (p *Process) SetHosts(rules egress.Rules) error { return p.gateway.Update(rules) }
+
 // Signal sends a signal to the command's process group.
 func (p *Process) Signal(signal unix.Signal) {
 	p.ordering.Lock()
@@ -186,6 +196,7 @@ func (p *Process) Wait() int {
 			}
 		}
 	}
+	p.Flush(false)
 	if p.gateway != nil {
 		p.gateway.Close()
 	}

@@ -3,8 +3,10 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,61 +15,101 @@ import (
 	"corral/profiles"
 )
 
+type logOptions struct {
+	denied, json, follow bool
+	since                string
+}
+
 func (a *app) logs() *cobra.Command {
-	var denied, asJSON bool
+	var o logOptions
 	cmd := &cobra.Command{
 		Use:   "logs [NAME]",
 		Short: "Show what happened, and what was refused",
+		Long:  "Shows one server's log, or all of them together. Each denial comes with the command that would allow it.",
 		Example: `  corral logs notes --denied
+  corral logs --since 2h --follow
   corral logs --json | jq .target`,
 		Args:              a.takes(0, 1),
 		ValidArgsFunction: names,
-		RunE: func(_ *cobra.Command, args []string) error {
-			servers, err := a.logged(args)
-			if err != nil {
-				return err
-			}
-			var events []audit.Event
-			for _, server := range servers {
-				more, torn, err := audit.Read(a.dirs.Logs(), server)
-				if err != nil {
-					return err
-				}
-				if events = append(events, more...); torn > 0 {
-					fmt.Fprintf(os.Stderr, "corral: skipped %d unreadable lines in the log of %q\n", torn, server)
-				}
-			}
-			events = slices.DeleteFunc(audit.Merge(events), func(e audit.Event) bool { return denied && !e.Evidence() })
-			if len(events) == 0 && !asJSON {
-				a.screen.Say(display.Plain, "Nothing of that kind is in the log.")
-			}
-			printer := audit.Printer{Screen: a.screen}
-			for _, e := range events {
-				if !asJSON {
-					printer.Print(e)
-				} else if err := e.WriteJSON(os.Stdout); err != nil {
-					return err
-				}
-			}
-			return nil
-		},
+		RunE:              func(_ *cobra.Command, args []string) error { return a.printLogs(args, o) },
 	}
-	cmd.Flags().BoolVar(&denied, "denied", false, "only what was refused or flagged")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON Lines")
+	cmd.Flags().BoolVar(&o.denied, "denied", false, "only what was refused or flagged")
+	cmd.Flags().BoolVar(&o.json, "json", false, "print JSON Lines")
+	cmd.Flags().BoolVarP(&o.follow, "follow", "f", false, "go on printing new events")
+	cmd.Flags().StringVar(&o.since, "since", "", "only the last `duration`, such as 30m, 2h or 7d")
 	return cmd
 }
 
-// logged returns the server that args name, or all that have a log.
-func (a *app) logged(args []string) (servers []string, err error) {
+func (a *app) printLogs(args []string, o logOptions) error {
+	start, err := parseSince(o.since)
+	if err != nil {
+		return err
+	}
+	if len(args) == 1 && !slices.Contains(a.logged(), args[0]) {
+		if _, err := profiles.Load(a.dirs.Profiles(), args[0]); err != nil {
+			return err
+		}
+	}
+	readers, printer := map[string]*audit.Reader{}, audit.Printer{Screen: a.screen}
+	for ; ; time.Sleep(200 * time.Millisecond) {
+		servers := args
+		if len(args) == 0 {
+			servers = a.logged()
+		}
+		var events []audit.Event
+		for _, server := range servers {
+			if readers[server] == nil {
+				readers[server] = audit.NewReader(a.dirs.Logs(), server)
+			}
+			more, err := readers[server].Next()
+			if err != nil {
+				return err
+			}
+			if torn := &readers[server].Torn; *torn > 0 {
+				fmt.Fprintf(os.Stderr, "corral: skipped %d unreadable lines in the log of %q\n", *torn, server)
+				*torn = 0
+			}
+			events = append(events, slices.DeleteFunc(more, func(e audit.Event) bool { return o.denied && !e.Evidence() || e.Time.Before(start) })...)
+		}
+		if o.denied && !o.json {
+			events = audit.Group(events)
+		}
+		for _, e := range audit.Merge(events) {
+			if !o.json {
+				printer.Print(e)
+			} else if err := e.WriteJSON(os.Stdout); err != nil {
+				return err
+			}
+		}
+		if !o.follow {
+			if len(events) == 0 && !o.json {
+				a.screen.Say(display.Plain, "Nothing of that kind is in the log.")
+			}
+			return nil
+		}
+	}
+}
+
+// logged returns the servers that have a log.
+func (a *app) logged() (servers []string) {
 	dirs, _ := os.ReadDir(a.dirs.Logs()) // no folder, no logs
 	for _, dir := range dirs {
-		servers = append(servers, filepath.Base(dir.Name()))
+		if dir.IsDir() {
+			servers = append(servers, dir.Name())
+		}
 	}
-	if len(args) == 1 && !slices.Contains(servers, args[0]) {
-		_, err = profiles.Load(a.dirs.Profiles(), args[0])
+	return servers
+}
+
+func parseSince(text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
 	}
-	if len(args) == 1 {
-		servers = args
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+		return time.Now().AddDate(0, 0, -int(days)), nil
 	}
-	return servers, err
+	if d, err := time.ParseDuration(text); err == nil && d >= 0 {
+		return time.Now().Add(-d), nil
+	}
+	return time.Time{}, fmt.Errorf("--since %q is not a duration\nhint: write it like 30m, 2h or 7d", text)
 }

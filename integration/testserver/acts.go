@@ -12,13 +12,14 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
 // try does one act, and returns what it learned.
 func try(act string, args []string) (string, error) {
-	arg := func(i int) string { return append(args, "", "")[i] }
+	arg := func(i int) string { return append(args, "", "", "")[i] }
 	number := func(i int) int { n, _ := strconv.ParseInt(arg(i), 0, 64); return int(n) }
 	switch act {
 	case "read":
@@ -73,6 +74,22 @@ func try(act string, args []string) (string, error) {
 	case "shm":
 		_, err := unix.SysvShmGet(number(0), 0, 0)
 		return "ok", err
+	case "flood": // looks at a path so many times, and makes as many folders with a prefix
+		for i := range number(1) {
+			_ = unix.Access(arg(0), unix.F_OK)
+			if arg(2) != "" {
+				_ = unix.Mkdir(arg(2)+strconv.Itoa(i), 0o700)
+			}
+		}
+		return "ok", nil
+	case "listener": // runs a command beneath a seccomp listener, as WSL2 does
+		runtime.LockOSThread()
+		allow := unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW}}
+		_ = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+		if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, uintptr(unsafe.Pointer(&allow))); errno != 0 {
+			return "", errno
+		}
+		return try("run", args)
 	case "daemon": // a child that leaves the session and ignores its parent's end
 		cmd := exec.Command("sleep", arg(0))
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"corral/launcher/store"
@@ -40,6 +41,9 @@ type Access struct {
 	NoWorkspace error
 
 	granted map[string]sandbox.Access
+	fence   fence
+	// Looked up when first needed.
+	credentials, startup func() places
 }
 
 // Access checks that every path still resolves as it did when approved, applies
@@ -50,6 +54,9 @@ func (p *Plan) Access(dirs store.Dirs, place Place) (*Access, error) {
 		return nil, err
 	}
 	a := &Access{Home: fence.home, Links: slices.Concat(fence.homeLinks, p.Links), granted: map[string]sandbox.Access{}}
+	a.fence = fence
+	a.credentials = sync.OnceValue(func() places { return locate(credentials[:], a.Home) })
+	a.startup = sync.OnceValue(func() places { return locate(startup[:], a.Home) })
 	var wholeHome []entry
 	for _, e := range entries(p.Profile) {
 		real, links, err := sandbox.Trace(dirs.Expand(e.path))

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"corral/launcher/audit"
 	"corral/launcher/install"
 	"corral/launcher/store"
 	"corral/launcher/toolchain"
@@ -48,12 +49,8 @@ var (
 // If the command runs a package and pkg is nil, the plan can be shown but not run.
 func NewPlan(dirs store.Dirs, name string, profile profiles.Profile, pkg *install.Package, lookup Lookup) (*Plan, error) {
 	p := &Plan{Name: name, Profile: profile, Package: pkg, Skip: 1, Real: map[string]string{}, Proxy: map[string]string{}, CA: map[string]string{}}
-	for _, e := range entries(profile) {
-		real, _, err := sandbox.Trace(dirs.Expand(e.path))
-		if err != nil {
-			return nil, p.missing(dirs, e, err)
-		}
-		p.Real[e.path] = real
+	if err := p.resolve(dirs); err != nil {
+		return nil, err
 	}
 	if err := p.findPrograms(dirs, lookup); err != nil {
 		return nil, fmt.Errorf("profile %q: %w", name, err)
@@ -70,6 +67,18 @@ func NewPlan(dirs store.Dirs, name string, profile profiles.Profile, pkg *instal
 	}
 	_, err := p.Access(dirs, Place{})
 	return p, err
+}
+
+// resolve records the real path of each path that has none yet.
+func (p *Plan) resolve(dirs store.Dirs) error {
+	for _, e := range entries(p.Profile) {
+		real, _, err := sandbox.Trace(dirs.Expand(e.path))
+		if err != nil {
+			return p.missing(dirs, e, err)
+		}
+		p.Real[e.path] = cmp.Or(p.Real[e.path], real)
+	}
+	return nil
 }
 
 func (p *Plan) findPrograms(dirs store.Dirs, lookup Lookup) error {
@@ -92,16 +101,20 @@ func (p *Plan) findPrograms(dirs store.Dirs, lookup Lookup) error {
 		return err
 	}
 	for _, program := range p.Profile.Files.Programs {
-		helper, err := finder.Find(program, nil)
-		if err != nil {
-			return err
-		}
-		helper.Path = append(helper.Path, filepath.Dir(helper.Program))
-		if err := p.use(helper); err != nil {
+		if err := p.useHelper(finder, program); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (p *Plan) useHelper(finder toolchain.Finder, program string) error {
+	helper, err := finder.Find(program, nil)
+	if err != nil {
+		return err
+	}
+	helper.Path = append(helper.Path, filepath.Dir(helper.Program))
+	return p.use(helper)
 }
 
 func (p *Plan) use(found toolchain.Found) error {
@@ -163,10 +176,10 @@ func (p *Plan) need(path, why string) error {
 type entry struct{ key, path string }
 
 const (
-	keyRead    = "files.read"
-	keyWrite   = "files.write"
+	keyRead    = audit.AllowRead
+	keyWrite   = audit.AllowWrite
 	keyDeny    = "files.deny"
-	keySockets = "files.sockets"
+	keySockets = audit.AllowSocket
 	keyUnder   = "files.workspace.under"
 	keyCwd     = "cwd"
 )

@@ -41,6 +41,14 @@ func Protected(name string) string {
 	return ""
 }
 
+// ProtectedNames lists the names for which Protected has a reason.
+func ProtectedNames() (names []string) {
+	for _, row := range protected {
+		names = append(names, row.name)
+	}
+	return names
+}
+
 // protect makes the protected names and the corral binary read-only where a
 // write grant holds them. Only what is writable already is touched, so a link
 // that a server planted under such a name gains it nothing.

@@ -42,6 +42,7 @@ func (p *Plan) Risks(dirs store.Dirs) (risks []string) {
 		warn("The package is not pinned: the command names no exact version.")
 	}
 	home, _, _ := sandbox.Trace(dirs.Home) // checked when the plan was made
+	secrets, starters := locate(credentials[:], home), locate(startup[:], home)
 	others := Others(dirs, p.Name)
 	for _, e := range entries(p.Profile) {
 		real := p.Real[e.path]
@@ -54,13 +55,13 @@ func (p *Plan) Risks(dirs store.Dirs) (risks []string) {
 		if real == home && e.key != keyUnder {
 			warn("%s is every file in your home folder that is not hidden.", e.path)
 		}
-		if what := overlap(credentials[:], home, real); what != "" {
+		if what := secrets.overlap(real); what != "" && real != home {
 			warn("%s gives the server credentials: %s.", e.path, what)
 		}
 		if e.key == keyRead || e.key == keyUnder && !p.Profile.Files.Workspace.Write {
 			continue
 		}
-		if what := overlap(startup[:], home, real); what != "" {
+		if what := starters.overlap(real); what != "" && real != home {
 			warn("Writing %s can change %s.", e.path, what)
 		}
 		for _, other := range others {
@@ -70,7 +71,7 @@ func (p *Plan) Risks(dirs store.Dirs) (risks []string) {
 		}
 	}
 	for _, need := range p.Needs {
-		if what := overlap(credentials[:], home, need.Path); what != "" {
+		if what := secrets.overlap(need.Path); what != "" {
 			warn("%s, which the program needs, gives the server credentials: %s.", dirs.Abbreviate(need.Path), what)
 		}
 	}

@@ -77,6 +77,9 @@ func (p *Plan) rows(dirs store.Dirs) (rows []row) {
 	for _, variable := range slices.Sorted(maps.Keys(profile.Env.Set)) {
 		add("Variables", variable+"="+display.Command(profile.Env.Set[variable]))
 	}
+	if profile.Log.NoFiles {
+		add("Log", "file and syscall denials are not observed")
+	}
 	add("Owner", profile.Owner)
 	add("Review by", string(profile.ReviewBy))
 	return rows
@@ -164,4 +167,15 @@ func without(rows, others []row) []row {
 // ShowPackage prints what an install added to the plan that the user saw.
 func (p *Plan) ShowPackage(s *display.Screen, dirs store.Dirs, seen *Plan) {
 	printRows(s, display.Plain, " ", without(p.rows(dirs), seen.rows(dirs)))
+}
+
+// ShowAddition prints what p allows beyond old, and the risks that come with that.
+func (p *Plan) ShowAddition(s *display.Screen, dirs store.Dirs, old *Plan) {
+	printRows(s, display.Green, "+", without(p.rows(dirs), old.rows(dirs)))
+	known := old.Risks(dirs)
+	for _, risk := range p.Risks(dirs) {
+		if !slices.Contains(known, risk) {
+			s.Item(display.Red, "  ! ", risk)
+		}
+	}
 }

@@ -53,6 +53,9 @@ var credentials = [...]landmark{
 	{".thunderbird", "mail and its passwords"},
 	{".var/app", "the data of Flatpak apps"},
 	{"snap", "the data of snaps"},
+	{".cache/huggingface/token", "a Hugging Face token"},
+	{".pki", "browser data"},
+	{"/etc/pki/tls/private", "TLS keys"},
 	{"/etc/shadow", "password hashes"},
 	{"/etc/ssl/private", "TLS keys"},
 }
@@ -74,21 +77,70 @@ var startup = [...]landmark{
 	{"/usr", "the system's programs"},
 }
 
-// overlap returns the first landmark that the real path is, holds or lies in.
-// A landmark that is a link counts at both of its ends.
-func overlap(landmarks []landmark, home, path string) string {
+// places are landmarks on this machine. One that is a link stands at both of its ends.
+type places []struct {
+	landmark
+	exists bool
+}
+
+func locate(landmarks []landmark, home string) places {
+	list := make(places, 0, len(landmarks))
 	for _, mark := range landmarks {
-		place := mark.path
-		if !filepath.IsAbs(place) {
-			place = filepath.Join(home, place)
+		if !filepath.IsAbs(mark.path) {
+			mark.path = filepath.Join(home, mark.path)
 		}
-		real, _, err := sandbox.Trace(place)
-		switch {
-		case sandbox.Within(path, place), sandbox.Within(path, real):
-			return mark.what
-		case err == nil && path != home && sandbox.Within(real, path):
-			return mark.what
+		real, _, err := sandbox.Trace(mark.path)
+		list = append(list, places{{mark, err == nil}}...)
+		if real != mark.path {
+			list = append(list, places{{landmark{real, mark.what}, err == nil}}...)
+		}
+	}
+	return list
+}
+
+// holding returns the landmark that a real path is or lies in, or "".
+func (list places) holding(path string) string {
+	for _, place := range list {
+		if sandbox.Within(path, place.path) {
+			return place.what
 		}
 	}
 	return ""
+}
+
+// overlap is holding, and also finds a landmark that exists beneath the path.
+func (list places) overlap(path string) string {
+	for _, place := range list {
+		if place.exists && sandbox.Within(place.path, path) {
+			return place.what
+		}
+	}
+	return list.holding(path)
+}
+
+// credentialNames are files that hold secrets wherever they lie.
+var credentialNames = [...]landmark{
+	{".env", "a project's secrets"},
+	{".env.*", "a project's secrets"},
+	{"id_rsa", "SSH keys"},
+	{"id_ecdsa", "SSH keys"},
+	{"id_ed25519", "SSH keys"},
+	{"*.kdbx", "passwords"},
+	{"*.key", "a private key"},
+	{"*.p12", "a private key"},
+}
+
+// Credential returns what keys, tokens or browser data a real path holds, or "".
+func (a *Access) Credential(path string) string {
+	for _, name := range credentialNames {
+		if ok, _ := filepath.Match(name.path, filepath.Base(path)); ok { // the patterns are well formed
+			return name.what
+		}
+	}
+	for _, own := range a.fence.own[:2] {
+		if sandbox.Within(path, own) {
+			return "corral's own records"
+		}
+	}
+	return a.credentials().holding(path)
 }

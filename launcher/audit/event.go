@@ -40,15 +40,48 @@ type Event struct {
 	Reason string    `json:"reason,omitempty"`
 	Tool   string    `json:"tool,omitempty"`
 	Count  int       `json:"count,omitzero"`
-	Allow  Allowance `json:"allow,omitzero"`
-	Status *int      `json:"status,omitempty"`
-	Format int       `json:"format"`
+	// Sensitive says what credentials the target is, if it is any.
+	Sensitive string    `json:"sensitive,omitempty"`
+	Allow     Allowance `json:"allow,omitzero"`
+	Fix       string    `json:"fix,omitempty"` // Allow, as a command
+	Status    *int      `json:"status,omitempty"`
+	Format    int       `json:"format"`
 }
 
 // An Allowance is the addition to a profile that would allow what was denied.
 type Allowance struct {
 	Key   string `json:"key"` // such as network.allow
 	Value string `json:"value"`
+}
+
+// The keys of a profile that an allowance can add to.
+const (
+	AllowRead    = "files.read"
+	AllowWrite   = "files.write"
+	AllowSocket  = "files.sockets"
+	AllowProgram = "files.programs"
+	AllowHost    = "network.allow"
+	AllowPrivate = "network.allow_private"
+)
+
+// Flags are the options of `corral allow`, one for each key.
+var Flags = [...]struct{ Key, Name, Usage string }{
+	{AllowRead, "read", "a `path` to read"},
+	{AllowWrite, "write", "a `path` to read and write"},
+	{AllowSocket, "socket", "the `path` of a Unix socket"},
+	{AllowProgram, "program", "a helper `program`"},
+	{AllowHost, "host", "a `host`, or host:port"},
+	{AllowPrivate, "private-host", "a `host` that may have a private address"},
+}
+
+// Command returns the shell command that adds the allowance to a profile.
+func (a Allowance) Command(server string) string {
+	for _, flag := range Flags {
+		if flag.Key == a.Key {
+			return display.Command("corral", "allow", server, "--"+flag.Name, a.Value)
+		}
+	}
+	return ""
 }
 
 // Evidence reports whether the event is a denial or a flag.
@@ -67,12 +100,13 @@ const maxField = 1024
 // plain makes the fields that a server can choose short and printable, so that
 // the file itself is safe to look at.
 func (e Event) plain() Event {
-	for _, field := range []*string{&e.Action, &e.Target, &e.Reason, &e.Tool} {
+	for _, field := range []*string{&e.Action, &e.Target, &e.Reason, &e.Tool, &e.Sensitive} {
 		*field = shorten(display.Text(shorten(*field)))
 	}
 	if value := e.Allow.Value; len(value) > maxField || display.Text(value) != value {
 		e.Allow = Allowance{}
 	}
+	e.Fix = e.Allow.Command(e.Server)
 	return e
 }
 

@@ -53,8 +53,8 @@ func Open(logs, server string, warn func(error)) *Log {
 
 // Add logs an event. The first of its like is written at once.
 func (l *Log) Add(e Event) {
-	e = e.plain()
 	e.Time, e.Server, e.Run, e.Format = time.Now().UTC(), l.server, l.run, format
+	e = e.plain()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !e.Evidence() {
@@ -66,9 +66,14 @@ func (l *Log) Add(e Event) {
 		l.since, l.seen, l.distinct, l.delay = e.Time, map[identity]*Event{}, map[string]int{}, firstDelay
 	}
 	e.Count = cmp.Or(e.Count, 1)
-	if l.seen[e.identity()] == nil && l.distinct[e.Kind] >= maxDistinct {
-		e.Action, e.Target, e.Tool, e.Allow = "overflow", "", "", Allowance{}
-		e.Reason = fmt.Sprintf("more than %d different ones in an hour: the rest are only counted", maxDistinct)
+	// An attempt on each kind of credential has room of its own, which no flood of others takes.
+	class, room := e.Event+e.Kind+e.Sensitive, maxDistinct
+	if e.Sensitive != "" {
+		room /= 10
+	}
+	if l.seen[e.identity()] == nil && l.distinct[class] >= room {
+		e.Action, e.Target, e.Tool, e.Allow, e.Fix = "overflow", e.Sensitive, "", Allowance{}, ""
+		e.Reason = fmt.Sprintf("more than %d different ones in an hour: the rest are only counted", room)
 	}
 	if repeat := l.seen[e.identity()]; repeat != nil {
 		repeat.Time = e.Time
@@ -80,7 +85,7 @@ func (l *Log) Add(e Event) {
 		return
 	}
 	l.write(e)
-	l.distinct[e.Kind]++
+	l.distinct[class]++
 	e.Count = 0
 	l.seen[e.identity()] = &e
 }

@@ -1,7 +1,7 @@
 package audit
 
 import (
-	"bytes"
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -9,47 +9,107 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/go-json-experiment/json"
 )
 
-// Read returns a server's events, oldest first, and how many lines were torn.
-func Read(logs, server string) (events []Event, torn int, err error) {
-	for _, name := range []string{activityStream, evidenceStream} {
-		s := stream{dir: filepath.Join(logs, server), name: name}
-		for generation := generations - 1; generation >= 0; generation-- {
-			text, err := os.ReadFile(s.path(generation))
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return nil, 0, err
-			}
-			for line := range bytes.Lines(text) {
-				var e Event
-				switch err := json.Unmarshal(line, &e); {
-				case e.Format > format:
-					return nil, 0, fmt.Errorf("%q has lines of format %d, and this corral reads %d\nhint: upgrade corral", s.path(generation), e.Format, format)
-				case err != nil:
-					torn++
-				default:
-					events = append(events, e.plain())
-				}
-			}
-		}
-	}
-	return events, torn, nil
+// A Reader follows one server's log, through rotations.
+type Reader struct {
+	// Torn counts the lines that could not be read.
+	Torn int
+
+	dir  string
+	read map[uint64]int64 // how much of each file, by inode
 }
 
+// NewReader starts at the oldest event.
+func NewReader(logs, server string) *Reader {
+	return &Reader{dir: filepath.Join(logs, server), read: map[uint64]int64{}}
+}
+
+// Next returns the events that it has not returned yet.
+func (r *Reader) Next() (events []Event, err error) {
+	read := map[uint64]int64{}
+	for _, name := range []string{activityStream, evidenceStream} {
+		// Newest first: that is the way a rotation moves files, so none slips past.
+		for generation := range generations {
+			file, err := os.Open((&stream{dir: r.dir, name: name}).path(generation))
+			if errors.Is(err, fs.ErrNotExist) {
+				continue
+			}
+			if err == nil {
+				events, err = r.readFile(file, read, events)
+				_ = file.Close()
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	r.read = read
+	return events, nil
+}
+
+func (r *Reader) readFile(file *os.File, read map[uint64]int64, events []Event) ([]Event, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	inode := info.Sys().(*syscall.Stat_t).Ino
+	if _, again := read[inode]; !again && r.read[inode] <= info.Size() { // or the number is a new file's
+		read[inode] = r.read[inode]
+	}
+	lines := bufio.NewReader(io.NewSectionReader(file, read[inode], info.Size()))
+	for {
+		line, err := lines.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			return events, nil // what has no line end is still being written, or torn
+		} else if err != nil {
+			return nil, err
+		}
+		read[inode] += int64(len(line))
+		var e Event
+		switch err := json.Unmarshal(line, &e); {
+		case e.Format > format:
+			return nil, fmt.Errorf("%q has lines of format %d, and this corral reads %d\nhint: upgrade corral", file.Name(), e.Format, format)
+		case err != nil:
+			r.Torn++
+		default:
+			events = append(events, e.plain())
+		}
+	}
+}
+
+func byTime(a, b Event) int { return a.Time.Compare(b.Time) }
+
 // Merge sorts events by time, and adds each run's repeats to the first of their like.
-func Merge(events []Event) (merged []Event) {
-	slices.SortStableFunc(events, func(a, b Event) int { return a.Time.Compare(b.Time) })
+func Merge(events []Event) []Event { return merge(events, false) }
+
+// Group is Merge across runs. Each group takes the time of its last event.
+func Group(events []Event) []Event { return merge(events, true) }
+
+func merge(events []Event, acrossRuns bool) (merged []Event) {
+	slices.SortStableFunc(events, byTime)
 	first := map[identity]int{}
 	for _, e := range events {
-		if i, ok := first[e.identity()]; ok && e.Evidence() {
-			merged[i].Count += e.Count
+		id := e.identity()
+		if acrossRuns {
+			id.run = ""
+		}
+		i, repeat := first[id]
+		if !repeat {
+			if i = len(merged); e.Evidence() {
+				first[id] = i
+			}
+			merged = append(merged, e)
 			continue
 		}
-		first[e.identity()] = len(merged)
-		merged = append(merged, e)
+		if merged[i].Count += e.Count; acrossRuns {
+			merged[i].Time = e.Time
+		}
 	}
+	slices.SortStableFunc(merged, byTime)
 	return merged
 }
 

@@ -12,13 +12,14 @@ import (
 // A Printer shows events to a person, under a heading for each day.
 type Printer struct {
 	Screen *display.Screen
+	Brief  bool // with no headings and no fixes
 	day    string
 }
 
 // Print shows one event and, for a denial, what would allow it.
 func (p *Printer) Print(e Event) {
 	when := e.Time.Local()
-	if day := when.Format(time.DateOnly); day != p.day {
+	if day := when.Format(time.DateOnly); day != p.day && !p.Brief {
 		p.day = day
 		p.Screen.Say(display.Bold, day)
 	}
@@ -28,6 +29,9 @@ func (p *Printer) Print(e Event) {
 		word, style = "blocked", display.Yellow
 	case Flagged:
 		style = display.Yellow
+	}
+	if e.Sensitive != "" {
+		word, style = "BLOCKED", display.Red
 	}
 	parts := []string{e.Server, word, e.Action, e.Target}
 	if e.Status != nil {
@@ -42,8 +46,11 @@ func (p *Printer) Print(e Event) {
 	const indent = "          "
 	p.Screen.Item(style, when.Format(time.TimeOnly)+"  ", strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "  "))
 	switch {
-	case e.Allow != Allowance{}:
-		p.Screen.Item(display.Plain, indent, fmt.Sprintf("to allow: add %q to %s, then run `corral approve %s`", e.Allow.Value, e.Allow.Key, e.Server))
+	case e.Sensitive != "":
+		p.Screen.Item(display.Red, indent, "an attempt on "+e.Sensitive+"; corral never suggests allowing that")
+	case p.Brief:
+	case e.Fix != "":
+		p.Screen.Verbatim(display.Plain, indent+"to allow: "+e.Fix)
 	case e.Reason != "":
 		p.Screen.Item(display.Plain, indent, e.Reason)
 	}

@@ -96,7 +96,7 @@ func (r *Relay) suspect(asker Side, id jsontext.Value, text string) {
 // alike reports whether some SDK would take two ids for the same.
 func alike(a, b jsontext.Value) bool {
 	number := func(id jsontext.Value) string {
-		text := strings.TrimSpace(strings.TrimPrefix(key(id), `"`))
+		text := strings.TrimSpace(strings.TrimPrefix(Key(id), `"`))
 		if n, err := strconv.ParseInt(text, 0, 64); err == nil || text == "" {
 			return strconv.FormatInt(n, 10)
 		}

@@ -58,7 +58,7 @@ func (r *Relay) receive(m *Message, b *batch) {
 func (r *Relay) receiveRequest(m *Message, b *batch) {
 	open := r.open[m.From]
 	switch {
-	case open[key(m.ID)] != nil, strings.HasPrefix(Unquote(m.ID), ownPrefix) && m.From == Server:
+	case open[Key(m.ID)] != nil, strings.HasPrefix(Unquote(m.ID), ownPrefix) && m.From == Server:
 		r.hooks.Dropped(m.From, "its id is in use")
 		r.write(m.From, m.Error(CodeInvalid, "corral: that id is in use").line)
 		return
@@ -67,7 +67,7 @@ func (r *Relay) receiveRequest(m *Message, b *batch) {
 		return
 	}
 	x := &exchange{sent: m, batch: b}
-	if open[key(m.ID)] = x; b != nil {
+	if open[Key(m.ID)] = x; b != nil {
 		b.waiting++
 	}
 	if r.ended != "" {
@@ -79,7 +79,7 @@ func (r *Relay) receiveRequest(m *Message, b *batch) {
 
 func (r *Relay) receiveResponse(m *Message) {
 	asker := m.From.Other()
-	x := r.open[asker][key(m.ID)]
+	x := r.open[asker][Key(m.ID)]
 	switch {
 	case x != nil && x.forwarded:
 		if !bytes.Equal(m.ID, x.sent.ID) {
@@ -87,7 +87,7 @@ func (r *Relay) receiveResponse(m *Message) {
 		}
 		x.forwarded = false // one response, even if this one is held
 		r.deliver(x, m)
-	case slices.Contains(r.cancelled, key(m.ID)):
+	case slices.Contains(r.cancelled, Key(m.ID)):
 	default:
 		const why = "it answers no request that was forwarded"
 		r.hooks.Dropped(m.From, why)
@@ -103,13 +103,13 @@ func (r *Relay) deliver(x *exchange, response *Message) {
 		r.hooks.Message(response)
 		return
 	}
-	delete(r.open[x.sent.From], key(x.sent.ID))
+	delete(r.open[x.sent.From], Key(x.sent.ID))
 	x.own(response)
 }
 
 // fail answers an exchange with an error, if it is still open.
 func (r *Relay) fail(x *exchange, text string) {
-	if r.open[x.sent.From][key(x.sent.ID)] == x {
+	if r.open[x.sent.From][Key(x.sent.ID)] == x {
 		x.forwarded = false
 		r.deliver(x, x.sent.Error(CodeRefused, text))
 	}
@@ -123,21 +123,21 @@ func (r *Relay) Forward(m *Message) {
 	case m.IsRequest():
 		r.forwardRequest(m)
 	case m.Method == Cancelled:
-		if x := r.open[m.From][key(m.Body.Get("requestId"))]; x != nil && x.own == nil {
+		if x := r.open[m.From][Key(m.Body.Get("requestId"))]; x != nil && x.own == nil {
 			r.abandon(x)
 		}
 		r.write(to, m.line)
 	case m.Method != "":
 		r.write(to, m.line)
 	default:
-		x := r.open[to][key(m.ID)]
+		x := r.open[to][Key(m.ID)]
 		if x == nil {
 			return
 		}
 		if x.forwarded {
 			r.remember(x)
 		}
-		delete(r.open[to], key(m.ID))
+		delete(r.open[to], Key(m.ID))
 		if x.batch != nil {
 			r.settle(x.batch, bytes.TrimSpace(m.line))
 		} else {
@@ -154,7 +154,7 @@ func (r *Relay) Forward(m *Message) {
 }
 
 func (r *Relay) forwardRequest(m *Message) {
-	x := r.open[m.From][key(m.ID)]
+	x := r.open[m.From][Key(m.ID)]
 	if x == nil {
 		return
 	}
@@ -178,10 +178,10 @@ func (r *Relay) forwardRequest(m *Message) {
 func (r *Relay) Ask(to Side, method string, params Object, then func(*Message)) (stop func()) {
 	m := Notification(to.Other(), method, params).withID(Quote(ownPrefix + rand.Text()))
 	x := &exchange{sent: m, own: then}
-	r.open[m.From][key(m.ID)] = x
+	r.open[m.From][Key(m.ID)] = x
 	r.forwardRequest(m)
 	return func() {
-		if r.open[m.From][key(m.ID)] == x {
+		if r.open[m.From][Key(m.ID)] == x {
 			r.abandon(x)
 			r.write(to, Notification(m.From, Cancelled, Object{{"requestId", m.ID}}).line)
 		}
@@ -190,7 +190,7 @@ func (r *Relay) Ask(to Side, method string, params Object, then func(*Message)) 
 
 // abandon closes an exchange without a response.
 func (r *Relay) abandon(x *exchange) {
-	delete(r.open[x.sent.From], key(x.sent.ID))
+	delete(r.open[x.sent.From], Key(x.sent.ID))
 	r.remember(x)
 	if x.batch != nil {
 		r.settle(x.batch, nil)
@@ -200,7 +200,7 @@ func (r *Relay) abandon(x *exchange) {
 // remember notes that a late response to x is no fault.
 func (r *Relay) remember(x *exchange) {
 	const kept = 256
-	r.cancelled = append(r.cancelled[max(len(r.cancelled)-kept, 0):], key(x.sent.ID))
+	r.cancelled = append(r.cancelled[max(len(r.cancelled)-kept, 0):], Key(x.sent.ID))
 }
 
 func (r *Relay) settle(b *batch, answer jsontext.Value) {

@@ -142,8 +142,8 @@ func Parse(from Side, line []byte) (*Message, error) {
 	return m, nil
 }
 
-// key is equal for two ids only if every parser takes them to be the same.
-func key(id jsontext.Value) string {
+// Key is equal for two ids only if every parser takes them to be the same.
+func Key(id jsontext.Value) string {
 	if id.Kind() == '"' {
 		return `"` + Unquote(id)
 	}

@@ -94,7 +94,7 @@ func TestPropose(t *testing.T) {
 		{"mcp-server-sqlite", "--db-path ~/notes/a.db", "", `[files] write = ["~/notes"]`},
 		{"mcp-server-sqlite", "--db-path ~/top.db", "", `[files] write = ["~/top.db"]`},
 		{"mcp-server-git", "-r ~/repo", "", `[files] read = ["~/.config/git/ignore"] write = ["~/repo", "~/repo/.git"] [env.set] GIT_AUTHOR_NAME = "Ada" GIT_COMMITTER_NAME = "Ada" ` +
-			`GIT_CONFIG_COUNT = "1" GIT_CONFIG_KEY_0 = "core.excludesFile" GIT_CONFIG_VALUE_0 = "$H/.config/git/ignore"`},
+			`GIT_CONFIG_COUNT = "1" GIT_CONFIG_GLOBAL = "/dev/null" GIT_CONFIG_KEY_0 = "core.excludesFile" GIT_CONFIG_VALUE_0 = "$H/.config/git/ignore"`},
 	} {
 		t.Run(c.name+" "+c.args+" "+c.env, func(t *testing.T) {
 			fill := strings.NewReplacer("$H", home).Replace

@@ -96,6 +96,7 @@ func (d *draft) git() {
 			d.setDefault("GIT_COMMITTER_"+strings.ToUpper(key), value)
 		}
 	}
+	d.setDefault("GIT_CONFIG_GLOBAL", "/dev/null")
 	// Without the global ignore list, `git add .` would stage what the user keeps out of every commit.
 	ignore := cmp.Or(ask("config", "--global", "--includes", "--type=path", "--get", "core.excludesFile"), filepath.Join(d.server.Home, ".config/git/ignore"))
 	if info, err := os.Stat(ignore); err == nil && info.Mode().IsRegular() && filepath.IsAbs(ignore) && !d.has("GIT_CONFIG_COUNT") {

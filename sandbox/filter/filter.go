@@ -17,22 +17,32 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-//go:embed amd64.bpf arm64.bpf
+//go:embed *.bpf *.txt
 var programs embed.FS
+
+func program() ([]unix.SockFilter, error) {
+	code, err := programs.ReadFile(runtime.GOARCH + ".bpf")
+	if err != nil {
+		return nil, fmt.Errorf("there is no syscall filter for %s\nhint: run corral on amd64 or arm64", runtime.GOARCH)
+	}
+	return unsafe.Slice((*unix.SockFilter)(unsafe.Pointer(&code[0])), len(code)/unix.SizeofSockFilter), nil
+}
 
 // Install loads the filter, for good, on the calling thread and all that it
 // starts. The caller has locked the thread and set no_new_privs.
 func Install() error {
-	code, err := programs.ReadFile(runtime.GOARCH + ".bpf")
-	if err != nil {
-		return fmt.Errorf("there is no syscall filter for %s\nhint: run corral on amd64 or arm64", runtime.GOARCH)
+	code, err := program()
+	if err == nil {
+		_, err = load(code, 0)
 	}
-	program := unix.SockFprog{
-		Len:    uint16(len(code) / unix.SizeofSockFilter),
-		Filter: (*unix.SockFilter)(unsafe.Pointer(&code[0])),
+	return err
+}
+
+func load(code []unix.SockFilter, flags uintptr) (int, error) {
+	header := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
+	result, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&header)))
+	if errno != 0 {
+		return -1, fmt.Errorf("cannot load the syscall filter: %w\nhint: corral needs a kernel built with CONFIG_SECCOMP_FILTER", errno)
 	}
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
-		return fmt.Errorf("cannot load the syscall filter: %w\nhint: corral needs a kernel built with CONFIG_SECCOMP_FILTER", errno)
-	}
-	return nil
+	return int(result), nil
 }

@@ -79,7 +79,7 @@ func plain() []Rule {
 			shmget shmat shmdt shmctl semget semop semtimedop semctl msgget msgsnd msgrcv msgctl
 			mq_open mq_unlink mq_timedsend mq_timedreceive mq_notify mq_getsetattr`},
 		{Why: "a server may confine itself further, which lifts nothing", Calls: `
-			seccomp landlock_create_ruleset landlock_add_rule landlock_restrict_self`},
+			landlock_create_ruleset landlock_add_rule landlock_restrict_self`},
 	}
 }
 
@@ -92,6 +92,8 @@ func inspected() []Rule {
 			{has(unix.CLONE_NEWUSER)}, {has(unix.CLONE_NEWNS)}, {has(unix.CLONE_NEWPID)}, {has(unix.CLONE_NEWNET)},
 			{has(unix.CLONE_NEWIPC)}, {has(unix.CLONE_NEWUTS)}, {has(unix.CLONE_NEWCGROUP)}, {has(unix.CLONE_NEWTIME)},
 		}},
+		{Why: "a listener of the server's own could answer for the observer; other filters lift nothing",
+			Calls: `seccomp`, Errno: unix.EPERM, When: []Pattern{{1: has(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER)}}},
 		{Why: "these requests type into a terminal", Calls: `ioctl`, Errno: unix.EPERM, When: []Pattern{
 			{1: is(unix.TIOCSTI)}, {1: is(unix.TIOCLINUX)},
 		}},

@@ -1,7 +1,8 @@
 //go:build generate
 
-// Compile turns filter.Rules into amd64.bpf and arm64.bpf. It needs the
-// headers of a libseccomp that knows the calls of Linux 6.7.
+// Compile turns filter.Rules into a program for each architecture, and a list
+// of the calls that it may refuse. It needs the headers
+// of a libseccomp that knows the calls of Linux 6.7.
 package main
 
 import (
@@ -18,7 +19,7 @@ import (
 )
 
 func main() {
-	if err := errors.Join(compile(seccomp.ArchAMD64, "amd64.bpf"), compile(seccomp.ArchARM64, "arm64.bpf")); err != nil {
+	if err := errors.Join(compile(seccomp.ArchAMD64, "amd64"), compile(seccomp.ArchARM64, "arm64")); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -34,18 +35,22 @@ func compile(arch seccomp.ScmpArch, path string) error {
 		f.SetBadArchAction(action(unix.ENOSYS)), f.SetOptimize(binaryTree)); err != nil {
 		return err
 	}
+	var names []byte
 	for _, rule := range filter.Rules() {
 		for name := range strings.FieldsSeq(rule.Calls) {
 			if err := addCall(f, arch, name, rule); err != nil {
 				return fmt.Errorf("%s: call %q: %w", path, name, err)
 			}
+			if number, _ := seccomp.GetSyscallFromNameByArch(name, arch); number >= 0 && (rule.Errno == unix.EPERM || rule.Else == unix.EPERM) {
+				names = fmt.Appendf(names, "%d %s\n", number, name)
+			}
 		}
 	}
-	out, err := os.Create(path)
+	out, err := os.Create(path + ".bpf")
 	if err != nil {
 		return err
 	}
-	return errors.Join(f.ExportBPF(out), out.Close())
+	return errors.Join(f.ExportBPF(out), out.Close(), os.WriteFile(path+".txt", names, 0o644))
 }
 
 func addCall(f *seccomp.ScmpFilter, arch seccomp.ScmpArch, name string, rule filter.Rule) error {

@@ -1,0 +1,105 @@
+package approval
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"corral/launcher/audit"
+	"corral/launcher/store"
+	"corral/launcher/toolchain"
+	"corral/profiles"
+	"corral/profiles/tomledit"
+	"corral/sandbox"
+	"corral/sandbox/egress"
+)
+
+// Offer returns the addition that would grant a path, or why none is suggested.
+// A user can still name such a path; a server must not be able to put it in their mouth.
+func (a *Access) Offer(key, path string) (offer audit.Allowance, why string) {
+	real, _, err := sandbox.Trace(path)
+	if err != nil {
+		return offer, ""
+	}
+	access := map[string]sandbox.Access{keyRead: sandbox.Read, keyWrite: sandbox.Write, keySockets: sandbox.Connect}[key]
+	if err := a.fence.refuse(real, access); err != nil {
+		why, _, _ = strings.Cut(err.Error(), "\nhint: ")
+		return offer, "it cannot be granted: " + why
+	}
+	if what := a.credentials().overlap(real); what != "" {
+		return offer, "a grant would give away " + what
+	}
+	if key == keyWrite {
+		if what := a.startup().overlap(real); what != "" {
+			return offer, "a grant could change " + what
+		}
+		for dir := real; dir != "/"; dir = filepath.Dir(dir) {
+			if why := Protected(filepath.Base(dir)); why != "" {
+				return offer, fmt.Sprintf("%s, so %s must be named in files.write", why, dir)
+			}
+		}
+	}
+	if info, err := os.Stat(real); err != nil || access != sandbox.Connect && !info.IsDir() && !info.Mode().IsRegular() {
+		return offer, ""
+	}
+	return audit.Allowance{Key: key, Value: path}, ""
+}
+
+// Has reports whether the plan allows already what an allowance would.
+func (p *Plan) Has(access *Access, a audit.Allowance) bool {
+	real, _, _ := sandbox.Trace(a.Value) // a host is no path, and is looked at below
+	switch files := p.Profile.Files; a.Key {
+	case keyRead:
+		return access.Reads(real)
+	case keyWrite:
+		return access.Writes(real)
+	case keySockets:
+		return access.granted[real] == sandbox.Connect
+	case audit.AllowProgram:
+		return slices.Contains(files.Programs, a.Value)
+	case audit.AllowPrivate:
+		return slices.Contains(p.Profile.Network.AllowPrivate, a.Value)
+	}
+	hosts, _ := p.Profile.Network.Hosts() // checked when the profile was parsed
+	return slices.Contains(p.Profile.Network.Allow, a.Value) || slices.ContainsFunc(hosts, func(h egress.Host) bool { return h.Allows(a.Value, 443) })
+}
+
+// Append adds allowances to a profile's text, and keeps all else as it is.
+func Append(text []byte, dirs store.Dirs, additions []audit.Allowance) (_ []byte, err error) {
+	for _, a := range additions {
+		if text, err = tomledit.AppendString(text, strings.Split(a.Key, "."), dirs.Abbreviate(a.Value)); err != nil {
+			return nil, err
+		}
+	}
+	return text, nil
+}
+
+// Widen returns the plan with the additions. Nothing else is resolved anew, so
+// approving the result approves only them.
+func (p *Plan) Widen(dirs store.Dirs, additions []audit.Allowance) (*Plan, error) {
+	text, err := Append([]byte(p.Profile.Canonical()), dirs, additions)
+	if err != nil {
+		return nil, err
+	}
+	wider := *p
+	if wider.Profile, err = profiles.Parse(p.Name, text); err != nil {
+		return nil, err
+	}
+	wider.Real, wider.Needs, wider.Links, wider.Path = map[string]string{}, slices.Clone(p.Needs), slices.Clone(p.Links), slices.Clone(p.Path)
+	maps.Copy(wider.Real, p.Real)
+	if err := wider.resolve(dirs); err != nil {
+		return nil, err
+	}
+	for _, a := range additions {
+		if a.Key == audit.AllowProgram {
+			if err := wider.useHelper(toolchain.Finder{Home: dirs.Home, SearchPath: os.Getenv("PATH")}, a.Value); err != nil {
+				return nil, err
+			}
+		}
+	}
+	_, err = wider.Access(dirs, Place{})
+	return &wider, err
+}

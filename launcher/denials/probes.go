@@ -1,0 +1,71 @@
+package denials
+
+import (
+	"path/filepath"
+	"strings"
+)
+
+// probes are what runtimes look for by habit, and do without. In a row, ~ is
+// HOME and ^ is any folder above the program, a grant or HOME; a row covers what
+// lies beneath it too. Credentials are checked first, so no row can hide one.
+var probes = [...]struct{ globs, why string }{
+	{"^/package.json ^/node_modules ~/.node_modules ~/.node_libraries", "Node looks for packages in every folder above"},
+	{"^/pyvenv.cfg ^/pyproject.toml ~/.local/lib/python*", "Python looks for a virtualenv, and for the user's packages"},
+	{"^/.git ^/HEAD", "git looks for a repository in every folder above"},
+	{"/etc/gitconfig /etc/gitattributes ~/.config/git/ignore ~/.config/git/attributes", "git works without these"},
+	{"/etc/ld.so.preload /etc/ld.so.conf* /etc/suid-debug", "the loader has its cache"},
+	{"/etc/host.conf /etc/gai.conf /etc/hostname /run/nscd /run/systemd", "the resolver's settings and helpers; the sandbox has its own"},
+	{"/etc/locale.alias /etc/locale.conf /etc/default/locale", "locales fall back to C.UTF-8"},
+	{"/etc/machine-id /var/lib/dbus /etc/lsb-release /etc/*-release /etc/debian_version /etc/issue", "libraries identify the machine"},
+	{"/etc/profile /etc/profile.d /etc/bash.bashrc /etc/inputrc /etc/terminfo /etc/shells ~/.terminfo", "shells work without start-up files"},
+	{"/etc/ssl /etc/pki /etc/ca-certificates /etc/gnutls /etc/gcrypt /etc/gss /etc/krb5.conf", "TLS libraries try each distribution's places"},
+	{"/etc/selinux /etc/apache2/mime.types /etc/httpd/mime.types /etc/magic", "optional tables"},
+	{"/sys /dev/tty /dev/dri /dev/log /dev/vga_arbiter /run/udev /etc/udev", "runtimes look for cgroups and hardware"},
+	{"/proc/*/oom_score_adj /proc/*/task/*/comm /proc/*/coredump_filter", "processes tune and name themselves"},
+	{"/run/dbus/system_bus_socket /etc/chromium /etc/opt/chrome /etc/xdg /etc/gtk-* /etc/vulkan /etc/glvnd /etc/drirc /etc/pulse", "a browser looks for a desktop"},
+	{"~/.fonts* ~/.fontconfig ~/.config/fontconfig ~/.local/share/fonts /var/cache/fontconfig ~/.config/user-dirs.dirs", "fonts and desktop folders; the system's are there"},
+	{"~/.cache ~/.npm /tmp/node-compile-cache", "caches; the server has its own"},
+}
+
+// own are folders that programs check for before making them, in their own home.
+var own = [...]string{"~/.config", "~/.local", "~/.local/share", "~/.local/state", "/var", "/var/tmp", "/run", "/opt", "/home"}
+
+// routine reports whether a denied access to a real path is one of the probes.
+func (j *Journal) routine(action, path string) bool {
+	if strings.Contains(path+"/", "/__pycache__/") { // Python caches bytecode where it can
+		return true
+	}
+	for _, dir := range own {
+		if action == "stat" && path == strings.Replace(dir, "~", j.access.Home, 1) {
+			return true
+		}
+	}
+	for _, row := range probes {
+		for glob := range strings.FieldsSeq(row.globs) {
+			if j.covers(glob, path) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (j *Journal) covers(glob, path string) bool {
+	switch glob[0] {
+	case '^':
+		dir, _, found := strings.Cut(path+"/", glob[1:]+"/")
+		return found && j.above[dir]
+	case '~':
+		rest, found := strings.CutPrefix(path, j.access.Home)
+		if glob, path = glob[1:], rest; !found {
+			return false
+		}
+	}
+	// The first two bytes spare nearly every call of Match.
+	if len(path) < 2 || path[1] != glob[1] {
+		return false
+	}
+	names := strings.SplitN(path, "/", strings.Count(glob, "/")+2)
+	ok, _ := filepath.Match(glob, strings.Join(names[:min(len(names), strings.Count(glob, "/")+1)], "/")) // the patterns are well formed
+	return ok
+}

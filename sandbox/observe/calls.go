@@ -1,0 +1,121 @@
+package observe
+
+import (
+	"maps"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"corral/sandbox/filter"
+)
+
+// An act is what a call does to a path.
+type act uint8
+
+const (
+	look    act = iota // stat, access, readlink, chdir
+	read               // open for reading
+	execute            // execve
+	connect            // to a Unix socket
+	change             // an existing file's contents or attributes
+	put                // open for writing, creating if need be
+	create             // a name that must be new
+	remove             // a name, also by renaming it
+	replace            // a name, by renaming onto it
+	linkTo             // the old name of a hard link
+	byFlags            // one of read, change, put and create
+)
+
+// none stands for an argument that a call lacks.
+const none = -1
+
+// An operand is one path of a call, by the positions of its arguments.
+type operand struct {
+	act       act
+	dir, path int
+	follow    bool // a link at the end, unless flags say otherwise
+}
+
+// A call is a watched syscall.
+type call struct {
+	operands []operand
+	flags    int  // the position of its AT_ or O_ flags
+	address  bool // the path is in a socket address
+}
+
+func one(a act, dir, path int, follow bool, flags int) call {
+	return call{operands: []operand{{a, dir, path, follow}}, flags: flags}
+}
+
+func two(from, to act, fromDir, fromPath, toDir, toPath int) call {
+	return call{operands: []operand{{from, fromDir, fromPath, false}, {to, toDir, toPath, false}}, flags: none}
+}
+
+// calls returns the watched calls by number.
+func calls() map[uint32]call {
+	all := map[uint32]call{
+		unix.SYS_OPENAT:            one(byFlags, 0, 1, true, 2),
+		sysFstatat:                 one(look, 0, 1, true, 3),
+		unix.SYS_STATX:             one(look, 0, 1, true, 2),
+		unix.SYS_STATFS:            one(look, none, 0, true, none),
+		unix.SYS_FACCESSAT:         one(look, 0, 1, true, none),
+		unix.SYS_FACCESSAT2:        one(look, 0, 1, true, 3),
+		unix.SYS_READLINKAT:        one(look, 0, 1, false, none),
+		unix.SYS_CHDIR:             one(look, none, 0, true, none),
+		unix.SYS_EXECVE:            one(execute, none, 0, true, none),
+		unix.SYS_EXECVEAT:          one(execute, 0, 1, true, 4),
+		unix.SYS_TRUNCATE:          one(change, none, 0, true, none),
+		unix.SYS_FCHMOD:            one(change, 0, none, true, none),
+		unix.SYS_FCHMODAT:          one(change, 0, 1, true, none),
+		unix.SYS_FCHMODAT2:         one(change, 0, 1, true, 3),
+		unix.SYS_FCHOWNAT:          one(change, 0, 1, true, 4),
+		unix.SYS_UTIMENSAT:         one(change, 0, 1, true, 3),
+		unix.SYS_SETXATTR:          one(change, none, 0, true, none),
+		unix.SYS_MKDIRAT:           one(create, 0, 1, false, none),
+		unix.SYS_MKNODAT:           one(create, 0, 1, false, none),
+		unix.SYS_SYMLINKAT:         one(create, 1, 2, false, none),
+		unix.SYS_UNLINKAT:          one(remove, 0, 1, false, none),
+		unix.SYS_RENAMEAT:          two(remove, replace, 0, 1, 2, 3),
+		unix.SYS_RENAMEAT2:         two(remove, replace, 0, 1, 2, 3),
+		unix.SYS_LINKAT:            two(linkTo, create, 0, 1, 2, 3),
+		unix.SYS_CONNECT:           {operands: []operand{{connect, none, 1, true}}, flags: none, address: true},
+		unix.SYS_BIND:              {operands: []operand{{create, none, 1, false}}, flags: none, address: true},
+		unix.SYS_INOTIFY_ADD_WATCH: one(read, none, 1, true, none),
+	}
+	maps.Copy(all, olderCalls())
+	return all
+}
+
+// Watches returns what the filter must report.
+func Watches() (watches []filter.Watch) {
+	all := calls()
+	for _, number := range slices.Sorted(maps.Keys(all)) {
+		w := filter.Watch{Number: number}
+		if number == sysFstatat || number == unix.SYS_STATX { // this is how libc does fstat
+			w.Arg, w.Unless = all[number].flags, unix.AT_EMPTY_PATH
+		}
+		watches = append(watches, w)
+	}
+	return watches
+}
+
+// resolveFlags returns what an operand does, given the call's flags.
+func (o operand) resolveFlags(flags uint64) operand {
+	if o.act != byFlags {
+		o.follow = o.follow && flags&unix.AT_SYMLINK_NOFOLLOW == 0
+		return o
+	}
+	switch o.follow = flags&unix.O_NOFOLLOW == 0; {
+	case flags&unix.O_PATH != 0:
+		o.act = look
+	case flags&(unix.O_CREAT|unix.O_EXCL) == unix.O_CREAT|unix.O_EXCL:
+		o.act, o.follow = create, false
+	case flags&unix.O_ACCMODE == unix.O_RDONLY && flags&unix.O_TRUNC == 0:
+		o.act = read
+	case flags&unix.O_CREAT != 0:
+		o.act = put
+	default:
+		o.act = change
+	}
+	return o
+}

@@ -1,0 +1,70 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"corral/sandbox/filter"
+	"corral/sandbox/observe"
+)
+
+// installFilter loads seccomp on this thread and hands the launcher a listener,
+// if it wants one and the kernel has one to give. The rules are the same either way.
+func installFilter(launcher channel, observed bool) error {
+	if observed {
+		listener, err := filter.InstallObserved(observe.Watches())
+		if err == nil {
+			return reply(launcher, nil, os.NewFile(uintptr(listener), "listener"))
+		}
+		if !errors.Is(err, unix.EBUSY) { // a chain of filters can have one listener
+			return err
+		}
+	}
+	return filter.Install()
+}
+
+// awaitExec starts the observer if the stage offers a listener, and returns once the command runs.
+func (p *Process) awaitExec(stage channel, root *os.File, mounts layout, denied func(Denial)) error {
+	files, err := await(stage)
+	if err != nil || len(files) != 1 {
+		closeAll(root)
+	} else {
+		p.observer, err = observe.Start(files[0], root, mounts.place, func(d observe.Denial) {
+			kind := "file"
+			if d.Syscall {
+				kind = "syscall"
+			}
+			denied(Denial{Kind: kind, Action: d.Action, Target: d.Target, Reason: d.Reason, Fix: d.Grant})
+		})
+		if err == nil {
+			_, err = await(stage)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return cmp.Or(err, error(unix.EMFILE)) // the kernel drops a descriptor that does not fit
+}
+
+func (l layout) place(path string) observe.Place {
+	m := l.at(path)
+	return observe.Place{Mount: m.path, Host: m.origin == fromHost, Hidden: m.access == Hidden, Writable: m.access == Write, Connect: m.access == Connect}
+}
+
+// Observed reports whether file and syscall denials are being reported.
+func (p *Process) Observed() bool { return p.observer != nil }
+
+// Flush returns once the denials that the command has met were reported. Those
+// of the network take a few more syscalls, and are left out unless thorough.
+func (p *Process) Flush(thorough bool) {
+	if p.observer != nil {
+		p.observer.Flush()
+	}
+	if thorough && p.gateway != nil {
+		p.gateway.Flush()
+	}
+}
