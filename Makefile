@@ -32,7 +32,7 @@ bench: programs
 	@for tool in bwrap socat rg; do \
 		command -v $$tool >/dev/null || { echo 'make bench needs bubblewrap, socat and ripgrep' >&2; exit 1; }; \
 	done
-	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -run '^$$' -bench Targets -benchtime 1x ./integration
+	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -run '^$$' -bench Targets -benchtime 1x ./integration -args -only='$(ONLY)'
 
 # Runs the catalog's servers and rewrites their rows in docs/servers.md. One: make compat SERVER=git
 SERVER ?= .*

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 )
@@ -62,6 +63,12 @@ func TestAllowWalksThroughTheDenials(t *testing.T) {
 	holds(t, term.rest(), "approved")
 	u.can("s", "read", "~/docs/b")
 	u.cannot("s", "read", "~/other/c")
+	// What was denied leads to the keys by now, and siblings lie beside a secret.
+	noError(t, os.Remove(u.path("other/c")))
+	noError(t, os.Symlink("../.ssh", u.path("other/c")))
+	u.write("app/.env", "secret")
+	u.exec("s", "cat", u.write("app/a", ""), u.write("app/b", ""))
+	defer u.cannot("s", "read", "~/app/.env")
 	lacks(t, u.mustRun("corral", "allow", "s", "--yes"), "+ Reads      ~/.ssh", "~/docs")
 	u.cannot("s", "read", "~/.ssh/key")
 }

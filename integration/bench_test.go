@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,7 +12,9 @@ import (
 	"time"
 )
 
-const benchRounds = 21
+const benchRounds = 11
+
+var only = flag.String("only", "", "measure only the rows that have this text")
 
 // A comparison is one row of the benchmark's table.
 type comparison struct {
@@ -45,10 +48,13 @@ func under(limit float64, unit string) target {
 
 // BenchmarkTargets prints a Markdown table of corral's costs. A missed target is no failure.
 // Run it with `make bench`: it makes its own rounds, so it wants -benchtime=1x.
+// -args -only=text leaves out the rows without that text.
 func BenchmarkTargets(b *testing.B) {
 	table := "| Measure | corral | Compared with | Ratio | Target | Met |\n|---|--:|---|--:|---|---|\n"
 	for _, c := range comparisons(b) {
-		table += c.row()
+		if strings.Contains(c.what, *only) {
+			table += c.row()
+		}
 	}
 	fmt.Printf("\nMedians of %d interleaved rounds. The ratio is corral's figure over the other.\n\n%s\n", benchRounds, table)
 	b.ReportMetric(0, "ns/op")
@@ -69,20 +75,26 @@ func comparisons(b *testing.B) []comparison {
 	launch := func(program string, args ...string) measure {
 		return milliseconds(1, func() { u.mustRun(program, append(args, "--", "/bin/true")...) })
 	}
-	read := func(command []string, path string, calls int) measure {
+	calls := func(command []string, tool, arguments string, repeats int) measure {
 		var s *rawSession
 		id := 1
 		call := func() {
 			id++
-			s.send(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"read_text_file","arguments":{"path":%q}}}`, id, path))
+			s.send(callLine(id, tool, arguments))
 			receiveWith(s, `"structuredContent"`)
 		}
 		return func() float64 {
 			if s == nil {
 				s = openAndList(u, command)
 			}
-			return milliseconds(calls, call)()
+			return milliseconds(repeats, call)()
 		}
+	}
+	versusBare := func(what, tool, arguments string, repeats int, t target) comparison {
+		return comparison{"Filesystem server: " + what, "ms", calls(confined, tool, arguments, repeats), "bare", calls(bare, tool, arguments, repeats), t}
+	}
+	for i := range 20000 {
+		u.write(fmt.Sprintf("notes/tree/%d/%d.txt", i/100, i), "")
 	}
 	// Its row must come before those that leave a session open: PSS splits the binary's pages
 	// among all who run it.
@@ -99,10 +111,11 @@ func comparisons(b *testing.B) []comparison {
 		{"Launch /bin/true", "ms", corralExec, "srt", srt, timesFaster(8)},
 		{"Launch /bin/true", "ms", corralExec, "bubblewrap", bwrap, target{}},
 		{"Own processes, idle (PSS)", "MB", idle, "", nil, under(20, "MB")},
-		{"Filesystem server: first tools/list", "ms", firstList(u, confined), "bare", firstList(u, bare), target{}},
+		{"Filesystem server: first tools/list", "ms", firstList(u, confined), "bare", firstList(u, bare), ratioAtMost(1.3)},
 		againstNPX(b),
-		{"Filesystem server: small call", "ms", read(confined, small, 100), "bare", read(bare, small, 100), target{}},
-		{"Filesystem server: read 1 MB", "ms", read(confined, large, 3), "bare", read(bare, large, 3), target{}},
+		versusBare("small call", "read_text_file", fmt.Sprintf(`{"path":%q}`, small), 100, target{}),
+		versusBare("read 1 MB", "read_text_file", fmt.Sprintf(`{"path":%q}`, large), 3, target{}),
+		versusBare("search 20,000 files", "search_files", fmt.Sprintf(`{"path":%q,"pattern":"**/19999.txt"}`, u.path("notes/tree")), 1, ratioAtMost(1.5)),
 	}
 }
 

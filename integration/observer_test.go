@@ -83,6 +83,7 @@ func TestDenialsExplainThemselves(t *testing.T) {
 	u.write(".ssh/id_ed25519", "secret")
 	u.write("work/a", "")
 	u.mkdir("out")
+	u.mkdir("work/.git")
 	greet(t, "unix", u.path("work/service"))
 	u.confine("s", "[files]", `write = ["~/work", "~/out"]`)
 	for _, e := range []era{legacy, modern} {
@@ -101,6 +102,7 @@ func TestDenialsExplainThemselves(t *testing.T) {
 		holds(t, try("connect", "unix", u.path("work/service")), "blocked: connect")
 		holds(t, try("rename", u.path("work/a"), u.path("out/a")), "blocked: rename")
 		holds(t, try("write", u.path("report-"+string(e))), "is at", "homes/s/report-")
+		holds(t, try("write", u.path("work/.git/hook")), "blocked: write", "corral logs s")
 		same(t, try("write", u.path(".state")), "ok")
 		same(t, try("mkdir", u.path("work/.vscode")), "ok")
 		s.Close()

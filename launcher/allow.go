@@ -142,7 +142,12 @@ func (r Review) walk(plan *approval.Plan, access *approval.Access) (picked []aud
 
 // offers returns what would allow the denials that still stand, with siblings merged into their folder.
 func offers(events []audit.Event, plan *approval.Plan, access *approval.Access) (list []*offer) {
-	events = slices.DeleteFunc(slices.Clone(events), func(e audit.Event) bool { return e.Allow.Key == "" || plan.Has(access, e.Allow) })
+	events = slices.DeleteFunc(slices.Clone(events), func(e audit.Event) bool {
+		if e.Kind == audit.File { // the path may lead elsewhere by now
+			e.Allow, _ = access.Offer(e.Allow.Key, e.Allow.Value)
+		}
+		return e.Allow.Key == "" || plan.Has(access, e.Allow)
+	})
 	folderOf := func(a audit.Allowance) audit.Allowance {
 		return audit.Allowance{Key: a.Key, Value: filepath.Dir(a.Value)}
 	}
@@ -158,11 +163,8 @@ func offers(events []audit.Event, plan *approval.Plan, access *approval.Access) 
 	index := map[audit.Allowance]*offer{}
 	for _, e := range events {
 		a := e.Allow
-		// Not into /etc, /var or the like, which hold far more than siblings.
-		if folder := folderOf(a); len(siblings[folder]) > 1 && strings.Count(folder.Value, "/") > 1 {
-			if merged, _ := access.Offer(folder.Key, folder.Value); merged == folder {
-				a = folder
-			}
+		if folder := folderOf(a); index[folder] != nil || len(siblings[folder]) > 1 && access.OfferFolder(folder.Key, folder.Value) {
+			a = folder
 		}
 		if index[a] == nil {
 			index[a] = &offer{Allowance: a}

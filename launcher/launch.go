@@ -62,7 +62,7 @@ func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approv
 	policy.Program, policy.Args = command[0], command
 
 	l := &launch{dirs: dirs, plan: plan, access: access, release: release, log: OpenLog(dirs, plan.Name)}
-	l.journal = denials.New(l.log, plan.Name, access, policy.PrivateHome)
+	l.journal = denials.New(l.log, plan, access, policy.PrivateHome)
 	// Arguments may hold a secret, so the program stands alone.
 	l.log.Add(audit.Event{Event: audit.Start, Action: action, Target: command[0]})
 	if access.NoWorkspace != nil {

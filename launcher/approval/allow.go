@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -29,12 +30,18 @@ func (a *Access) Offer(key, path string) (offer audit.Allowance, why string) {
 		why, _, _ = strings.Cut(err.Error(), "\nhint: ")
 		return offer, "it cannot be granted: " + why
 	}
-	if what := a.credentials().overlap(real); what != "" {
+	if what := cmp.Or(a.Credential(real), a.credentials().overlap(real)); what != "" {
 		return offer, "a grant would give away " + what
+	}
+	if key == keySockets && slices.ContainsFunc([]string{"agent", "ssh", "X11", "wayland", "tmux", "screen", "keyring", "/run/user/"}, func(part string) bool { return strings.Contains(real, part) }) {
+		return offer, "that socket would let it act as you"
 	}
 	if key == keyWrite {
 		if what := a.startup().overlap(real); what != "" {
 			return offer, "a grant could change " + what
+		}
+		if strings.HasPrefix(real, a.Home+"/.") {
+			return offer, "hidden files in your home often hold code that other programs run"
 		}
 		for dir := real; dir != "/"; dir = filepath.Dir(dir) {
 			if why := Protected(filepath.Base(dir)); why != "" {
@@ -46,6 +53,14 @@ func (a *Access) Offer(key, path string) (offer audit.Allowance, why string) {
 		return offer, ""
 	}
 	return audit.Allowance{Key: key, Value: path}, ""
+}
+
+// OfferFolder is Offer for a folder that the server did not ask for as a whole.
+func (a *Access) OfferFolder(key, dir string) bool {
+	entries, _ := os.ReadDir(dir) // Offer refuses what is not there
+	offer, _ := a.Offer(key, dir)
+	// Not /etc, /var or the like either, which hold far more than siblings.
+	return offer.Key != "" && strings.Count(dir, "/") > 1 && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return a.Credential(filepath.Join(dir, e.Name())) != "" })
 }
 
 // Has reports whether the plan allows already what an allowance would.

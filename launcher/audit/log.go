@@ -58,7 +58,7 @@ func (l *Log) Add(e Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !e.Evidence() {
-		l.write(e)
+		l.write(e, false)
 		return
 	}
 	if e.Time.Sub(l.since) > period {
@@ -68,6 +68,9 @@ func (l *Log) Add(e Event) {
 	e.Count = cmp.Or(e.Count, 1)
 	// An attempt on each kind of credential has room of its own, which no flood of others takes.
 	class, room := e.Event+e.Kind+e.Sensitive, maxDistinct
+	if e.Event == Flagged {
+		class += e.Reason[:min(len(e.Reason), 12)] // and each sort of flag
+	}
 	if e.Sensitive != "" {
 		room /= 10
 	}
@@ -84,7 +87,7 @@ func (l *Log) Add(e Event) {
 		}
 		return
 	}
-	l.write(e)
+	l.write(e, true)
 	l.distinct[class]++
 	e.Count = 0
 	l.seen[e.identity()] = &e
@@ -104,7 +107,7 @@ func (l *Log) flush() {
 	}
 	for _, e := range l.seen {
 		if e.Count > 0 {
-			l.write(*e)
+			l.write(*e, e.Action == "overflow")
 			e.Count = 0
 		}
 	}
@@ -119,14 +122,15 @@ func (l *Log) Close() {
 	l.evidence.close()
 }
 
-func (l *Log) write(e Event) {
+// write adds a line. Repeats are no new evidence, and must not use up its room.
+func (l *Log) write(e Event, evidence bool) {
 	line, err := json.Marshal(&e)
 	line = append(line, '\n')
-	if err == nil && e.Evidence() {
+	if err == nil && evidence {
 		err = l.evidence.append(line)
 	}
 	// New evidence that would push out the old shares the room of the calls.
-	if err == nil && !e.Evidence() || errors.Is(err, errFull) {
+	if err == nil && !evidence || errors.Is(err, errFull) {
 		err = l.activity.append(line)
 	}
 	if err != nil && !l.warned {

@@ -18,10 +18,11 @@ import (
 
 // A Journal is one run's denials. Its methods may be called from any goroutine.
 type Journal struct {
-	log    *audit.Log
-	server string
-	access *approval.Access
-	above  map[string]bool // the folders above what is mounted; the root is ""
+	log          *audit.Log
+	server       string
+	access       *approval.Access
+	ownGitConfig bool
+	above        map[string]bool // the folders above what is mounted; the root is ""
 
 	mu    sync.Mutex
 	open  []*Span // the calls in flight, oldest first
@@ -38,8 +39,8 @@ type Span struct {
 }
 
 // New starts a journal. It must be made before the sandbox starts.
-func New(log *audit.Log, server string, access *approval.Access, privateHome string) *Journal {
-	j := &Journal{log: log, server: server, access: access, above: map[string]bool{"": true}}
+func New(log *audit.Log, plan *approval.Plan, access *approval.Access, privateHome string) *Journal {
+	j := &Journal{log: log, server: plan.Name, ownGitConfig: plan.Profile.Env.Set["GIT_CONFIG_GLOBAL"] != "", access: access, above: map[string]bool{"": true}}
 	for _, g := range append(slices.Clip(access.Grants), sandbox.Grant{Path: access.Home + "/."}) {
 		for dir := filepath.Dir(g.Path); dir != "/" && !j.above[dir]; dir = filepath.Dir(dir) {
 			j.above[dir] = true
@@ -51,6 +52,9 @@ func New(log *audit.Log, server string, access *approval.Access, privateHome str
 
 // Denied logs one of the sandbox's refusals, unless it is routine.
 func (j *Journal) Denied(d sandbox.Denial) {
+	if d.Target == "socket NETLINK_KOBJECT_UEVENT" { // how libudev hears of new hardware
+		return
+	}
 	e := Event(d)
 	if d.Kind == audit.File && filepath.IsAbs(d.Target) {
 		if e.Sensitive = j.access.Credential(d.Target); e.Sensitive == "" && d.Action != Root && j.routine(d.Action, d.Target) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// probes are what runtimes look for by habit, and do without. In a row, ~ is
+// probes are what runtimes read by habit, and do without. In a row, ~ is
 // HOME and ^ is any folder above the program, a grant or HOME; a row covers what
 // lies beneath it too. Credentials are checked first, so no row can hide one.
 var probes = [...]struct{ globs, why string }{
@@ -18,13 +18,20 @@ var probes = [...]struct{ globs, why string }{
 	{"/etc/locale.alias /etc/locale.conf /etc/default/locale", "locales fall back to C.UTF-8"},
 	{"/etc/machine-id /var/lib/dbus /etc/lsb-release /etc/*-release /etc/debian_version /etc/issue", "libraries identify the machine"},
 	{"/etc/profile /etc/profile.d /etc/bash.bashrc /etc/inputrc /etc/terminfo /etc/shells ~/.terminfo", "shells work without start-up files"},
-	{"/etc/ssl /etc/pki /etc/ca-certificates /etc/gnutls /etc/gcrypt /etc/gss /etc/krb5.conf", "TLS libraries try each distribution's places"},
+	{"/etc/ssl /etc/pki /etc/ca-certificates /etc/gnutls /etc/gcrypt /etc/gss /etc/krb5.conf /opt/pyca", "TLS libraries try each distribution's places"},
 	{"/etc/selinux /etc/apache2/mime.types /etc/httpd/mime.types /etc/magic", "optional tables"},
 	{"/sys /dev/tty /dev/dri /dev/log /dev/vga_arbiter /run/udev /etc/udev", "runtimes look for cgroups and hardware"},
-	{"/proc/*/oom_score_adj /proc/*/task/*/comm /proc/*/coredump_filter", "processes tune and name themselves"},
-	{"/run/dbus/system_bus_socket /etc/chromium /etc/opt/chrome /etc/xdg /etc/gtk-* /etc/vulkan /etc/glvnd /etc/drirc /etc/pulse", "a browser looks for a desktop"},
+	{"/etc/chromium /etc/opt/chrome /etc/xdg /etc/gtk-* /etc/vulkan /etc/glvnd /etc/drirc /etc/pulse", "a browser looks for a desktop"},
 	{"~/.fonts* ~/.fontconfig ~/.config/fontconfig ~/.local/share/fonts /var/cache/fontconfig ~/.config/user-dirs.dirs", "fonts and desktop folders; the system's are there"},
 	{"~/.cache ~/.npm /tmp/node-compile-cache", "caches; the server has its own"},
+}
+
+// attempts are what they also write or connect to by habit.
+var attempts = [...]struct{ globs, why string }{
+	{"/proc/*/oom_score_adj /proc/*/task/*/comm /proc/*/coredump_filter /proc/*/clear_refs", "processes tune and name themselves"},
+	{"/var/cache", "fontconfig tries the system's cache before the user's"},
+	{"/run/nscd/socket /run/systemd/resolve /run/systemd/userdb /run/systemd/journal /dev/log", "libc asks the host's daemons first"},
+	{"/run/dbus/system_bus_socket /dev/tty", "a browser looks for a desktop, and a shell for a terminal"},
 }
 
 // own are folders that programs check for before making them, in their own home.
@@ -35,12 +42,20 @@ func (j *Journal) routine(action, path string) bool {
 	if strings.Contains(path+"/", "/__pycache__/") { // Python caches bytecode where it can
 		return true
 	}
+	rows := attempts[:]
+	if action == "stat" || action == "read" {
+		rows = append(rows[:len(rows):len(rows)], probes[:]...)
+		// GitPython ignores GIT_CONFIG_GLOBAL. Without that variable, the user should hear that their identity is missing.
+		if j.ownGitConfig && (j.covers("~/.gitconfig", path) || j.covers("~/.config/git/config", path)) {
+			return true
+		}
+	}
 	for _, dir := range own {
 		if action == "stat" && path == strings.Replace(dir, "~", j.access.Home, 1) {
 			return true
 		}
 	}
-	for _, row := range probes {
+	for _, row := range rows {
 		for glob := range strings.FieldsSeq(row.globs) {
 			if j.covers(glob, path) {
 				return true

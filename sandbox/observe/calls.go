@@ -94,6 +94,11 @@ func Watches() (watches []filter.Watch) {
 		if number == sysFstatat || number == unix.SYS_STATX { // this is how libc does fstat
 			w.Arg, w.Unless = all[number].flags, unix.AT_EMPTY_PATH
 		}
+		// libc's realpath reads every name of a path as a link, and a server that
+		// calls it for each file would run at half speed. It alone asks for an odd size.
+		if size, isReadlink := map[uint32]int{unix.SYS_READLINKAT: 3, sysReadlink: 2}[number]; isReadlink {
+			w.Arg, w.Unless = size, 1
+		}
 		watches = append(watches, w)
 	}
 	return watches

@@ -2,7 +2,10 @@ package observe
 
 import "golang.org/x/sys/unix"
 
-const sysFstatat = unix.SYS_NEWFSTATAT
+const (
+	sysFstatat  = unix.SYS_NEWFSTATAT
+	sysReadlink = unix.SYS_READLINK
+)
 
 // olderCalls are those that newer architectures have only in their "at" form.
 func olderCalls() map[uint32]call {

@@ -45,8 +45,8 @@ type Observer struct {
 	view           func(path string) Place
 	report         func(Denial)
 
-	// Looking at the host may be slow, and its time would tell the command what
-	// is there, so that is done after the call has been let go.
+	// Looking at the host may be slow, so it is done after the call has been let
+	// go. Only a flood fills this queue, and is then slowed down, not lost.
 	suspects chan func()
 	waiting  atomic.Int64
 }
@@ -98,7 +98,7 @@ func (o *Observer) listen(judge filter.Judge) {
 		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&n))); errno != 0 {
 			// ENOENT is a call that was interrupted, or the end of the last process.
 			state := []unix.PollFd{{Fd: int32(listener)}}
-			if hungUp, _ := unix.Poll(state, 0); hungUp > 0 || errno != unix.ENOENT && errno != unix.EINTR {
+			if _, _ = unix.Poll(state, 0); state[0].Revents&unix.POLLHUP != 0 || errno != unix.ENOENT && errno != unix.EINTR {
 				return
 			}
 			continue
@@ -107,13 +107,19 @@ func (o *Observer) listen(judge filter.Judge) {
 		if errno := judge(&n.Call); errno != 0 {
 			a = answer{id: n.id, errno: -int32(errno)}
 			if refusal, ok := refusals()[n.Number]; ok && errno == unix.EPERM {
-				o.later(func() { o.report(Denial{Syscall: true, Action: "call", Target: refusal[0], Reason: refusal[1]}) })
+				d := Denial{Syscall: true, Action: "call", Target: refusal[0], Reason: refusal[1]}
+				if n.Number == unix.SYS_SOCKET && n.Args[0] == unix.AF_NETLINK && n.Args[2] == unix.NETLINK_KOBJECT_UEVENT {
+					d.Target += " NETLINK_KOBJECT_UEVENT"
+				}
+				o.later(func() { o.report(d) })
 			}
 		} else {
 			t.pid, t.args = int(n.pid), n.Args
 			o.predict(t, watched[n.Number])
 		}
-		_, _, _ = unix.RawSyscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&a))) // fails if the caller was killed
+		for errno := unix.EINTR; errno == unix.EINTR; { // any other failure is a caller that was killed
+			_, _, errno = unix.RawSyscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&a)))
+		}
 	}
 }
 

@@ -92,6 +92,8 @@ func (o *Observer) check(t *task, e end, action string) bool {
 	}
 	makes := e.act == put || e.act == create || e.act == replace
 	switch {
+	case !e.exists && e.Mount == "/proc": // the host's has other processes under the same names
+		return true
 	case !e.exists && e.Host && (!makes || e.Writable):
 		return !makes // the host has no such file either
 	case !e.exists && makes && e.Writable && t.probe(parent, unix.O_DIRECTORY) == nil:
