@@ -10,8 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"corral/profiles"
 	"corral/profiles/catalog"
 )
@@ -32,8 +30,7 @@ type compatCase struct {
 // A compatRun is what a case left behind, once its server has exited.
 type compatRun struct {
 	*user
-	tools []*mcp.Tool
-	log   []event
+	log []event
 }
 
 // A configEntry is one server in a client's config.
@@ -64,16 +61,23 @@ func TestEveryCatalogEntryHasACompatCase(t *testing.T) {
 // and its cases run one at a time, so that two may mock the same host.
 func BenchmarkCompat(b *testing.B) {
 	serveMirror(b)
+	var offers []offer
 	for _, c := range compatCases() {
-		b.Run(c.name, c.run)
+		b.Run(c.name, func(b *testing.B) { offers = append(offers, c.run(b)) })
 	}
+	wantNoFindings(b, offers)
 }
 
-func (c compatCase) run(b *testing.B) {
+func newCompatUser(b *testing.B) *user {
 	u := newUser(b)
 	// An installed server is hundreds of megabytes.
 	b.Cleanup(func() { _ = os.RemoveAll(u.home) })
 	u.useMirror()
+	return u
+}
+
+func (c compatCase) run(b *testing.B) offer {
+	u := newCompatUser(b)
 	u.setenv("PATH", suite.Path+":"+fixture(b, "uv", "venv/bin"))
 	for host, handler := range c.sites {
 		internet.serve(b, host, handler)
@@ -111,14 +115,14 @@ func (c compatCase) run(b *testing.B) {
 		client.setenv(name, value)
 	}
 	s := client.connectTo(legacy, append([]string{entry.Command}, entry.Args...)...)
-	tools := s.tools()
+	offered := s.offer(c.name)
 	for _, call := range c.calls {
 		if text, failed := s.call(call.Tool, fill(call.Arguments)); failed != call.fails || !strings.Contains(text, call.want) {
 			b.Errorf("%s: isError is %v, and %q is wanted in: %.1500s", call.Tool, failed, call.want, text)
 		}
 	}
 	s.Close()
-	run := compatRun{u, tools, u.events(c.name)}
+	run := compatRun{u, u.events(c.name)}
 	for _, e := range run.log {
 		if e.Kind != "network" && (e.Event == "denied" || e.Event == "flagged") {
 			b.Errorf("a healthy server is in the log: %s %s %s", e.Event, e.Action, e.Target)
@@ -134,6 +138,7 @@ func (c compatCase) run(b *testing.B) {
 	noError(b, err)
 	noError(b, os.WriteFile(filepath.Join(os.TempDir(), c.name+".row"), []byte(c.row(profile, run)), 0o644))
 	b.ReportMetric(0, "ns/op")
+	return offered
 }
 
 func (r compatRun) denied() (targets []string) {
