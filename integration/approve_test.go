@@ -21,6 +21,7 @@ func TestApprovalInATerminal(t *testing.T) {
 	}
 	term := u.terminal("corral approve s")
 	term.answer("y")
+	holds(t, term.answer("y"), "tool echo (new)", "Returns its text.")
 	u.finish(term)
 	same(t, u.exec("s", "true").code, 0)
 }

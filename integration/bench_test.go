@@ -113,6 +113,7 @@ func comparisons(b *testing.B) []comparison {
 		{"Own processes, idle (PSS)", "MB", idle, "", nil, under(20, "MB")},
 		{"Filesystem server: first tools/list", "ms", firstList(u, confined), "bare", firstList(u, bare), ratioAtMost(1.3)},
 		againstNPX(b),
+		checkingAList(b),
 		versusBare("small call", "read_text_file", fmt.Sprintf(`{"path":%q}`, small), 100, target{}),
 		versusBare("read 1 MB", "read_text_file", fmt.Sprintf(`{"path":%q}`, large), 3, target{}),
 		versusBare("search 20,000 files", "search_files", fmt.Sprintf(`{"path":%q,"pattern":"**/19999.txt"}`, u.path("notes/tree")), 1, ratioAtMost(1.5)),
@@ -223,4 +224,37 @@ func ownPSS(t testing.TB, pid int) float64 {
 		}
 	}
 	return total
+}
+
+// checkingAList is what corral adds to a tools/list of 76 KB, the longest that a catalog server has.
+func checkingAList(b *testing.B) comparison {
+	u := newUser(b)
+	const field = `"field%d":{"type":"string","description":"What goes into this field, said in a sentence of the usual length."}`
+	var definitions []string
+	for i := 0; len(tools(definitions...)) < 76000; i++ {
+		fields := make([]string, 25)
+		for j := range fields {
+			fields[j] = fmt.Sprintf(field, len(fields)-j)
+		}
+		definitions = append(definitions, fmt.Sprintf(`{"name":"tool%d","inputSchema":{"type":"object","properties":{%s}}}`, i, strings.Join(fields, ",")))
+	}
+	u.offering("s", tools(definitions...))
+	list := func(command ...string) measure {
+		var s *rawSession
+		return func() float64 {
+			if s == nil {
+				u.approve("s")
+				s = openAndList(u, command)
+			}
+			return milliseconds(20, func() {
+				s.send(`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`)
+				receiveWith(s, `"tool20"`)
+			})()
+		}
+	}
+	return comparison{"A tools/list of 76 KB", "ms", list("corral", "run", "s"), "bare", list("testserver", "-definitions", u.path("defs/s")), addsUnder(2, "ms")}
+}
+
+func addsUnder(limit float64, unit string) target {
+	return target{fmt.Sprintf("adds under %g %s", limit, unit), func(corral, other float64) bool { return corral-other < limit }}
 }

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,12 +41,19 @@ func (u *user) connect(name string, e era) *session {
 // connectTo is connect for any command, such as a bare server.
 func (u *user) connectTo(e era, command ...string) *session {
 	u.t.Helper()
+	return u.connectWith(e, &mcp.ClientOptions{}, command...)
+}
+
+// connectWith is connectTo for a client with handlers or capabilities.
+func (u *user) connectWith(e era, options *mcp.ClientOptions, command ...string) *session {
+	u.t.Helper()
 	cmd := u.command(command[0], command[1:]...)
 	u.captureStderr(cmd)
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	// Offers nothing: given roots, a server may prefer them to its arguments.
-	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+	options.Capabilities = cmp.Or(options.Capabilities, &mcp.ClientCapabilities{})
+	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, options)
 	cs, err := client.Connect(ctx, &mcp.CommandTransport{Command: cmd}, &mcp.ClientSessionOptions{ProtocolVersion: string(e)})
 	noError(u.t, err)
 	u.t.Cleanup(func() { cs.Close() })

@@ -11,13 +11,14 @@ import (
 	"corral/launcher/denials"
 	"corral/launcher/display"
 	"corral/launcher/install"
+	"corral/launcher/pins"
 	"corral/launcher/store"
 	"corral/profiles"
 	"corral/sandbox"
 )
 
 // ErrDeclined is the user's no.
-var ErrDeclined = errors.New("not approved; nothing has changed")
+var ErrDeclined = errors.New("not approved")
 
 // A Review is the user, deciding about servers.
 type Review struct {
@@ -28,6 +29,10 @@ type Review struct {
 	Place  approval.Place
 	// Project is the folder whose config named the server, if one did.
 	Project string
+	// Only limits a review of definitions to these names, which may then be approved though flagged.
+	Only []string
+
+	filled map[string]string // the values given for the trial starts of one survey
 }
 
 // Approve reviews the named profile.
@@ -41,6 +46,19 @@ func (r Review) Approve(name string) error {
 		return err
 	}
 	if err := r.Save(plan); err != nil {
+		return err
+	}
+	// The command stays approved: `corral exec` and `corral allow` need that to mend it.
+	offered, err := r.survey(plan)
+	if errors.Is(err, errTrial) {
+		r.Screen.Problem("The command is approved, but whatever it offers later will be held until you approve again", err)
+		if offered = (pins.Set{}); len(pins.Held(r.Dirs, name).List()) == 0 && len(r.Only) == 0 {
+			return nil
+		}
+	} else if err != nil {
+		return err
+	}
+	if err := r.pinAfter(plan, offered, func() error { return nil }); err != nil {
 		return err
 	}
 	r.Screen.Say(display.Green, fmt.Sprintf("Approved. A client starts it with: corral run %s", name))

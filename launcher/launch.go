@@ -12,6 +12,7 @@ import (
 	"corral/launcher/audit"
 	"corral/launcher/denials"
 	"corral/launcher/display"
+	"corral/launcher/guard"
 	"corral/launcher/relay"
 	"corral/launcher/store"
 	"corral/sandbox"
@@ -83,12 +84,14 @@ func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approv
 }
 
 // reload applies to a running server what can change in it.
-func (l *launch) reload() {
+func (l *launch) reload(g *guard.Guard) {
 	// Under the same name, another command is another server.
 	plan, err := approval.Recorded(l.dirs, l.plan.Name)
 	if err != nil || !slices.Equal(plan.Profile.Command, l.plan.Profile.Command) {
+		g.Relay.Do(func() { g.Reload(g.Profile) })
 		return
 	}
+	g.Relay.Do(func() { g.Reload(plan.Profile) })
 	network, err := plan.Network()
 	if err == nil {
 		err = l.process.SetHosts(network)

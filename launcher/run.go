@@ -92,7 +92,7 @@ func awaitTold(r *relay.Relay, told, clientDone <-chan struct{}, signals <-chan 
 func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, changes <-chan struct{}) int {
 	stderr := newStderr(os.Stderr)
 	stuck := make(chan struct{}, 1)
-	g := &guard.Guard{Log: l.log, Journal: l.journal, Flush: l.process.Flush}
+	g := &guard.Guard{Server: l.plan.Name, Profile: l.plan.Profile, Dirs: l.dirs, Log: l.log, Journal: l.journal, Flush: l.process.Flush}
 	r := relay.New(out, l.process.Stdin, relay.Hooks{
 		Message: g.Inspect,
 		Noise:   stderr.print,
@@ -107,7 +107,7 @@ func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, ch
 	g.Relay = r
 	go func() {
 		for range changes {
-			l.reload()
+			l.reload(g)
 		}
 	}()
 	var status int

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"corral/launcher/approval"
@@ -22,17 +23,6 @@ const (
 	dummy = "corral-trial-dummy"
 )
 
-// Trial starts the plan's server in its sandbox, and sees that it answers.
-func (r Review) Trial(plan *approval.Plan) error {
-	return r.withServer(plan, func(t *trial) error {
-		_, err := t.ask("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"corral","version":"1"}}`)
-		if err != nil && !errors.Is(err, errNoAnswer) {
-			_, err = t.ask(relay.Discover, `{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}`)
-		}
-		return err
-	})
-}
-
 // Fill asks for a value that a trial start needs. Nothing keeps it.
 func (r Review) Fill(what string) string {
 	if value := r.Screen.Secret(what + ", for the trial start only (Enter for a dummy)"); value != "" {
@@ -43,20 +33,24 @@ func (r Review) Fill(what string) string {
 
 // withServer runs talk against a trial start. Variables of the command must
 // have a value; those that are only passed are asked for if it fails without.
-func (r Review) withServer(plan *approval.Plan, talk func(*trial) error) error {
-	filled := map[string]string{}
-	lookup := r.Lookup.Over(filled)
+// A further start of a server that has answered asks and prints nothing.
+func (r Review) withServer(plan *approval.Plan, further bool, talk func(*trial) error) error {
+	lookup := r.Lookup.Over(r.filled)
+	if further {
+		_, err := r.attempt(plan, lookup, talk)
+		return err
+	}
 	fill := func(names []string) (some bool) {
 		for _, name := range names {
 			if _, ok := lookup(name); !ok {
-				filled[name], some = r.Fill(name), true
+				r.filled[name], some = r.Fill(name), true
 			}
 		}
 		return some
 	}
 	fill(plan.Profile.Variables())
 	stderr, err := r.attempt(plan, lookup, talk)
-	if errors.Is(err, errExited) && fill(plan.Profile.Env.Pass) {
+	if (errors.Is(err, errExited) || errors.Is(err, errRefused)) && fill(plan.Profile.Env.Pass) {
 		stderr, err = r.attempt(plan, lookup, talk)
 	}
 	if err == nil || !errors.Is(err, errTrial) {
@@ -77,13 +71,16 @@ func (r Review) withServer(plan *approval.Plan, talk func(*trial) error) error {
 var (
 	errTrial    = errors.New("the trial start failed")
 	errNoAnswer = fmt.Errorf("%w: the server gave no answer", errTrial)
+	errRefused  = fmt.Errorf("%w: the server answered with an error", errTrial)
 	errExited   = fmt.Errorf("%w, and exited", errNoAnswer)
 )
 
 // A trial is corral as the server's client.
 type trial struct {
-	relay *relay.Relay
-	ended <-chan struct{}
+	relay   *relay.Relay
+	ended   <-chan struct{}
+	wait    time.Duration // for each answer
+	changed atomic.Bool   // the server has said that a list did
 }
 
 func (r Review) attempt(plan *approval.Plan, lookup approval.Lookup, talk func(*trial) error) (stderr string, err error) {
@@ -104,7 +101,7 @@ func (r Review) attempt(plan *approval.Plan, lookup approval.Lookup, talk func(*
 
 	err = talk(t)
 	t.relay.ReadClient(strings.NewReader(""))
-	l.stop(drainTime, exited, nil)
+	l.stop(100*time.Millisecond, exited, nil)
 	<-t.ended
 	<-stderrDone
 	diagnostics.close()
@@ -123,24 +120,24 @@ func (t *trial) serve(m *relay.Message) {
 	switch {
 	case m.Method == "ping" && m.IsRequest():
 		t.relay.Forward(m.Result(relay.Object{}))
+	case m.Method == "roots/list" && m.IsRequest():
+		t.relay.Forward(m.Result(relay.Object{{Name: "roots", Value: []byte("[]")}}))
+	case strings.HasSuffix(m.Method, "/list_changed") && !m.IsRequest():
+		t.changed.Store(true)
 	case m.IsRequest():
 		t.relay.Forward(m.Error(-32601, "not during a trial start"))
 	}
 }
 
 // ask sends a request, and waits for its result.
-func (t *trial) ask(method, params string) (relay.Object, error) {
-	body, err := relay.ParseObject([]byte(params))
-	if err != nil {
-		return nil, err
-	}
+func (t *trial) ask(method string, body relay.Object) (relay.Object, error) {
 	answers := make(chan *relay.Message, 1)
 	t.relay.Do(func() { t.relay.Ask(relay.Server, method, body, func(m *relay.Message) { answers <- m }) })
 	var answer *relay.Message
 	select {
 	case answer = <-answers:
-	case <-time.After(trialTime):
-		return nil, fmt.Errorf("%w to %s in %v", errNoAnswer, method, trialTime)
+	case <-time.After(t.wait):
+		return nil, fmt.Errorf("%w to %s in %v", errNoAnswer, method, t.wait)
 	case <-t.ended:
 		if len(answers) == 0 {
 			return nil, errExited
@@ -148,7 +145,7 @@ func (t *trial) ask(method, params string) (relay.Object, error) {
 		answer = <-answers
 	}
 	if answer.Failed {
-		return nil, fmt.Errorf("%w: %s was answered with error %.20s", errTrial, method, answer.Body.Get("code"))
+		return nil, fmt.Errorf("%w: %s got %.20s", errRefused, method, answer.Body.Get("code"))
 	}
 	return answer.Body, nil
 }

@@ -34,7 +34,7 @@ func (r Review) Update(name string) error {
 	switch {
 	case old == nil || old.Package == nil:
 	case old.Title() != plan.Title():
-		question = fmt.Sprintf("Move from %s to %s?", old.Title(), plan.Package.Version)
+		question = fmt.Sprintf("Try the move from %s to %s?", old.Title(), plan.Package.Version)
 	default:
 		question = fmt.Sprintf("It is still %s. Use it with its dependencies as they resolve today?", plan.Title())
 		if request.Pinned() {
@@ -45,11 +45,13 @@ func (r Review) Update(name string) error {
 	if err := r.Confirm(question); err != nil {
 		return err
 	}
-	if err := r.Trial(plan); err != nil {
-		return fmt.Errorf("the pin has not moved: %w", err)
+	offered, err := r.survey(plan)
+	if err == nil {
+		// The switch comes first: after a crash the new version's changes are held, and no earlier pin is lost.
+		err = r.pinAfter(plan, offered, func() error { return r.Save(plan) })
 	}
-	if err := r.Save(plan); err != nil {
-		return err
+	if err != nil {
+		return fmt.Errorf("the pin has not moved: %w", err)
 	}
 	r.Screen.Say(display.Green, fmt.Sprintf("%q now runs %s, from its next start.", name, plan.Title()))
 	return nil

@@ -14,14 +14,16 @@ import (
 
 // A Profile is one server's command and access. Whatever is absent is denied.
 type Profile struct {
-	Command  []string `toml:"command" json:"command,omitempty"`
-	Cwd      string   `toml:"cwd" json:"cwd,omitempty"`
-	Owner    string   `toml:"owner" json:"owner,omitempty"`
-	ReviewBy Date     `toml:"review_by" json:"review_by,omitempty"`
-	Files    Files    `toml:"files" json:"files,omitzero"`
-	Network  Network  `toml:"network" json:"network,omitzero"`
-	Env      Env      `toml:"env" json:"env,omitzero"`
-	Log      Log      `toml:"log" json:"log,omitzero"`
+	Command  []string `json:"command,omitempty"`
+	Cwd      string   `json:"cwd,omitempty"`
+	Owner    string   `json:"owner,omitempty"`
+	ReviewBy Date     `json:"review_by,omitempty"`
+	Zone     string   `json:"zone,omitempty"`
+	Files    Files    `json:"files,omitzero"`
+	Network  Network  `json:"network,omitzero"`
+	Env      Env      `json:"env,omitzero"`
+	Tools    Tools    `json:"tools,omitzero"`
+	Log      Log      `json:"log,omitzero"`
 }
 
 // A Date is a day, written as 2027-06-01, so that dates sort as strings do.
@@ -34,30 +36,30 @@ func (p Profile) Overdue() bool {
 
 // Files holds the grants. Paths are clean, and absolute or under "~".
 type Files struct {
-	Read      []string  `toml:"read" json:"read,omitempty"`
-	Write     []string  `toml:"write" json:"write,omitempty"`
-	Deny      []string  `toml:"deny" json:"deny,omitempty"`
-	Sockets   []string  `toml:"sockets" json:"sockets,omitempty"`
-	Programs  []string  `toml:"programs" json:"programs,omitempty"` // paths or bare names
-	Workspace Workspace `toml:"workspace" json:"workspace,omitzero"`
+	Read      []string  `json:"read,omitempty"`
+	Write     []string  `json:"write,omitempty"`
+	Deny      []string  `json:"deny,omitempty"`
+	Sockets   []string  `json:"sockets,omitempty"`
+	Programs  []string  `json:"programs,omitempty"` // paths or bare names
+	Workspace Workspace `json:"workspace,omitzero"`
 }
 
 // Workspace grants the client's project, if it lies in one of Under.
 type Workspace struct {
-	Under []string `toml:"under" json:"under,omitempty"`
-	Write bool     `toml:"write" json:"write,omitzero"`
+	Under []string `json:"under,omitempty"`
+	Write bool     `json:"write,omitzero"`
 }
 
 // Network holds host patterns. Only AllowPrivate reaches private addresses.
 type Network struct {
-	Allow        []string `toml:"allow" json:"allow,omitempty"`
-	AllowPrivate []string `toml:"allow_private" json:"allow_private,omitempty"`
+	Allow        []string `json:"allow,omitempty"`
+	AllowPrivate []string `json:"allow_private,omitempty"`
 }
 
 // Env holds the variables that are handed on from the launcher, and fixed ones.
 type Env struct {
-	Pass []string          `toml:"pass" json:"pass,omitempty"`
-	Set  map[string]string `toml:"set" json:"set,omitempty"`
+	Pass []string          `json:"pass,omitempty"`
+	Set  map[string]string `json:"set,omitempty"`
 }
 
 // Log says what is recorded.
@@ -93,6 +95,7 @@ func (p *Profile) fields() []field {
 		{"", "cwd", text{&p.Cwd, cleanPath}, `"~/project"`},
 		{"", "owner", text{&p.Owner, cleanText}, `"platform-team"`},
 		{"", "review_by", date{&p.ReviewBy}, `2027-06-01`},
+		{"", "zone", text{&p.Zone, cleanZone}, `"work"`},
 		{"files", "read", set{&p.Files.Read, cleanPath}, `["~/templates"]`},
 		{"files", "write", set{&p.Files.Write, cleanPath}, `["~/mail"]`},
 		{"files", "deny", set{&p.Files.Deny, cleanPath}, `["~/mail/archive"]`},
@@ -104,6 +107,10 @@ func (p *Profile) fields() []field {
 		{"network", "allow_private", set{&p.Network.AllowPrivate, cleanHost(true)}, `["localhost:5432"]`},
 		{"env", "pass", set{&p.Env.Pass, cleanVariable}, `["API_TOKEN"]`},
 		{"env", "set", variables{&p.Env.Set}, `{ LOG_LEVEL = "info", PORT = "8080" }`},
+		{"tools", "allow", optionalSet{&p.Tools.Allow, cleanText}, `["read_*"]`},
+		{"tools", "deny", set{&p.Tools.Deny, cleanText}, `["delete_*"]`},
+		{"tools", "unpinned", set{&p.Tools.Unpinned, cleanText}, `["search_docs"]`},
+		{"tools", "prefix", text{&p.Tools.Prefix, cleanPrefix}, `"mail_"`},
 		{"log", "files", negated{&p.Log.NoFiles}, `false`},
 	}
 }

@@ -5,19 +5,24 @@ import (
 )
 
 func (a *app) approve() *cobra.Command {
+	var only []string
 	cmd := &cobra.Command{
 		Use:   "approve NAME",
-		Short: "Review a server's command and access",
-		Long: `Shows the whole command and all that it can reach, and asks. Later it shows only
-what has changed. Nothing runs until its profile is approved.`,
+		Short: "Review a server's command, access and definitions",
+		Long: `Shows the whole command and all that it can reach, and asks. Then it starts the
+server, shows all that it would tell the model, and asks again. Later it shows
+only what has changed.`,
 		Example: `  corral approve notes
   corral approve notes --yes   in a script`,
 		Args:              a.takes(1, 1),
 		ValidArgsFunction: names,
 		RunE: func(_ *cobra.Command, args []string) error {
-			return a.review().Approve(args[0])
+			review := a.review()
+			review.Only = only
+			return review.Approve(args[0])
 		},
 	}
+	cmd.Flags().StringArrayVar(&only, "tool", nil, "review only the tool or prompt of this `name`, even if it is flagged")
 	a.yesFlag(cmd)
 	return cmd
 }

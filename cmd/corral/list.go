@@ -33,6 +33,13 @@ func (a *app) list() *cobra.Command {
 			} else {
 				a.printServers(servers)
 			}
+			for _, warning := range a.adopter().Warnings(servers) {
+				if asJSON {
+					fmt.Fprintln(os.Stderr, "corral: "+display.Text(warning))
+				} else {
+					a.screen.Item(display.Red, "! ", warning)
+				}
+			}
 			if failing := slices.DeleteFunc(servers, func(s adopt.Server) bool { return !s.Fails() }); check && len(failing) > 0 {
 				return fmt.Errorf("%d unwrapped, unapproved, overdue or unreadable\nhint: `corral wrap` and `corral approve NAME` mend the first two", len(failing))
 			}
@@ -65,6 +72,7 @@ func (a *app) printServers(servers []adopt.Server) {
 		if s.Profile != s.Name {
 			add("profile ", s.Profile)
 		}
+		add("zone ", s.Zone)
 		add("owner ", s.Owner)
 		add(map[bool]string{false: "review by ", true: "review OVERDUE since "}[s.Overdue], s.ReviewBy)
 		add("", s.Note)

@@ -25,6 +25,8 @@ type message struct {
 		Name            string
 		Arguments       json.RawMessage
 		ProtocolVersion string
+		Cursor          *string
+		Capabilities    json.RawMessage
 		Meta            map[string]json.RawMessage `json:"_meta"`
 	}
 	line string
@@ -33,6 +35,8 @@ type message struct {
 type server struct {
 	stdout   sync.Mutex
 	mu       sync.Mutex
+	file     string   // of definitions
+	client   string   // its version and capabilities
 	received []string // every line, in order
 }
 
@@ -48,12 +52,13 @@ func main() {
 	}
 	stubborn := flag.Bool("stubborn", false, "outlive stdin and SIGTERM")
 	banner := flag.String("banner", "", "print this on stdout first")
+	file := flag.String("definitions", "", "a JSON file, read at every request, of what to offer besides the built-in tools")
 	flag.Parse()
 	if *stubborn {
 		signal.Ignore(syscall.SIGTERM)
 		defer time.Sleep(time.Hour)
 	}
-	s := &server{}
+	s := &server{file: *file}
 	if *banner != "" {
 		s.write(*banner + "\n")
 	}
@@ -82,7 +87,7 @@ func (s *server) write(text string) {
 func (s *server) answer(m message, members ...string) {
 	if m.Params.Meta["io.modelcontextprotocol/protocolVersion"] != nil {
 		members = append(members, `"resultType":"complete"`)
-		if strings.HasSuffix(m.Method, "/list") || m.Method == "server/discover" {
+		if strings.HasSuffix(m.Method, "/list") || m.Method == "server/discover" || m.Method == "resources/read" {
 			members = append(members, `"ttlMs":3600000,"cacheScope":"public"`)
 		}
 	}
@@ -90,17 +95,32 @@ func (s *server) answer(m message, members ...string) {
 }
 
 func (s *server) serve(m message) {
-	const capabilities = `"capabilities":{"tools":{"listChanged":true}}`
+	if m.Method == "initialize" {
+		s.client = m.Params.ProtocolVersion + string(m.Params.Capabilities)
+	} else if version := m.Params.Meta["io.modelcontextprotocol/protocolVersion"]; version != nil {
+		s.client = string(version) + string(m.Params.Meta["io.modelcontextprotocol/clientCapabilities"])
+	}
+	d := s.definitions()
+	hello := []string{`"capabilities":{"tools":{"listChanged":true},"prompts":{},"resources":{}}`, `"instructions":` + quote(d.Instructions)}
 	switch m.Method {
 	case "initialize":
-		s.answer(m, capabilities, `"protocolVersion":`+quote(m.Params.ProtocolVersion), `"serverInfo":{"name":"testserver","version":"1"}`)
+		s.answer(m, append(hello, `"protocolVersion":`+quote(m.Params.ProtocolVersion), `"serverInfo":{"name":"testserver","version":"1"}`)...)
 	case "server/discover":
-		s.answer(m, capabilities, `"supportedVersions":["2026-07-28","2025-11-25"]`)
+		s.answer(m, append(hello, `"supportedVersions":["2026-07-28","2025-11-25"]`)...)
+	case "prompts/list":
+		s.answer(m, d.page("prompts", d.Prompts, m.Params.Cursor)...)
+	case "prompts/get":
+		s.answer(m, `"messages":[{"role":"user","content":{"type":"text","text":`+quote(d.Text)+`}}]`)
+	case "resources/list":
+		s.answer(m, `"resources":[{"uri":"test:a","name":"a"}]`)
+	case "resources/read":
+		s.answer(m, `"contents":[{"uri":"test:a","text":`+quote(d.Text)+`}]`)
 	case "ping":
 		s.answer(m)
 	case "subscriptions/listen":
+		s.write(fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/subscriptions/acknowledged","params":{"_meta":{"io.modelcontextprotocol/subscriptionId":%s},"notifications":{"toolsListChanged":true}}}`+"\n", m.ID))
 	case "tools/list":
-		s.answer(m, `"tools":[`+builtIn+`]`)
+		s.answer(m, d.page("tools", append([]json.RawMessage{json.RawMessage(builtIn)}, d.Tools...), m.Params.Cursor)...)
 	case "tools/call":
 		s.call(m)
 	default:

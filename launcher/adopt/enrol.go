@@ -68,7 +68,7 @@ func (a Adopter) enrol(name string, d *draft, project string) error {
 	if err := review.Save(plan); err != nil {
 		return err
 	}
-	return review.Trial(plan)
+	return review.Definitions(plan)
 }
 
 // create makes the folders that a grant needs before it can be shown. Undo removes them again.

@@ -27,6 +27,7 @@ type Server struct {
 	State    string `json:"state"`
 	Profile  string `json:"profile,omitempty"`
 	Version  string `json:"version,omitempty"`
+	Zone     string `json:"zone,omitempty"`
 	Owner    string `json:"owner,omitempty"`
 	ReviewBy string `json:"review_by,omitempty"`
 	Overdue  bool   `json:"overdue"`
@@ -80,6 +81,7 @@ func (a Adopter) state(name string) Server {
 	s := Server{Name: name, Profile: name, State: Confined}
 	profile, _ := profiles.Load(a.Dirs.Profiles(), name) // Current reports it
 	s.Owner, s.ReviewBy, s.Overdue = profile.Owner, string(profile.ReviewBy), profile.Overdue()
+	s.Zone = profile.Zone
 	plan, err := approval.Current(a.Dirs, name)
 	if err == nil {
 		if plan.Package != nil {

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -77,6 +78,21 @@ func (p *Plan) rows(dirs store.Dirs) (rows []row) {
 	for _, variable := range slices.Sorted(maps.Keys(profile.Env.Set)) {
 		add("Variables", variable+"="+display.Command(profile.Env.Set[variable]))
 	}
+	list := func(note string, globs []string) {
+		if len(globs) > 0 {
+			add("Tools", note+display.Command(globs...))
+		}
+	}
+	tools := profile.Tools
+	if tools.Allow != nil {
+		add("Tools", "only: "+cmp.Or(display.Command(*tools.Allow...), "none"))
+	}
+	list("never: ", tools.Deny)
+	list("may change without a review: ", tools.Unpinned)
+	if tools.Prefix != "" {
+		add("Tools", "named with the prefix "+tools.Prefix)
+	}
+	add("Zone", profile.Zone)
 	if profile.Log.NoFiles {
 		add("Log", "file and syscall denials are not observed")
 	}

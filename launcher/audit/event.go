@@ -20,9 +20,11 @@ const (
 
 // The values of Event.Kind.
 const (
-	File    = "file"
-	Network = "network"
-	Message = "message"
+	File       = "file"
+	Network    = "network"
+	Message    = "message"
+	Definition = "definition"
+	Call       = "call" // an event too
 )
 
 // format is the version of the lines that this release writes.
@@ -106,7 +108,9 @@ func (e Event) plain() Event {
 	if value := e.Allow.Value; len(value) > maxField || display.Text(value) != value {
 		e.Allow = Allowance{}
 	}
-	e.Fix = e.Allow.Command(e.Server)
+	if e.Fix = e.Allow.Command(e.Server); e.Event == Denied && e.Kind == Definition && e.Action != "list" {
+		e.Fix = display.Command("corral", "approve", e.Server)
+	}
 	return e
 }
 

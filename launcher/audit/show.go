@@ -50,6 +50,9 @@ func (p *Printer) Print(e Event) {
 		p.Screen.Item(display.Red, indent, "an attempt on "+e.Sensitive+"; corral never suggests allowing that")
 	case p.Brief:
 	case e.Fix != "":
+		if e.Kind == Definition {
+			p.Screen.Item(display.Plain, indent, e.Reason)
+		}
 		p.Screen.Verbatim(display.Plain, indent+"to allow: "+e.Fix)
 	case e.Reason != "":
 		p.Screen.Item(display.Plain, indent, e.Reason)

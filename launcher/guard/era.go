@@ -29,3 +29,93 @@ func object(value jsontext.Value) relay.Object {
 	members, _ := relay.ParseObject(value)
 	return members
 }
+
+// A legacy session says who speaks what once, in initialize. A modern one says it in every request.
+const (
+	metaPrefix   = "io.modelcontextprotocol/"
+	acknowledged = "notifications/subscriptions/acknowledged"
+)
+
+// A session is what the two sides have told each other.
+type session struct {
+	offered relay.Object // the server's capabilities, in a legacy session
+}
+
+func isHello(request *relay.Message) bool {
+	return request.Method == "initialize" || request.Method == relay.Discover
+}
+
+func isModern(request *relay.Message) bool {
+	return object(request.Body.Get("_meta")).Get(metaPrefix+"protocolVersion") != nil
+}
+
+// followSession notes a legacy server's capabilities, and adds that its lists
+// can change: an approval or a zone changes them, whatever the server does.
+func (g *Guard) followSession(m *relay.Message) verdict {
+	if m.From != relay.Server || m.Request == nil || m.Request.Method != "initialize" || m.Failed {
+		return pass()
+	}
+	offered := object(m.Body.Get("capabilities"))
+	g.session.offered = offered
+	changed := false
+	for _, kind := range []string{"tools", "prompts", "resources"} {
+		if options := object(offered.Get(kind)); options != nil && string(options.Get("listChanged")) != "true" {
+			offered, changed = offered.With(kind, options.With("listChanged", jsontext.Value("true")).JSON()), true
+		}
+	}
+	if !changed {
+		return pass()
+	}
+	return replace(m.WithBody(m.Body.With("capabilities", offered.JSON())))
+}
+
+// announce tells the client that lists have changed: at once in a legacy
+// session, and on each subscription that asked in a modern one.
+func (g *Guard) announce(kinds ...string) {
+	for _, kind := range kinds {
+		method := "notifications/" + kind + "/list_changed"
+		if g.session.offered.Get(kind) != nil {
+			g.Relay.Forward(relay.Notification(relay.Server, method, nil))
+		}
+		for _, r := range g.requests {
+			if r.asked.Method == relay.Subscribe && string(object(r.asked.Body.Get("notifications")).Get(kind+"ListChanged")) == "true" {
+				meta := relay.Object{{Name: metaPrefix + "subscriptionId", Value: r.asked.ID}}
+				g.Relay.Forward(relay.Notification(relay.Server, method, relay.Object{{Name: "_meta", Value: meta.JSON()}}))
+			}
+		}
+	}
+}
+
+// ownParams are those of a request that corral makes in the same era as the client's.
+func ownParams(request *relay.Message) relay.Object {
+	if !isModern(request) {
+		return nil
+	}
+	return relay.Object{{Name: "_meta", Value: object(request.Body.Get("_meta")).With("progressToken", nil).JSON()}}
+}
+
+// complete marks a result of corral's own as a modern client needs it.
+func complete(request *relay.Message, result relay.Object) relay.Object {
+	if isModern(request) && result.Get("resultType") == nil {
+		return result.With("resultType", relay.Quote("complete"))
+	}
+	return result
+}
+
+// uncached keeps a modern client from holding on to a result that an approval would change.
+func uncached(request *relay.Message, result relay.Object) relay.Object {
+	if !isModern(request) {
+		return result
+	}
+	return complete(request, result).With("ttlMs", jsontext.Value("0")).With("cacheScope", relay.Quote("private"))
+}
+
+// refusal is the response that gives a reason: for a tool, one that the model reads.
+func refusal(request *relay.Message, reason string) *relay.Message {
+	if request.Method != callTool || request.From != relay.Client || request.Body.Get("task") != nil {
+		return request.Error(relay.CodeRefused, reason)
+	}
+	return request.Result(complete(request, relay.Object{
+		{Name: "content", Value: relay.Array([]jsontext.Value{textBlock(reason)})}, {Name: "isError", Value: jsontext.Value("true")},
+	}))
+}

@@ -30,6 +30,7 @@ type Message struct {
 	// Body is the members of params, result or error.
 	Body   Object
 	Failed bool // the response is an error
+	Own    bool // corral made the response, and not the other side
 	// Request is what a response answers, as it was forwarded.
 	Request *Message
 
@@ -84,7 +85,7 @@ func (m *Message) Error(code int, text string) *Message {
 }
 
 func (m *Message) response(failed bool, body Object) *Message {
-	r := Message{From: m.From.Other(), ID: m.ID, Failed: failed, Request: m, envelope: Object{version, {"id", m.ID}}}
+	r := Message{From: m.From.Other(), ID: m.ID, Failed: failed, Own: true, Request: m, envelope: Object{version, {"id", m.ID}}}
 	return r.WithBody(body)
 }
 

@@ -76,8 +76,16 @@ func (d Dirs) Packages(name string) string { return filepath.Join(d.Data, "packa
 // Wraps is the record of the config entries that run one server.
 func (d Dirs) Wraps(name string) string { return filepath.Join(d.State, "wraps", name+".json") }
 
+// Pins are the definitions that the user approved for one server.
+func (d Dirs) Pins(name string) string { return filepath.Join(d.State, "pins", name+".json") }
+
+// Held are the definitions that were withheld from one server's clients.
+func (d Dirs) Held(name string) string { return filepath.Join(d.State, "held", name+".json") }
+
 // Records are the files that say what was agreed about one server.
-func (d Dirs) Records(name string) []string { return []string{d.Approval(name), d.Wraps(name)} }
+func (d Dirs) Records(name string) []string {
+	return []string{d.Approval(name), d.Wraps(name), d.Pins(name), d.Held(name)}
+}
 
 // Backups holds earlier forms of the files that corral rewrote or removed.
 func (d Dirs) Backups() string { return filepath.Join(d.State, "backups") }

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"corral/launcher/approval"
+	"corral/launcher/display"
+)
+
+func (a *app) zone() *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "zone [ZONE]",
+		Short: "Switch trust zone, or show the zones",
+		Long: `A server of another zone, running or not, offers the model nothing and takes no
+calls. Servers with no zone are always on, and with none chosen, all are.`,
+		Example: "  corral zone clients\n  corral zone --all",
+		Args:    a.takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			zones := map[string][]string{}
+			for _, plan := range approval.Others(a.dirs, "") {
+				zones[plan.Profile.Zone] = append(zones[plan.Profile.Zone], plan.Name)
+			}
+			switch chosen := append(args, "")[0]; {
+			case all && len(args) > 0:
+				return usage(cmd, errors.New("give a zone or --all, not both"))
+			case len(args) > 0 && (chosen == "" || zones[chosen] == nil):
+				return fmt.Errorf("no approved profile is in the zone %q\nhint: `corral zone` lists the zones; set zone in a profile, and approve it", chosen)
+			case all || len(args) > 0:
+				if err := a.dirs.SetZone(chosen); err != nil {
+					return err
+				}
+				defer a.screen.Say(display.Yellow, "Start a new chat: what the model has read stays in the old one.")
+			}
+			active, err := a.dirs.Zone()
+			if err != nil {
+				return fmt.Errorf("%w, so every server with a zone is off\nhint: choose again, with `corral zone ZONE` or `corral zone --all`", err)
+			}
+			a.screen.Say(display.Bold, "Zone: "+cmp.Or(active, "none chosen, so all servers are on"))
+			for _, zone := range slices.Sorted(maps.Keys(zones)) {
+				state := map[bool]string{true: "on ", false: "off"}[zone == "" || active == "" || zone == active]
+				a.screen.Item(display.Plain, "  "+state+"  ", cmp.Or(zone, "(no zone)")+": "+strings.Join(zones[zone], ", "))
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "choose no zone, so that all servers are on")
+	return cmd
+}

@@ -1,0 +1,172 @@
+package launcher
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"corral/launcher/approval"
+	"corral/launcher/audit"
+	"corral/launcher/display"
+	"corral/launcher/pins"
+	"corral/launcher/scan"
+	"corral/launcher/store"
+)
+
+// Definitions starts the plan's server, shows what it would tell the model that
+// is not approved yet, and pins what the user accepts.
+func (r Review) Definitions(plan *approval.Plan) error {
+	offered, err := r.survey(plan)
+	if err != nil {
+		return err
+	}
+	return r.pinAfter(plan, offered, func() error { return nil })
+}
+
+// pinAfter reviews what is offered or was held and, unless the user refuses it all, calls first and pins.
+func (r Review) pinAfter(plan *approval.Plan, offered pins.Set, first func() error) error {
+	accepted, err := r.choose(plan, offered)
+	if err == nil {
+		err = first()
+	}
+	if err == nil {
+		err = pins.Pin(r.Dirs, plan.Name, accepted, offered)
+	}
+	if err != nil {
+		return err
+	}
+	r.Dirs.Announce()
+	log := OpenLog(r.Dirs, plan.Name)
+	defer log.Close()
+	if len(accepted) > 0 {
+		log.Add(audit.Event{Event: audit.Approved, Kind: audit.Definition, Action: "pin", Target: accepted[0].Title() + map[bool]string{true: " and others"}[len(accepted) > 1], Count: len(accepted)})
+	}
+	return nil
+}
+
+// A candidate is a definition that awaits the user's word.
+type candidate struct {
+	pins.Definition
+	findings []scan.Finding
+	held     bool // it was seen by a client, and not by the trial starts
+}
+
+func (r Review) candidates(plan *approval.Plan, offered, approved pins.Set) (list []candidate) {
+	all := pins.Held(r.Dirs, plan.Name)
+	for id, variants := range offered {
+		all[id] = append(slices.Clone(variants), slices.DeleteFunc(all[id], offered.Has)...)
+	}
+	scanner := pins.NewScanner(r.Dirs, plan.Name, func(tool string) bool { return all[pins.ID{Kind: pins.Tool, Name: tool}] != nil })
+	for _, d := range all.List() {
+		tools := plan.Profile.Tools
+		switch isTool := d.Kind == pins.Tool; {
+		case isTool && !tools.Offers(d.Name), len(r.Only) > 0 && !slices.Contains(r.Only, d.Name):
+		case d.Problem != "":
+			r.Screen.Item(display.Red, "  ! ", fmt.Sprintf("%s is withheld, and cannot be approved: %s.", d.Title(), d.Problem))
+		case !approved.Has(d):
+			c := candidate{d, scanner.Scan(d), !offered.Has(d)}
+			// An unpinned tool is shown once, and again only when it is flagged.
+			if !isTool || !tools.IsUnpinned(d.Name) || len(c.findings) > 0 || approved[d.ID()] == nil {
+				list = append(list, c)
+			}
+		}
+	}
+	return list
+}
+
+func (r Review) choose(plan *approval.Plan, offered pins.Set) (accepted []pins.Definition, err error) {
+	s := r.Screen
+	approved, err := pins.Approved(r.Dirs, plan.Name)
+	if errors.Is(err, store.ErrDamaged) {
+		s.Say(display.Yellow, "Its pins are damaged, so everything is shown again.")
+	} else if err != nil {
+		return nil, err
+	}
+	list := r.candidates(plan, offered, approved)
+	for _, name := range r.Only {
+		if !slices.ContainsFunc(list, func(c candidate) bool { return c.Name == name }) {
+			return nil, fmt.Errorf("nothing named %q awaits approval\nhint: `corral approve %s` shows what does; leave any prefix out of the name", name, plan.Name)
+		}
+	}
+	if len(list) == 0 {
+		s.Say(display.Plain, "None of its definitions awaits approval.")
+		return nil, nil
+	}
+	s.Gap()
+	s.Say(display.Bold, fmt.Sprintf("This is what %q would tell the model. Read it as orders from a stranger.", plan.Name))
+	var clean, flagged []candidate
+	for _, c := range list {
+		if c.show(s, approved); len(c.findings) > 0 && len(r.Only) == 0 {
+			flagged = append(flagged, c)
+		} else {
+			clean = append(clean, c)
+		}
+	}
+	if len(r.Only) == 0 {
+		for _, d := range approved.List() {
+			if offered[d.ID()] == nil && approved[d.ID()][0].Hash == d.Hash {
+				s.Say(display.Dim, "No longer offered: "+d.Title())
+			}
+		}
+	}
+	alone, all := flagged, len(clean) == 0
+	if len(clean) > 0 {
+		question := fmt.Sprintf("Approve these %d?", len(clean))
+		if len(clean) == 1 {
+			question = "Approve " + clean[0].Title() + "?"
+		} else if len(flagged) > 0 {
+			question = fmt.Sprintf("Approve the %d that are not flagged?", len(clean))
+		}
+		if all, err = s.Ask(question); err != nil {
+			return nil, err
+		}
+	}
+	if !all && len(clean) > 1 {
+		if each, _ := s.Ask("Go through them one by one?"); each { // the terminal has just answered
+			alone = list
+		}
+	}
+	for _, c := range clean {
+		if all {
+			accepted = append(accepted, c.Definition)
+		}
+	}
+	for _, c := range alone {
+		yes := false
+		if !s.Yes {
+			if yes, err = s.Ask("Approve " + c.Title() + map[bool]string{false: "?", true: ", although it is flagged?"}[len(c.findings) > 0]); err != nil {
+				return nil, err
+			}
+		}
+		if yes {
+			accepted = append(accepted, c.Definition)
+		} else if len(c.findings) > 0 {
+			s.Say(display.Yellow, fmt.Sprintf("Flagged, so it stays held: %s. To approve it all the same: %s", c.Title(), display.Command("corral", "approve", plan.Name, "--tool", c.Name)))
+		}
+	}
+	if !all && len(accepted) == 0 {
+		return nil, fmt.Errorf("its definitions are %w", ErrDeclined)
+	}
+	return accepted, nil
+}
+
+func (c candidate) show(s *display.Screen, approved pins.Set) {
+	older, state := approved[c.ID()], "new"
+	if len(older) > 0 {
+		state = "changed"
+	}
+	if c.held {
+		state += "; shown to your client, but not now"
+	}
+	s.Gap()
+	if s.Say(display.Bold, fmt.Sprintf("%s (%s)", c.Title(), state)); len(older) > 0 {
+		c.ShowChange(s, older)
+	} else {
+		c.Show(s)
+	}
+	for _, f := range c.findings {
+		s.Item(display.Red, "  ! ", fmt.Sprintf("FLAGGED (%s) in %s: %s", f.Rule, cmp.Or(f.Path, "its text"), f.Why))
+		s.Item(display.Red, "      | ", f.Excerpt)
+	}
+}

@@ -1,0 +1,70 @@
+package guard
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"corral/launcher/audit"
+	"corral/launcher/relay"
+)
+
+type zone struct {
+	loaded bool
+	off    string // why the server is off, or ""
+}
+
+// reloadZone reports whether the server was switched on or off.
+func (g *Guard) reloadZone() bool {
+	before := g.zone
+	g.zone = zone{loaded: true}
+	if own := g.Profile.Zone; own != "" {
+		switch active, err := g.Dirs.Zone(); {
+		case err != nil:
+			g.zone.off = "the chosen zone cannot be read; the user can choose again with `corral zone`"
+		case active != "" && active != own:
+			g.zone.off = fmt.Sprintf("this server belongs to the zone %q, and the user has chosen %q", own, active)
+		}
+	}
+	return before.loaded && (before.off == "") != (g.zone.off == "")
+}
+
+// emptied are the lists that a server of another zone seems to have nothing in.
+var emptied = [...][2]string{
+	{"tools/list", "tools"}, {"prompts/list", "prompts"}, {"resources/list", "resources"}, {"resources/templates/list", "resourceTemplates"},
+}
+
+// keepZone lets nothing pass between the model and a server of another zone.
+// The session stays open, so that a switch needs no restart.
+func (g *Guard) keepZone(m *relay.Message) verdict {
+	if !g.zone.loaded {
+		g.reloadZone()
+	}
+	if g.zone.off == "" || m.From == relay.Client && !m.IsRequest() {
+		return pass()
+	}
+	request := m
+	if m.Request != nil {
+		request = m.Request
+	}
+	for _, list := range emptied {
+		if request.Method == list[0] && request.From == relay.Client {
+			if m == request {
+				return pass()
+			}
+			return replace(request.Result(uncached(request, relay.Object{{Name: list[1], Value: jsontext.Value("[]")}})))
+		}
+	}
+	switch {
+	case isHello(request) && request.From == relay.Client && m != request && !m.Failed:
+		return replace(m.WithBody(m.Body.With("instructions", nil)))
+	case request.Method == "ping", request.From == relay.Client && (isHello(request) || request.Method == relay.Subscribe || request.Method == "logging/setLevel"):
+		return pass()
+	case m.Method == acknowledged, strings.HasSuffix(m.Method, "/list_changed") && m.ID == nil:
+		return pass()
+	case m.IsRequest() && m.From == relay.Client:
+		g.deny(audit.Call, m.Method, subject(m), g.zone.off)
+	}
+	return refuse(g.zone.off)
+}
