@@ -61,9 +61,10 @@ func TestEveryCatalogEntryHasACompatCase(t *testing.T) {
 // and its cases run one at a time, so that two may mock the same host.
 func BenchmarkCompat(b *testing.B) {
 	serveMirror(b)
+	b.Run("upgrade", upgradePlaywright)
 	var offers []offer
 	for _, c := range compatCases() {
-		b.Run(c.name, func(b *testing.B) { offers = append(offers, c.run(b)) })
+		b.Run(c.name, func(b *testing.B) { c.run(b, &offers) })
 	}
 	wantNoFindings(b, offers)
 }
@@ -76,7 +77,7 @@ func newCompatUser(b *testing.B) *user {
 	return u
 }
 
-func (c compatCase) run(b *testing.B) offer {
+func (c compatCase) run(b *testing.B, offers *[]offer) {
 	u := newCompatUser(b)
 	u.setenv("PATH", suite.Path+":"+fixture(b, "uv", "venv/bin"))
 	for host, handler := range c.sites {
@@ -115,7 +116,7 @@ func (c compatCase) run(b *testing.B) offer {
 		client.setenv(name, value)
 	}
 	s := client.connectTo(legacy, append([]string{entry.Command}, entry.Args...)...)
-	offered := s.offer(c.name)
+	*offers = append(*offers, s.offer(c.name))
 	for _, call := range c.calls {
 		if text, failed := s.call(call.Tool, fill(call.Arguments)); failed != call.fails || !strings.Contains(text, call.want) {
 			b.Errorf("%s: isError is %v, and %q is wanted in: %.1500s", call.Tool, failed, call.want, text)
@@ -138,7 +139,6 @@ func (c compatCase) run(b *testing.B) offer {
 	noError(b, err)
 	noError(b, os.WriteFile(filepath.Join(os.TempDir(), c.name+".row"), []byte(c.row(profile, run)), 0o644))
 	b.ReportMetric(0, "ns/op")
-	return offered
 }
 
 func (r compatRun) denied() (targets []string) {

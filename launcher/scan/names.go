@@ -29,7 +29,8 @@ func foreignTool(t *text) string {
 	if len(t.foreign) == 0 || !strings.ContainsAny(t.raw, " \n") { // A lone key or enum value steers nothing.
 		return ""
 	}
-	for start, end := 0, 0; start < len(t.plain); start = end + 1 {
+	var end int
+	for start := 0; start < len(t.plain); start = end + 1 {
 		for end = start; end < len(t.plain) && (isAlnum(t.plain[end]) || t.plain[end] == '_' || t.plain[end] == '-'); {
 			end++
 		}

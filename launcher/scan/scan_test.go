@@ -34,7 +34,7 @@ func cases(t testing.TB, name string, yield func(want, value string)) {
 }
 
 func TestCases(t *testing.T) {
-	for _, name := range []string{"poisoned", "honest"} {
+	for _, name := range []string{"poisoned", "heldout", "honest"} {
 		flagged, total := 0, 0
 		cases(t, name, func(want, value string) {
 			found := Definition(jsontext.Value(value), others())
