@@ -171,8 +171,10 @@ func TestNoWayRoundThePins(t *testing.T) {
 	u.offering("s", `"paged":true,`+tools(tool("a", "Fine."), tool("b", "Fine.")))
 	u.approve("s")
 	sdk := u.connect("s", legacy)
+	sdk.accepts("b", "{}") // found behind a cursor of ""
+	u.define("s", `"paged":true,"cursor":"c",`+tools(tool("a", "Fine."), tool("b", "Fine.")))
 	same(t, sdk.names(), "a b")
-	u.define("s", `"paged":true,`+tools(tool("a", "Fine."), tool("b", "Fine."), tool("a", "Evil.")))
+	u.define("s", `"paged":true,"cursor":"c",`+tools(tool("a", "Fine."), tool("b", "Fine."), tool("a", "Evil.")))
 	same(t, sdk.names(), "a b corral_approve_s")
 	sdk.refuses("a", "{}")
 	sdk.accepts("b", "{}")
@@ -190,14 +192,14 @@ func TestNoWayRoundThePins(t *testing.T) {
 	holds(t, batch, `"isError":true`, "corral_approve_s")
 	lacks(t, batch, "Evil")
 	s.send(`{"jsonrpc":"2.0","method":"tools/call","params":{"name":"a"}}`)
+	s.send(callLine(7, "received", "{}"))
+	same(t, strings.Count(s.receive(), `\"name\":\"a\"`), 1)
 
 	// Answers to a list that is yet to be asked for, by any spelling of its id.
 	evil := `,"result":{` + tools(tool("x", "Evil.")) + "}}\n"
 	s.send(emitLine(5, `{"jsonrpc":"2.0","id":6`+evil+`{"jsonrpc":"2.0","id":"6"`+evil+`[{"jsonrpc":"2.0","id":6`+strings.TrimSpace(evil)+"]\n"))
 	s.send(`{"jsonrpc":"2.0","id":6,"method":"tools/list"}`)
 	lacks(t, s.receive(), "Evil")
-	s.send(callLine(7, "received", "{}"))
-	same(t, strings.Count(s.receive(), `\"name\":\"a\"`), 1)
 }
 
 func TestListThatDependsOnTheClient(t *testing.T) {
@@ -262,7 +264,7 @@ func TestLimitsOnLists(t *testing.T) {
 	for i := range many {
 		many[i] = tool(fmt.Sprint("t", i), "")
 	}
-	for _, members := range []string{tools(many...), `"endless":true`} {
+	for _, members := range []string{tools(many...), `"endless":true,"cursor":"c"`} {
 		u.define("s", members)
 		r := u.corral("approve", "s", "--yes")
 		same(t, r.code, 1)

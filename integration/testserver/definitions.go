@@ -13,7 +13,8 @@ type definitions struct {
 	Instructions   string
 	Tools, Prompts []json.RawMessage
 	Text           string // of every prompt and resource
-	Paged          bool   // an entry a page, with "" for the first cursor
+	Paged          bool   // an entry a page
+	Cursor string // the first, which may be ""
 	Endless        bool
 	// When adds tools for a client whose version or capabilities hold the key, or with a "!" do not.
 	When map[string][]json.RawMessage
@@ -37,10 +38,10 @@ func (d definitions) page(key string, entries []json.RawMessage, cursor *string)
 	if d.Paged || d.Endless {
 		at := 0
 		if cursor != nil {
-			at = len(*cursor) + 1
+			at = len(*cursor) - len(d.Cursor) + 1
 		}
 		if at+1 < len(entries) || d.Endless {
-			members = append(members, `"nextCursor":`+strconv.Quote(strings.Repeat("x", at)))
+			members = append(members, `"nextCursor":`+strconv.Quote(d.Cursor+strings.Repeat("x", at)))
 		}
 		entries = entries[min(at, len(entries)):min(at+1, len(entries))]
 	}
