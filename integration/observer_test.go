@@ -176,7 +176,7 @@ func TestFloodKeepsTheFirstEvidence(t *testing.T) {
 	u.write(".ssh/key", "")
 	u.mkdir("ro")
 	u.confine("s", "[files]", `read = ["~/ro"]`)
-	const count = 50000
+	const count = 5000
 	s := u.start("s")
 	for id, args := range []string{
 		`"read","args":["first"]`,

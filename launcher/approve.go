@@ -58,7 +58,7 @@ func (r Review) Approve(name string) error {
 	} else if err != nil {
 		return err
 	}
-	if err := r.pinAfter(plan, offered, func() error { return nil }); err != nil {
+	if err := r.pinAfter(plan, offered, nil); err != nil {
 		return err
 	}
 	r.Screen.Say(display.Green, fmt.Sprintf("Approved. A client starts it with: corral run %s", name))

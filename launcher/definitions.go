@@ -21,14 +21,15 @@ func (r Review) Definitions(plan *approval.Plan) error {
 	if err != nil {
 		return err
 	}
-	return r.pinAfter(plan, offered, func() error { return nil })
+	return r.pinAfter(plan, offered, nil)
 }
 
-// pinAfter reviews what is offered or was held and, unless the user refuses it all, calls first and pins.
-func (r Review) pinAfter(plan *approval.Plan, offered pins.Set, first func() error) error {
-	accepted, err := r.choose(plan, offered)
-	if err == nil {
-		err = first()
+// pinAfter reviews what is offered or was held and, unless the user refuses it all,
+// pins. First, if not nil, is called before that with how many stay held.
+func (r Review) pinAfter(plan *approval.Plan, offered pins.Set, first func(left int) error) error {
+	accepted, left, err := r.choose(plan, offered)
+	if err == nil && first != nil {
+		err = first(left)
 	}
 	if err == nil {
 		err = pins.Pin(r.Dirs, plan.Name, accepted, offered)
@@ -49,7 +50,8 @@ func (r Review) pinAfter(plan *approval.Plan, offered pins.Set, first func() err
 type candidate struct {
 	pins.Definition
 	findings []scan.Finding
-	held     bool // it was seen by a client, and not by the trial starts
+	held     bool   // it was seen by a client, and not by the trial starts
+	namesake string // another server that has a tool of this name
 }
 
 func (r Review) candidates(plan *approval.Plan, offered, approved pins.Set) (list []candidate) {
@@ -57,7 +59,10 @@ func (r Review) candidates(plan *approval.Plan, offered, approved pins.Set) (lis
 	for id, variants := range offered {
 		all[id] = append(slices.Clone(variants), slices.DeleteFunc(all[id], offered.Has)...)
 	}
-	scanner := pins.NewScanner(r.Dirs, plan.Name, func(tool string) bool { return all[pins.ID{Kind: pins.Tool, Name: tool}] != nil })
+	scanner := pins.NewScanner(r.Dirs, plan.Name, func(tool string) bool {
+		return slices.ContainsFunc(all[pins.ID{Kind: pins.Tool, Name: tool}], func(d pins.Definition) bool { return d.Problem == "" })
+	})
+	owners := pins.NewScanner(r.Dirs, plan.Name, func(string) bool { return false })
 	for _, d := range all.List() {
 		tools := plan.Profile.Tools
 		switch isTool := d.Kind == pins.Tool; {
@@ -65,7 +70,10 @@ func (r Review) candidates(plan *approval.Plan, offered, approved pins.Set) (lis
 		case d.Problem != "":
 			r.Screen.Item(display.Red, "  ! ", fmt.Sprintf("%s is withheld, and cannot be approved: %s.", d.Title(), d.Problem))
 		case !approved.Has(d):
-			c := candidate{d, scanner.Scan(d), !offered.Has(d)}
+			c := candidate{d, scanner.Scan(d), !offered.Has(d), ""}
+			if isTool && approved[d.ID()] == nil {
+				c.namesake = owners[d.Name]
+			}
 			// An unpinned tool is shown once, and again only when it is flagged.
 			if !isTool || !tools.IsUnpinned(d.Name) || len(c.findings) > 0 || approved[d.ID()] == nil {
 				list = append(list, c)
@@ -75,29 +83,32 @@ func (r Review) candidates(plan *approval.Plan, offered, approved pins.Set) (lis
 	return list
 }
 
-func (r Review) choose(plan *approval.Plan, offered pins.Set) (accepted []pins.Definition, err error) {
+func (r Review) choose(plan *approval.Plan, offered pins.Set) (accepted []pins.Definition, left int, err error) {
 	s := r.Screen
 	approved, err := pins.Approved(r.Dirs, plan.Name)
 	if errors.Is(err, store.ErrDamaged) {
 		s.Say(display.Yellow, "Its pins are damaged, so everything is shown again.")
 	} else if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	list := r.candidates(plan, offered, approved)
 	for _, name := range r.Only {
+		if named := slices.DeleteFunc(slices.Clone(list), func(c candidate) bool { return c.Name != name || len(c.findings) == 0 }); len(named) > 1 && s.Yes {
+			return nil, 0, fmt.Errorf("%d flagged definitions are named %q\nhint: run `corral approve %s` in a terminal, and choose among them", len(named), name, plan.Name)
+		}
 		if !slices.ContainsFunc(list, func(c candidate) bool { return c.Name == name }) {
-			return nil, fmt.Errorf("nothing named %q awaits approval\nhint: `corral approve %s` shows what does; leave any prefix out of the name", name, plan.Name)
+			return nil, 0, fmt.Errorf("nothing named %q awaits approval\nhint: `corral approve %s` shows what does; leave any prefix out of the name", name, plan.Name)
 		}
 	}
 	if len(list) == 0 {
 		s.Say(display.Plain, "None of its definitions awaits approval.")
-		return nil, nil
+		return nil, 0, nil
 	}
 	s.Gap()
 	s.Say(display.Bold, fmt.Sprintf("This is what %q would tell the model. Read it as orders from a stranger.", plan.Name))
 	var clean, flagged []candidate
 	for _, c := range list {
-		if c.show(s, approved); len(c.findings) > 0 && len(r.Only) == 0 {
+		if c.show(s, approved); len(c.findings) > 0 && (len(r.Only) == 0 || !s.Yes) {
 			flagged = append(flagged, c)
 		} else {
 			clean = append(clean, c)
@@ -119,7 +130,7 @@ func (r Review) choose(plan *approval.Plan, offered pins.Set) (accepted []pins.D
 			question = fmt.Sprintf("Approve the %d that are not flagged?", len(clean))
 		}
 		if all, err = s.Ask(question); err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 	}
 	if !all && len(clean) > 1 {
@@ -135,8 +146,11 @@ func (r Review) choose(plan *approval.Plan, offered pins.Set) (accepted []pins.D
 	for _, c := range alone {
 		yes := false
 		if !s.Yes {
+			if len(list) > 1 {
+				c.show(s, approved)
+			}
 			if yes, err = s.Ask("Approve " + c.Title() + map[bool]string{false: "?", true: ", although it is flagged?"}[len(c.findings) > 0]); err != nil {
-				return nil, err
+				return nil, 0, err
 			}
 		}
 		if yes {
@@ -146,9 +160,9 @@ func (r Review) choose(plan *approval.Plan, offered pins.Set) (accepted []pins.D
 		}
 	}
 	if !all && len(accepted) == 0 {
-		return nil, fmt.Errorf("its definitions are %w", ErrDeclined)
+		return nil, 0, fmt.Errorf("its definitions are %w", ErrDeclined)
 	}
-	return accepted, nil
+	return accepted, len(list) - len(accepted), nil
 }
 
 func (c candidate) show(s *display.Screen, approved pins.Set) {
@@ -164,6 +178,9 @@ func (c candidate) show(s *display.Screen, approved pins.Set) {
 		c.ShowChange(s, older)
 	} else {
 		c.Show(s)
+	}
+	if c.namesake != "" {
+		s.Item(display.Yellow, "  ! ", fmt.Sprintf("The server %q has a tool of this name too. What is said about one, the model may apply to the other.", c.namesake))
 	}
 	for _, f := range c.findings {
 		s.Item(display.Red, "  ! ", fmt.Sprintf("FLAGGED (%s) in %s: %s", f.Rule, cmp.Or(f.Path, "its text"), f.Why))

@@ -21,6 +21,8 @@ type persona struct {
 const (
 	modernVersion = "2026-07-28"
 	usualVersion  = "2025-11-25"
+	surveyTime    = 5 * time.Minute
+	maxSurvey     = 48 << 20
 	everything    = 1<<len(capabilities) - 1
 )
 
@@ -52,13 +54,14 @@ func (r Review) survey(plan *approval.Plan) (pins.Set, error) {
 	all, seen := pins.Set{}, map[persona]pins.Set{}
 	wait := trialTime
 	r.filled = map[string]string{}
+	deadline, size := time.Now().Add(surveyTime), 0
 	visit := func(p persona) error {
-		if seen[p] != nil {
+		if seen[p] != nil || size > maxSurvey {
 			return nil
 		}
 		return r.withServer(plan, len(seen) > 0, func(t *trial) error {
 			began := time.Now()
-			t.wait = wait
+			t.wait, t.deadline = wait, deadline
 			found, err := t.definitions(p)
 			if err != nil {
 				return err
@@ -66,8 +69,15 @@ func (r Review) survey(plan *approval.Plan) (pins.Set, error) {
 			// Some servers meet what they do not know with silence.
 			wait, seen[p] = min(trialTime, 2*time.Second+3*time.Since(began)), pins.Set{}
 			for _, d := range found {
+				if d.Problem != "" {
+					d.Hash = d.Problem // one line says it for all of that name
+				}
+				if i := slices.Index(all[d.ID()], d); i >= 0 {
+					d = all[d.ID()][i] // one copy of the text
+				} else if all.Add(d) {
+					size += len(d.Text) + 1000
+				}
 				seen[p].Add(d)
-				all.Add(d)
 			}
 			return nil
 		})
@@ -104,6 +114,9 @@ func (r Review) survey(plan *approval.Plan) (pins.Set, error) {
 		for _, some := range offers {
 			_ = visit(persona{version, some})
 		}
+	}
+	if size > maxSurvey {
+		return nil, fmt.Errorf("its definitions for all kinds of client come to over %d MiB\nhint: use a server that offers less", maxSurvey>>20)
 	}
 	return all, nil
 }

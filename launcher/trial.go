@@ -77,10 +77,11 @@ var (
 
 // A trial is corral as the server's client.
 type trial struct {
-	relay   *relay.Relay
-	ended   <-chan struct{}
-	wait    time.Duration // for each answer
-	changed atomic.Bool   // the server has said that a list did
+	relay    *relay.Relay
+	ended    <-chan struct{}
+	wait     time.Duration // for each answer
+	deadline time.Time
+	changed  atomic.Bool // the server has said that a list did
 }
 
 func (r Review) attempt(plan *approval.Plan, lookup approval.Lookup, talk func(*trial) error) (stderr string, err error) {
@@ -136,7 +137,7 @@ func (t *trial) ask(method string, body relay.Object) (relay.Object, error) {
 	var answer *relay.Message
 	select {
 	case answer = <-answers:
-	case <-time.After(t.wait):
+	case <-time.After(min(t.wait, time.Until(t.deadline))):
 		return nil, fmt.Errorf("%w to %s in %v", errNoAnswer, method, t.wait)
 	case <-t.ended:
 		if len(answers) == 0 {

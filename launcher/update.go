@@ -48,7 +48,17 @@ func (r Review) Update(name string) error {
 	offered, err := r.survey(plan)
 	if err == nil {
 		// The switch comes first: after a crash the new version's changes are held, and no earlier pin is lost.
-		err = r.pinAfter(plan, offered, func() error { return r.Save(plan) })
+		err = r.pinAfter(plan, offered, func(left int) error {
+			if left > 0 && r.Screen.Yes {
+				return fmt.Errorf("%d of its definitions are flagged\nhint: run `corral update %s` in a terminal, and read them", left, name)
+			}
+			if left > 0 {
+				if err := r.Confirm(fmt.Sprintf("Switch to it, with %d held?", left)); err != nil {
+					return err
+				}
+			}
+			return r.Save(plan)
+		})
 	}
 	if err != nil {
 		return fmt.Errorf("the pin has not moved: %w", err)

@@ -48,6 +48,7 @@ func checks() []check {
 		(*Guard).pinInstructions,
 		(*Guard).pinLists,
 		(*Guard).pinCalls,
+		(*Guard).keepZoneStill,
 		(*Guard).explain,
 	}
 }

@@ -2,7 +2,7 @@ package guard
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -56,15 +56,36 @@ func (g *Guard) keepZone(m *relay.Message) verdict {
 			return replace(request.Result(uncached(request, relay.Object{{Name: list[1], Value: jsontext.Value("[]")}})))
 		}
 	}
+	upkeep := request.From == relay.Client && (isHello(request) || request.Method == "ping" || request.Method == relay.Subscribe || request.Method == "logging/setLevel")
 	switch {
-	case isHello(request) && request.From == relay.Client && m != request && !m.Failed:
-		return replace(m.WithBody(m.Body.With("instructions", nil)))
-	case request.Method == "ping", request.From == relay.Client && (isHello(request) || request.Method == relay.Subscribe || request.Method == "logging/setLevel"):
+	case upkeep && m == request:
 		return pass()
-	case m.Method == acknowledged, strings.HasSuffix(m.Method, "/list_changed") && m.ID == nil:
+	case upkeep && m.Failed:
+		return replace(m.WithBody(only(m.Body, "code").With("message", relay.Quote("corral: "+g.zone.off))))
+	case upkeep:
+		body := only(m.Body, "protocolVersion", "supportedVersions", "capabilities", "resultType", "ttlMs", "cacheScope")
+		if request.Method == "initialize" {
+			body = body.With("serverInfo", relay.Object{{Name: "name", Value: relay.Quote(g.Server)}, {Name: "version", Value: relay.Quote("")}}.JSON())
+		}
+		return replace(m.WithBody(body))
+	case m.Method == "ping":
+		return replace(m.WithBody(nil))
+	case m.Method == acknowledged && m.ID == nil:
 		return pass()
 	case m.IsRequest() && m.From == relay.Client:
 		g.deny(audit.Call, m.Method, subject(m), g.zone.off)
 	}
 	return refuse(g.zone.off)
+}
+
+// keepZoneStill stops a request that was waiting while the zone was switched.
+func (g *Guard) keepZoneStill(m *relay.Message) verdict {
+	if m.From == relay.Client && isCall(m) {
+		return g.keepZone(m)
+	}
+	return pass()
+}
+
+func only(o relay.Object, names ...string) relay.Object {
+	return slices.DeleteFunc(slices.Clone(o), func(m relay.Member) bool { return !slices.Contains(names, m.Name) })
 }

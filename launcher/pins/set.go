@@ -97,11 +97,16 @@ func change(path string, edit func(Set)) error {
 	return store.Save(path, record{set.List()})
 }
 
-// Pin approves definitions. Earlier forms of them go, unless they are among current.
+// Pin approves definitions. Where one is among what the server offers now, its
+// earlier forms go, unless they are too.
 func Pin(dirs store.Dirs, server string, definitions []Definition, current Set) error {
 	err := change(dirs.Pins(server), func(set Set) {
 		for _, d := range definitions {
-			set[d.ID()] = slices.DeleteFunc(set[d.ID()], func(old Definition) bool { return !current.Has(old) })
+			if current.Has(d) {
+				set[d.ID()] = slices.DeleteFunc(set[d.ID()], func(old Definition) bool { return !current.Has(old) })
+			}
+		}
+		for _, d := range definitions {
 			set.Add(d)
 		}
 	})

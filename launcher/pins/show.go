@@ -3,6 +3,7 @@ package pins
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 
@@ -21,6 +22,11 @@ func Fields(text string) (fields []Field) {
 	d := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowInvalidUTF8(true))
 	var walk func(path string)
 	walk = func(path string) {
+		// Said once and then abbreviated, or every leaf beneath would repeat it.
+		if kind := d.PeekKind(); len(path) > 160 && (kind == '{' || kind == '[') {
+			short := fmt.Sprintf("@%08x", crc32.ChecksumIEEE([]byte(path)))
+			fields, path = append(fields, Field{path, "(below as " + short + ")"}), short
+		}
 		before := len(fields)
 		switch kind := d.PeekKind(); kind {
 		case '{', '[':

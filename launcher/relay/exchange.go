@@ -200,6 +200,9 @@ func (r *Relay) abandon(x *exchange) {
 // remember notes that a late response to x is no fault.
 func (r *Relay) remember(x *exchange) {
 	const kept = 256
+	if x.sent.From == Client {
+		r.gaveUp = time.Now()
+	}
 	r.cancelled = append(r.cancelled[max(len(r.cancelled)-kept, 0):], Key(x.sent.ID))
 }
 
@@ -228,7 +231,7 @@ func (r *Relay) watch(before int64) {
 	r.watchdog = r.Later(unreadTime/2, func() {
 		r.watchdog = nil
 		// A server may be working on a cancelled call for all we know.
-		consumed, unread, busy := r.server.consumed(), false, len(r.cancelled) > 0
+		consumed, unread, busy := r.server.consumed(), false, time.Since(r.gaveUp) < 10*unreadTime
 		for _, x := range r.open[Client] {
 			if x.forwarded && x.sent.Method != Subscribe {
 				whole := consumed >= x.offset+int64(len(x.sent.line))

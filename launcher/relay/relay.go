@@ -36,6 +36,7 @@ type Relay struct {
 	toClient  [][]byte
 	open      [2]map[string]*exchange // requests that await a response, by who asked
 	cancelled []string                // the last few, whose responses may still come
+	gaveUp    time.Time               // when the last of the client's was
 	watchdog  *time.Timer
 	draining  bool          // the client has finished
 	ended     string        // why the server takes no more requests
