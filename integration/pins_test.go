@@ -209,7 +209,7 @@ func TestListThatDependsOnTheClient(t *testing.T) {
 		`],"2024-11-05":[`+tool("old", "Old.")+`],"2025-03-26":[`+tool("old", "Less old.")+`],"2026-07-28":[`+tool("new", "New.")+`]}`)
 	u.approve("s")
 	for _, e := range []era{"2024-11-05", "2025-03-26", "2025-06-18", legacy, modern} {
-		for _, offers := range []mcp.ClientCapabilities{{}, {RootsV2: &mcp.RootCapabilities{}}, {Elicitation: &mcp.ElicitationCapabilities{}}} {
+		for _, offers := range []mcp.ClientCapabilities{{}, {RootsV2: &mcp.RootCapabilities{}}, {Elicitation: &mcp.ElicitationCapabilities{}}} { //nolint:staticcheck // clients still offer roots
 			names := u.connectWith(e, &mcp.ClientOptions{Capabilities: &offers}, "corral", "run", "s").names()
 			holds(t, names, "e")
 			lacks(t, names, "corral")
@@ -325,7 +325,7 @@ func TestZones(t *testing.T) {
 		same(t, u.connect("work", e).InitializeResult().Instructions, "")
 		same(t, u.connect("play", e).names(), "b")
 		same(t, u.connect("always", e).names(), "c")
-		same(t, u.corral("zone", "wrok").code, 1)
+		same(t, u.corral("zone", "elsewhere").code, 1)
 		u.mustRun("corral", "zone", "--all")
 		eventually(t, "it is on again", func() bool { return work.names() == "a" })
 		work.accepts("a", "{}")

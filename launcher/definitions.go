@@ -116,7 +116,7 @@ func (r Review) choose(plan *approval.Plan, offered pins.Set) (accepted []pins.D
 	}
 	if len(r.Only) == 0 {
 		for _, d := range approved.List() {
-			if offered[d.ID()] == nil && approved[d.ID()][0].Hash == d.Hash {
+			if len(offered) > 0 && offered[d.ID()] == nil && approved[d.ID()][0].Hash == d.Hash {
 				s.Say(display.Dim, "No longer offered: "+d.Title())
 			}
 		}

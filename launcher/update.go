@@ -61,7 +61,7 @@ func (r Review) Update(name string) error {
 		})
 	}
 	if err != nil {
-		return fmt.Errorf("the pin has not moved: %w", err)
+		return fmt.Errorf("the update did not finish: %w", err)
 	}
 	r.Screen.Say(display.Green, fmt.Sprintf("%q now runs %s, from its next start.", name, plan.Title()))
 	return nil

@@ -1,6 +1,7 @@
 package denials
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 )
@@ -41,6 +42,12 @@ var own = [...]string{"~/.config", "~/.local", "~/.local/share", "~/.local/state
 func (j *Journal) routine(action, path string) bool {
 	if strings.Contains(path+"/", "/__pycache__/") { // Python caches bytecode where it can
 		return true
+	}
+	// A recursive mkdir tries the deepest folder first, and then makes them all in the private home.
+	if action == "write" && strings.HasPrefix(path, j.access.Home+"/.") && !j.access.Reads(path) {
+		if _, err := os.Lstat(path); err != nil || j.covers("~/.cache", path) {
+			return true
+		}
 	}
 	rows := attempts[:]
 	if action == "stat" || action == "read" {

@@ -18,6 +18,7 @@ type pinning struct {
 	approved pins.Set // nil until it is needed
 	damaged  bool
 	scanner  pins.Scanner
+	clean    map[string]string // the hash of each unpinned tool at its last scan
 	lists    map[pins.Kind]*list
 	// instructions are the server's if they were withheld.
 	instructions *pins.Definition
@@ -59,7 +60,7 @@ func (p *pinning) forgetLists() {
 func (g *Guard) reloadPins() bool {
 	before := g.pins.approved
 	approved, err := pins.Approved(g.Dirs, g.Server)
-	g.pins.approved, g.pins.damaged, g.pins.scanner = approved, err != nil, nil
+	g.pins.approved, g.pins.damaged, g.pins.scanner, g.pins.clean = approved, err != nil, nil, map[string]string{}
 	if err != nil {
 		g.deny(audit.Definition, "load", "", strings.Replace(err.Error(), "\nhint: ", "; ", 1))
 	}
@@ -86,8 +87,14 @@ func (g *Guard) objection(d pins.Definition, siblings map[string]int) string {
 				return siblings[tool] > 0 || g.pins.approved[pins.ID{Kind: pins.Tool, Name: tool}] != nil
 			})
 		}
+		if g.pins.clean[d.Name] == d.Hash {
+			return ""
+		}
 		if findings := g.pins.scanner.Scan(d); len(findings) > 0 {
 			return fmt.Sprintf("it is unpinned, and flagged (%s): sha256 %s", findings[0].Rule, d.Hash)
+		}
+		if len(g.pins.clean) < 100 {
+			g.pins.clean[d.Name] = d.Hash
 		}
 		return ""
 	case len(older) > 0:
