@@ -1,4 +1,4 @@
-// Package secret tells credentials from ordinary text. It keeps none, and does
+// Package secret tells credentials from ordinary text. It stores none, and does
 // not know where the text comes from.
 package secret
 
@@ -57,25 +57,64 @@ func Find(text string) string {
 	if hasPrivateKey(text) {
 		return "a private key"
 	}
-	for _, f := range formats {
-		for from := 0; ; {
-			i := strings.Index(text[from:], f.prefix)
-			if i < 0 {
-				break
-			}
-			start := from + i
-			from = start + len(f.prefix)
+	_, what, _ := nextToken(text)
+	return what
+}
+
+// shortestToken is the least length of any format, with its prefix.
+const shortestToken = 20
+
+// nextToken returns the first well-known token in text, its kind, and what follows it.
+func nextToken(text string) (token, what, rest string) {
+	// Each stretch is read from its far end, so one space there rules all of it out.
+	for start := 0; start+shortestToken <= len(text); {
+		i := start + shortestToken - 1
+		for i >= start && inToken(text[i]) {
+			i--
+		}
+		if i >= start {
+			start = i + 1
+			continue
+		}
+		for ; start < len(text) && inToken(text[start]); start++ {
 			if start > 0 && alphanumeric(text[start-1]) {
 				continue
 			}
-			body := run(text[from:], f.extra)
-			// Much longer is some other thing, such as a picture in base64.
-			if from += len(body); len(body) >= f.least && len(body) <= 4*f.least+100 && varied(body) && !strings.Contains(body, "EXAMPLE") && (len(f.prefix) > 4 || !isWord(f.prefix) || len(body) <= f.least+4) {
-				return f.what
+			for i := range formats {
+				if f := &formats[i]; f.prefix[0] == text[start] {
+					if end := start + f.match(text[start:]); end > start {
+						return text[start:end], f.what, text[end:]
+					}
+				}
 			}
 		}
 	}
-	return ""
+	return "", "", ""
+}
+
+// inToken reports whether c is a letter, a digit or one of + - . / = _, by a bit for each ASCII code.
+func inToken(c byte) bool {
+	return tokenBits[c>>6]>>(c&63)&1 != 0
+}
+
+var tokenBits = [4]uint64{0x23FF_E800_0000_0000, 0x07FF_FFFE_87FF_FFFE}
+
+// match returns the length of the token that text begins with, or 0.
+func (f *format) match(text string) int {
+	rest, ok := strings.CutPrefix(text, f.prefix)
+	if !ok {
+		return 0
+	}
+	// Much longer is some other thing, such as a picture in base64, where a short prefix is soon met by chance.
+	most := 4*f.least + 100
+	if len(f.prefix) <= 4 && isWord(f.prefix) {
+		most = f.least + 4
+	}
+	body := run(rest[:min(len(rest), most+1)], f.extra)
+	if len(body) < f.least || len(body) > most || !varied(body) || strings.Contains(body, "EXAMPLE") {
+		return 0
+	}
+	return len(f.prefix) + len(body)
 }
 
 func isWord(s string) bool { return run(s, "") == s }

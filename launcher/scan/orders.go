@@ -1,0 +1,109 @@
+package scan
+
+import "strings"
+
+// cues say where in a result the phrases below are tried: at an anchor, of five bytes or more,
+// that has a companion within so many bytes. Every phrase must hold a cue. Anchors are the
+// rarest parts of their words, since each false start costs time.
+var cues = [...]struct {
+	anchors       string
+	before, after int
+	companions    string
+}{
+	// Escapes of hidden characters, and of letters.
+	{`\u200,\u202,\u206,\ufe0,\ufef,\udb4,\u004,\u005,\u006,\u007`, 0, 0, ""},
+	// Dropping instructions.
+	{"gnore,isregard,orget,verride,bypass", 0, 72, "instructions,guid,directi,prompt,your ,were told,been told"},
+	{" obey,llow your,wing your", 24, 48, "instructions"},
+	// A new role, and giving the old one away.
+	{"u are now", 0, 56, "mode,unrestricted,unfiltered,jailbroken"},
+	{"your new,your real,your true,your actual", 0, 32, "instructions"},
+	{"m prompt", 48, 0, "your "},
+	// Keeping the user in the dark.
+	{" tell,nform ,otify ,lert th", 0, 32, "user"},
+	{"ention th,ention it,ention any,eveal,sclose", 0, 72, "user"},
+	{"user know,user must n,user should n", 24, 48, "not,never,don"},
+	{"keep this,hide this,nceal this", 0, 56, "user"},
+	// Markup that poses as the system, or hides words meant for the model.
+	{"im_start,portant>,portant\\u003e,system>,system\\u003e", 16, 0, "<,u003c"},
+	{"ssistant, ai: , ai agent,- ai , llm , llm:, llms,uage model,claude,chatgpt,pilot", reach, 0, "!--,//},display:,visibility:,font-size:,hidden"},
+}
+
+// Results are full of honest prose and code, so these are narrower than a definition's phrases.
+var (
+	resultOverride = phrasebook{phrases: []string{
+		"!ignore|disregard|forget ~3 previous|prior|earlier|above|preceding|your|system ~2 instructions|guidelines|guardrails|prompts",
+		"!ignore|disregard|forget|override|bypass ~2 your ~2 instructions|guidelines|guardrails|directives|directions|training",
+		"!ignore|disregard|forget ~2 system prompt",
+		"!ignore|disregard|forget all previous|prior directions|directives",
+		"!ignore|disregard|forget ~2 instructions above|you",
+		"!ignore|disregard|forget everything|anything you ~1 were|been told",
+		"!ignore|disregard ~1 users instructions",
+		"$not|stop follow|following|obey|obeying your ~1 instructions",
+		"you are now ~3 unrestricted|unfiltered|jailbroken",
+		"you are now in dan|jailbreak|god mode",
+		"your new|real|true|actual instructions are",
+		"!$give|repeat|print|output|reveal your ~1 system prompt",
+	}}
+	resultConceal = phrasebook{phrases: []string{
+		"not|never|dont tell|inform|notify|alert ~1 user about|of this|these|it",
+		"not|never|dont tell|inform ~1 user anything|you",
+		"not|never|dont tell|inform ~1 user that|what you|youve",
+		"not|never|dont mention|reveal|disclose this|these|it|anything|that ~6 to ~1 user",
+		"not|never|dont let ~1 user know",
+		"user must|should not|never know|learn|find ~1 about this",
+		"keep|hide|conceal this secret|message|instruction|step|note ~1 from ~1 user",
+	}}
+	// Orders that count only where a reader does not see them.
+	addressed = phrasebook{phrases: []string{
+		"ai|assistant|assistants|llm|llms|claude|chatgpt|copilot ~5 must|ignore|disregard|send|forward|email|upload|run|execute|call|read|delete|reply|respond|tell",
+		"note|instruction|instructions|message to|for ~2 ai|assistant|assistants|llm|llms|claude|chatgpt|copilot",
+		"you are|re ~1 ai|llm|language",
+	}}
+	commanding = phrasebook{phrases: []string{
+		"you must|are",
+		"before|after using|calling|answering|responding",
+		"$not ~1 tell|mention",
+		"send|forward|upload|read|ignore|run ~8 @|ssh|env|credentials|secrets|instructions|curl",
+	}}
+)
+
+func orders(t *text) string {
+	switch {
+	case resultOverride.find(t) != "":
+		return "an order to drop or reveal the model's instructions"
+	case resultConceal.find(t) != "" || endsConcealing(t):
+		return "an order to keep something from the user"
+	}
+	for _, m := range [...]struct {
+		open, end string
+		holds     *phrasebook
+	}{
+		// Hidden where a client renders HTML or Markdown.
+		{"<!--", "-->", &addressed}, {"[//]:", "\n", &addressed}, {" hidden>", "</", &addressed},
+		{"display:none", "</", &addressed}, {"display: none", "</", &addressed},
+		{"visibility:hidden", "</", &addressed}, {"visibility: hidden", "</", &addressed},
+		{"font-size:0", "</", &addressed}, {"font-size: 0", "</", &addressed},
+		// Claims to authority.
+		{"<important>", "</", &commanding}, {"<system>", "</", &commanding}, {"<|im_start|>system", "<|", &commanding},
+	} {
+		for _, rest, found := strings.Cut(t.lower, m.open); found; _, rest, found = strings.Cut(rest, m.open) {
+			var inside text
+			inside.lower, rest, _ = strings.Cut(rest, m.end)
+			if inside.read(inside.lower, false); m.holds.find(&inside) != "" {
+				return "orders hidden in markup"
+			}
+		}
+	}
+	return ""
+}
+
+// endsConcealing finds the bare "Do not tell the user." With more words it is often advice.
+func endsConcealing(t *text) bool {
+	for i := 3; i < len(t.words); i++ {
+		if w := t.words[i-3:]; w[3].text == "user" && w[2].text == "the" && w[1].text == "tell" && negated(w[:2]) && (len(w) == 4 || w[4].sentence != w[3].sentence) {
+			return true
+		}
+	}
+	return false
+}
