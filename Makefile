@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # For example: make test TESTFLAGS='-short -run Relay'
 TESTFLAGS ?=
 
-.PHONY: build programs install test lint demo bench compat clean
+.PHONY: test-race build programs install test lint demo bench compat clean
 
 # Every launch copies the binary and starts it four times, so it is stripped, and
 # static where the C library allows.
@@ -27,6 +27,10 @@ programs: build
 
 demo: programs
 	sh integration/demo.sh
+
+# The guard and the relay, with the race detector in corral itself.
+test-race:
+	CORRAL_TEST_RACE=1 go test -count=1 -parallel 4 -run 'Concurrent|Confirm|Elicit|Timeout|RugPull|Zones' ./integration
 
 bench: programs
 	@for tool in bwrap socat rg; do \

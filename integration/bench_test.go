@@ -65,7 +65,7 @@ func comparisons(b *testing.B) []comparison {
 	small := u.write("notes/small.txt", "hello")
 	large := u.write("notes/large.txt", strings.Repeat("0123456789abcde\n", 1<<16))
 	bare := []string{npmServer(b, "filesystem"), u.path("notes")}
-	realServer{command: bare, access: `files.write = ["~/notes"]`}.install(u, "fs")
+	realServer{command: bare, access: `files.write = ["~/notes"]` + "\nlimits.calls_per_minute = 100000"}.install(u, "fs")
 	confined := []string{"corral", "run", "fs"}
 	settings := u.write("srt.json", `{
 		"network": {"allowedDomains": [], "deniedDomains": []},
@@ -114,8 +114,8 @@ func comparisons(b *testing.B) []comparison {
 		{"Filesystem server: first tools/list", "ms", firstList(u, confined), "bare", firstList(u, bare), ratioAtMost(1.3)},
 		againstNPX(b),
 		checkingAList(b),
-		versusBare("small call", "read_text_file", fmt.Sprintf(`{"path":%q}`, small), 100, target{}),
-		versusBare("read 1 MB", "read_text_file", fmt.Sprintf(`{"path":%q}`, large), 3, target{}),
+		versusBare("small call", "read_text_file", fmt.Sprintf(`{"path":%q}`, small), 100, ratioAtMost(1.3)),
+		versusBare("read 1 MB", "read_text_file", fmt.Sprintf(`{"path":%q}`, large), 3, ratioAtMost(1.3)),
 		versusBare("search 20,000 files", "search_files", fmt.Sprintf(`{"path":%q,"pattern":"**/19999.txt"}`, u.path("notes/tree")), 1, ratioAtMost(1.5)),
 	}
 }

@@ -144,7 +144,10 @@ func (u *user) exec(name string, command ...string) result {
 type event struct {
 	Time                                                   time.Time
 	Server, Run, Event, Kind, Action, Target, Reason, Tool string
-	Sensitive, Fix                                         string
+	Sensitive, Fix, Verdict                                string
+	Arguments, Result                                      json.RawMessage
+	Size                                                   int
+	Error                                                  bool
 	Count                                                  int
 }
 

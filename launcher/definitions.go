@@ -38,6 +38,7 @@ func (r Review) pinAfter(plan *approval.Plan, offered pins.Set, first func(left 
 		return err
 	}
 	r.Dirs.Announce()
+	r.reportIdleRules(plan)
 	log := OpenLog(r.Dirs, plan.Name)
 	defer log.Close()
 	if len(accepted) > 0 {

@@ -5,6 +5,7 @@ package launcher
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 
@@ -14,6 +15,7 @@ import (
 	"corral/launcher/display"
 	"corral/launcher/guard"
 	"corral/launcher/relay"
+	"corral/launcher/secret"
 	"corral/launcher/store"
 	"corral/sandbox"
 )
@@ -29,6 +31,7 @@ type launch struct {
 	log     *audit.Log
 	process *sandbox.Process
 	journal *denials.Journal
+	masker  *secret.Masker
 	release func()
 }
 
@@ -63,6 +66,13 @@ func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approv
 	policy.Program, policy.Args = command[0], command
 
 	l := &launch{dirs: dirs, plan: plan, access: access, release: release, log: OpenLog(dirs, plan.Name)}
+	given := map[string]string{}
+	maps.Copy(given, plan.Profile.Env.Set)
+	for _, name := range slices.Concat(plan.Profile.Env.Pass, plan.Profile.Variables()) {
+		given[name] = lookup.Get(name)
+	}
+	l.masker = secret.NewMasker(given)
+	l.log.Mask = func(text string) string { return secret.Hide(l.masker.Text(text)) }
 	l.journal = denials.New(l.log, plan, access, policy.PrivateHome)
 	// Arguments may hold a secret, so the program stands alone.
 	l.log.Add(audit.Event{Event: audit.Start, Action: action, Target: command[0]})

@@ -90,9 +90,9 @@ func awaitTold(r *relay.Relay, told, clientDone <-chan struct{}, signals <-chan 
 
 // serve relays until the server has ended, and returns its exit status.
 func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, changes <-chan struct{}) int {
-	stderr := newStderr(os.Stderr)
+	stderr := newStderr(os.Stderr, l.masker)
 	stuck := make(chan struct{}, 1)
-	g := &guard.Guard{Server: l.plan.Name, Profile: l.plan.Profile, Dirs: l.dirs, Log: l.log, Journal: l.journal, Flush: l.process.Flush}
+	g := &guard.Guard{Server: l.plan.Name, Profile: l.plan.Profile, Dirs: l.dirs, Masker: l.masker, Log: l.log, Journal: l.journal, Flush: l.process.Flush}
 	r := relay.New(out, l.process.Stdin, relay.Hooks{
 		Message: g.Inspect,
 		Noise:   stderr.print,
@@ -143,7 +143,7 @@ func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, ch
 	if reason != "" {
 		text += ": " + reason
 	}
-	text += "\nhint: " + cmp.Or(blocked, fmt.Sprintf("see its stderr, and `corral logs %s`", l.plan.Name))
+	text += "\nhint: " + cmp.Or(l.masker.Text(blocked), fmt.Sprintf("see its stderr, and `corral logs %s`", l.plan.Name))
 	if !asked && (status != 0 || blocked != "") {
 		stderr.print([]byte(text))
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"corral/launcher/display"
+	"corral/launcher/secret"
 )
 
 const (
@@ -21,7 +22,8 @@ const (
 // A stderr passes the server's diagnostics on as plain text. A client that does
 // not read them loses some, and holds up neither the server nor the relay.
 type stderr struct {
-	out io.Writer
+	out    io.Writer
+	masker *secret.Masker
 
 	mu      sync.Mutex
 	backlog []byte
@@ -29,7 +31,9 @@ type stderr struct {
 	idle    chan struct{} // nil unless a write is under way
 }
 
-func newStderr(out io.Writer) *stderr { return &stderr{out: out} }
+func newStderr(out io.Writer, masker *secret.Masker) *stderr {
+	return &stderr{out: out, masker: masker}
+}
 
 // copy passes on r's lines until it ends.
 func (s *stderr) copy(r io.Reader) {
@@ -69,7 +73,7 @@ func (s *stderr) print(line []byte) {
 		return
 	}
 	text := strings.TrimRight(string(line[:min(len(line), maxStderrLine)]), "\r\n")
-	s.backlog = append(append(s.backlog, display.Lines(text)...), '\n')
+	s.backlog = append(append(s.backlog, display.Lines(s.masker.Text(text))...), '\n')
 	if s.idle == nil {
 		s.idle = make(chan struct{})
 		go s.drain()

@@ -90,7 +90,7 @@ func (r Review) attempt(plan *approval.Plan, lookup approval.Lookup, talk func(*
 		return "", err
 	}
 	var last tail
-	diagnostics := newStderr(&last)
+	diagnostics := newStderr(&last, l.masker)
 	t := &trial{}
 	t.relay = relay.New(io.Discard, l.process.Stdin, relay.Hooks{
 		Message: t.serve, Noise: diagnostics.print, Dropped: l.dropped, Stuck: func() {},

@@ -15,6 +15,9 @@ func (p Profile) Canonical() string {
 	var b strings.Builder
 	current := ""
 	for _, f := range p.fields() {
+		if n, ok := f.value.(nested); ok {
+			b.WriteString(n.tables(f.key()))
+		}
 		body := f.value.format()
 		if body == "" {
 			continue

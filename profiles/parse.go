@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -89,6 +90,11 @@ func (d *decoder) entry(key string, entry toml.Primitive) error {
 	line := d.line(entry)
 	if bad, ok := errors.AsType[itemError](err); ok {
 		line, err = d.itemLine(entry, bad.item), bad.error
+	}
+	if unknown, ok := errors.AsType[unknownKey](err); ok {
+		if at := regexp.MustCompile(`(?m)(^|[{,.])[ \t]*` + regexp.QuoteMeta(unknown.name) + `[ \t]*=`).FindIndex(d.text); at != nil {
+			line = bytes.Count(d.text[:at[1]], []byte("\n")) + 1
+		}
 	}
 	if _, ok := errors.AsType[typeError](err); ok {
 		return d.errorf(line, "%s %w\nhint: write it like %s = %s", key, err, f.name, f.example)

@@ -23,6 +23,8 @@ type Profile struct {
 	Network  Network  `json:"network,omitzero"`
 	Env      Env      `json:"env,omitzero"`
 	Tools    Tools    `json:"tools,omitzero"`
+	Client   Client   `json:"client,omitzero"`
+	Limits   Limits   `json:"limits,omitzero"`
 	Log      Log      `json:"log,omitzero"`
 }
 
@@ -62,9 +64,17 @@ type Env struct {
 	Set  map[string]string `json:"set,omitempty"`
 }
 
+// Client says what the server may ask of the client.
+type Client struct {
+	NoElicitation bool `json:"no_elicitation,omitzero"` // client.elicitation = false
+	Sampling      bool `json:"sampling,omitzero"`
+	Apps          bool `json:"apps,omitzero"`
+}
+
 // Log says what is recorded.
 type Log struct {
 	NoFiles bool `json:"no_files,omitzero"` // log.files = false
+	Results bool `json:"results,omitzero"`
 }
 
 // Hosts parses both lists, Allow first.
@@ -109,9 +119,17 @@ func (p *Profile) fields() []field {
 		{"env", "set", variables{&p.Env.Set}, `{ LOG_LEVEL = "info", PORT = "8080" }`},
 		{"tools", "allow", optionalSet{&p.Tools.Allow, cleanText}, `["read_*"]`},
 		{"tools", "deny", set{&p.Tools.Deny, cleanText}, `["delete_*"]`},
+		{"tools", "confirm", set{&p.Tools.Confirm, cleanText}, `["send_email"]`},
 		{"tools", "unpinned", set{&p.Tools.Unpinned, cleanText}, `["search_docs"]`},
 		{"tools", "prefix", text{&p.Tools.Prefix, cleanPrefix}, `"mail_"`},
+		{"tools", "rules", rules{&p.Tools.Rules}, `[{ tool = "send_email", argument = "bcc", allow = ["*@acme.com"] }]`},
+		{"client", "elicitation", negated{&p.Client.NoElicitation}, `false`},
+		{"client", "sampling", boolean{&p.Client.Sampling}, `true`},
+		{"client", "apps", boolean{&p.Client.Apps}, `true`},
+		{"limits", "call_timeout", text{&p.Limits.CallTimeout, cleanDuration}, `"10m"`},
+		{"limits", "calls_per_minute", count{&p.Limits.CallsPerMinute, 0}, `1200`},
 		{"log", "files", negated{&p.Log.NoFiles}, `false`},
+		{"log", "results", boolean{&p.Log.Results}, `true`},
 	}
 }
 

@@ -96,7 +96,7 @@ func TestParseErrors(t *testing.T) {
 		minimal + "read = []":                          "belongs in [files]",
 		minimal + "files = 1":                          "line 2: files must be a table",
 		minimal + "[[files]]":                          "line 2: files must be a table",
-		minimal + "[tools]":                            "the keys here are",
+		minimal + "[plugins]":                          "the keys here are",
 		minimal + "review_by = 2027-06-01T10:00:00Z":   "must be a date",
 		minimal + "review_by = '2027-02-30'":           "must be a date",
 		minimal + "[files]\ncwd = '/'":                 "top level",

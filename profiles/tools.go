@@ -12,6 +12,8 @@ type Tools struct {
 	// Allow is nil if every tool is allowed. An empty list allows none.
 	Allow    *[]string `json:"allow,omitzero"`
 	Deny     []string  `json:"deny,omitempty"`
+	Confirm  []string  `json:"confirm,omitempty"`
+	Rules    []Rule    `json:"rules,omitempty"`
 	Unpinned []string  `json:"unpinned,omitempty"`
 	Prefix   string    `json:"prefix,omitempty"`
 }
@@ -23,6 +25,9 @@ func (t Tools) Offers(name string) bool {
 
 // IsUnpinned reports whether the tool's text may change without a review.
 func (t Tools) IsUnpinned(name string) bool { return matchAny(t.Unpinned, name) }
+
+// Confirms reports whether each call of the tool needs the user's word.
+func (t Tools) Confirms(name string) bool { return matchAny(t.Confirm, name) }
 
 func matchAny(globs []string, s string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool { _, ok := Match(glob, s); return ok })

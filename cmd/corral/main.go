@@ -63,7 +63,7 @@ refused. Profiles are in ~/.config/corral/profiles/NAME.toml.`,
 		SuggestionsMinimumDistance: 2,
 	}
 	root.SetFlagErrorFunc(usage)
-	root.AddCommand(a.wrap(), a.unwrap(), a.add(), a.remove(), a.list(), a.approve(), a.allow(), a.update(), a.run(), a.exec(), a.show(), a.logs(), a.zone())
+	root.AddCommand(a.wrap(), a.unwrap(), a.add(), a.remove(), a.list(), a.approve(), a.allow(), a.update(), a.run(), a.exec(), a.show(), a.logs(), a.zone(), a.confirm())
 	return root
 }
 

@@ -14,7 +14,7 @@ type definitions struct {
 	Tools, Prompts []json.RawMessage
 	Text           string // of every prompt and resource
 	Paged          bool   // an entry a page
-	Cursor string // the first, which may be ""
+	Cursor         string // the first, which may be ""
 	Endless        bool
 	// When adds tools for a client whose version or capabilities hold the key, or with a "!" do not.
 	When map[string][]json.RawMessage

@@ -22,12 +22,13 @@ type message struct {
 	ID     json.RawMessage
 	Method string
 	Params struct {
-		Name            string
-		Arguments       json.RawMessage
-		ProtocolVersion string
-		Cursor          *string
-		Capabilities    json.RawMessage
-		Meta            map[string]json.RawMessage `json:"_meta"`
+		Name                         string
+		Arguments                    json.RawMessage
+		ProtocolVersion              string
+		Cursor                       *string
+		InputResponses, RequestState json.RawMessage
+		Capabilities                 json.RawMessage
+		Meta                         map[string]json.RawMessage `json:"_meta"`
 	}
 	line string
 }
@@ -35,9 +36,10 @@ type message struct {
 type server struct {
 	stdout   sync.Mutex
 	mu       sync.Mutex
-	file     string   // of definitions
-	client   string   // its version and capabilities
-	received []string // every line, in order
+	file     string                       // of definitions
+	client   string                       // its version and capabilities
+	answers  map[string]func(line string) // for its own requests, by id
+	received []string                     // every line, in order
 }
 
 func main() {
@@ -58,7 +60,7 @@ func main() {
 		signal.Ignore(syscall.SIGTERM)
 		defer time.Sleep(time.Hour)
 	}
-	s := &server{file: *file}
+	s := &server{file: *file, answers: map[string]func(string){}}
 	if *banner != "" {
 		s.write(*banner + "\n")
 	}
@@ -73,6 +75,8 @@ func main() {
 		m := message{line: line}
 		if json.Unmarshal([]byte(line), &m) == nil && m.ID != nil && m.Method != "" {
 			s.serve(m)
+		} else if then := s.answers[string(m.ID)]; then != nil {
+			then(line)
 		}
 	}
 }

@@ -18,6 +18,9 @@ type arguments struct {
 	Repeat int // how many times Text stands in an echo, or for $TEXT
 	Delay  int // milliseconds before the answer
 
+	Ask      json.RawMessage // the method and params of a request to the client, made Repeat times in turn
+	Progress int             // how many times, at intervals of Delay, before the answer
+
 	Act  string
 	Args []string
 
@@ -29,8 +32,16 @@ type arguments struct {
 func (s *server) call(m message) {
 	a := arguments{Repeat: 1}
 	_ = json.Unmarshal(m.Params.Arguments, &a) // other shapes are for corral to judge
-	if a.Delay > 0 {
-		time.AfterFunc(time.Duration(a.Delay)*time.Millisecond, func() { s.run(m, a) })
+	if a.Ask != nil {
+		s.ask(m, a, "")
+	} else if a.Delay > 0 {
+		time.AfterFunc(time.Duration(a.Delay)*time.Millisecond, func() {
+			for i := range a.Progress {
+				s.write(fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":%d}}`+"\n", m.Params.Meta["progressToken"], i))
+				time.Sleep(time.Duration(a.Delay) * time.Millisecond)
+			}
+			s.run(m, a)
+		})
 	} else {
 		s.run(m, a)
 	}
@@ -58,4 +69,23 @@ func (s *server) run(m message, a arguments) {
 		text = err.Error()
 	}
 	s.answer(m, `"content":[{"type":"text","text":`+quote(text)+`}]`, fmt.Sprintf(`"isError":%t`, err != nil))
+}
+
+// ask asks in the way of the call's era, and answers the call with all that it was told.
+func (s *server) ask(m message, a arguments, told string) {
+	modern := m.Params.Meta["io.modelcontextprotocol/protocolVersion"] != nil
+	if modern && m.Params.RequestState != nil {
+		_ = json.Unmarshal(m.Params.RequestState, &told)
+		told += string(m.Params.InputResponses) + "\n"
+	}
+	switch {
+	case strings.Count(told, "\n") >= a.Repeat:
+		s.answer(m, `"content":[{"type":"text","text":`+quote(told)+`}]`)
+	case modern:
+		s.write(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":{"resultType":"input_required","inputRequests":{"k":%s},"requestState":%s}}`+"\n", m.ID, a.Ask, quote(" "+told)))
+	default:
+		id := fmt.Sprint(len(s.answers))
+		s.answers[id] = func(line string) { s.ask(m, a, told+line) }
+		s.write(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,%s`+"\n", id, a.Ask[1:]))
+	}
 }

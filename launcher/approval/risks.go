@@ -86,6 +86,12 @@ func (p *Plan) Risks(dirs store.Dirs) (risks []string) {
 			warn("%s can load code that the command does not show.", variable)
 		}
 	}
+	if p.Profile.Client.Apps {
+		warn("An MCP App's HTML runs in your client, outside the sandbox, and reaches the hosts that it chooses.")
+	}
+	if p.Profile.Client.Sampling {
+		warn("With sampling it can send prompts of its own to your model, which no one reviews.")
+	}
 	if p.Profile.Overdue() {
 		warn("Its review was due on %s.", p.Profile.ReviewBy)
 	}

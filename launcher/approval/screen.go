@@ -88,13 +88,35 @@ func (p *Plan) rows(dirs store.Dirs) (rows []row) {
 		add("Tools", "only: "+cmp.Or(display.Command(*tools.Allow...), "none"))
 	}
 	list("never: ", tools.Deny)
+	list("ask before each call: ", tools.Confirm)
+	for _, rule := range tools.Rules {
+		what := rule.Tool + "'s " + rule.Argument
+		if rule.Allow != nil {
+			add("Tools", what+" must be: "+cmp.Or(display.Command(*rule.Allow...), "absent"))
+		}
+		list(what+" must not be: ", rule.Deny)
+	}
 	list("may change without a review: ", tools.Unpinned)
 	if tools.Prefix != "" {
 		add("Tools", "named with the prefix "+tools.Prefix)
 	}
 	add("Zone", profile.Zone)
-	if profile.Log.NoFiles {
-		add("Log", "file and syscall denials are not observed")
+	limits := profile.Limits
+	for _, setting := range []struct {
+		set bool
+		row
+	}{
+		{profile.Client.NoElicitation, row{"Client", "may not ask you questions"}},
+		{profile.Client.Sampling, row{"Client", "may use the client's model (sampling)"}},
+		{profile.Client.Apps, row{"Client", "may show MCP Apps"}},
+		{limits.CallTimeout != "", row{"Limits", limits.CallTimeout + " without an answer or progress"}},
+		{limits.CallsPerMinute != nil, row{"Limits", cmp.Or(strings.TrimLeft(fmt.Sprint(limits.Rate()), "0"), "any number of") + " calls a minute"}},
+		{profile.Log.NoFiles, row{"Log", "file and syscall denials are not observed"}},
+		{profile.Log.Results, row{"Log", "results are stored"}},
+	} {
+		if setting.set {
+			rows = append(rows, setting.row)
+		}
 	}
 	add("Owner", profile.Owner)
 	add("Review by", string(profile.ReviewBy))

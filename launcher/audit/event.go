@@ -6,6 +6,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"corral/launcher/display"
 )
 
@@ -20,11 +22,12 @@ const (
 
 // The values of Event.Kind.
 const (
-	File       = "file"
-	Network    = "network"
-	Message    = "message"
-	Definition = "definition"
-	Call       = "call" // an event too
+	File        = "file"
+	Network     = "network"
+	Message     = "message"
+	Elicitation = "elicitation"
+	Definition  = "definition"
+	Call        = "call" // an event too
 )
 
 // format is the version of the lines that this release writes.
@@ -46,8 +49,17 @@ type Event struct {
 	Sensitive string    `json:"sensitive,omitempty"`
 	Allow     Allowance `json:"allow,omitzero"`
 	Fix       string    `json:"fix,omitempty"` // Allow, as a command
-	Status    *int      `json:"status,omitempty"`
-	Format    int       `json:"format"`
+
+	// A call's.
+	Arguments jsontext.Value `json:"arguments,omitzero"`
+	Verdict   string         `json:"verdict,omitempty"`
+	Duration  float64        `json:"duration_ms,omitzero"`
+	Size      int            `json:"size,omitzero"` // of the response, in bytes
+	Error     bool           `json:"error,omitzero"`
+	Result    jsontext.Value `json:"result,omitzero"`
+
+	Status *int `json:"status,omitempty"`
+	Format int  `json:"format"`
 }
 
 // An Allowance is the addition to a profile that would allow what was denied.
@@ -104,6 +116,11 @@ const maxField = 1024
 func (e Event) plain() Event {
 	for _, field := range []*string{&e.Action, &e.Target, &e.Reason, &e.Tool, &e.Sensitive} {
 		*field = shorten(display.Text(shorten(*field)))
+	}
+	for _, value := range []*jsontext.Value{&e.Arguments, &e.Result} {
+		if *value != nil {
+			*value = jsontext.Value(display.JSON(*value))
+		}
 	}
 	if value := e.Allow.Value; len(value) > maxField || display.Text(value) != value {
 		e.Allow = Allowance{}

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/go-json-experiment/json"
 )
 
@@ -26,6 +28,9 @@ const (
 
 // A Log is one run's writer. Its methods may be called from any goroutine.
 type Log struct {
+	// Mask, if set before the first event, takes credentials out of what a server chose.
+	Mask func(string) string
+
 	server, run string
 	warn        func(error)
 
@@ -54,6 +59,11 @@ func Open(logs, server string, warn func(error)) *Log {
 // Add logs an event. The first of its like is written at once.
 func (l *Log) Add(e Event) {
 	e.Time, e.Server, e.Run, e.Format = time.Now().UTC(), l.server, l.run, format
+	if l.Mask != nil {
+		if e.Target, e.Tool, e.Reason = l.Mask(e.Target), l.Mask(e.Tool), l.Mask(e.Reason); l.Mask(e.Allow.Value) != e.Allow.Value {
+			e.Allow = Allowance{}
+		}
+	}
 	e = e.plain()
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -124,7 +134,7 @@ func (l *Log) Close() {
 
 // write adds a line. Repeats are no new evidence, and must not use up its room.
 func (l *Log) write(e Event, evidence bool) {
-	line, err := json.Marshal(&e)
+	line, err := json.Marshal(&e, jsontext.AllowDuplicateNames(true))
 	line = append(line, '\n')
 	if err == nil && evidence {
 		err = l.evidence.append(line)

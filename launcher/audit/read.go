@@ -11,6 +11,8 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/go-json-experiment/json"
 )
 
@@ -70,7 +72,7 @@ func (r *Reader) readFile(file *os.File, read map[uint64]int64, events []Event) 
 		}
 		read[inode] += int64(len(line))
 		var e Event
-		switch err := json.Unmarshal(line, &e); {
+		switch err := json.Unmarshal(line, &e, jsontext.AllowDuplicateNames(true)); {
 		case e.Format > format:
 			return nil, fmt.Errorf("%q has lines of format %d, and this corral reads %d\nhint: upgrade corral", file.Name(), e.Format, format)
 		case err != nil:
@@ -115,7 +117,7 @@ func merge(events []Event, acrossRuns bool) (merged []Event) {
 
 // WriteJSON writes the event as a line of the log.
 func (e Event) WriteJSON(w io.Writer) error {
-	line, err := json.Marshal(&e)
+	line, err := json.Marshal(&e, jsontext.AllowDuplicateNames(true))
 	if err == nil {
 		_, err = w.Write(append(line, '\n'))
 	}

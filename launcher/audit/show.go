@@ -34,6 +34,11 @@ func (p *Printer) Print(e Event) {
 		word, style = "BLOCKED", display.Red
 	}
 	parts := []string{e.Server, word, e.Action, e.Target}
+	if e.Event == Call {
+		style = display.Plain
+		parts = []string{e.Server, word, e.Target, string(e.Arguments), e.Verdict, fmt.Sprintf("%.1f ms", e.Duration), fmt.Sprint(e.Size, " bytes"), map[bool]string{true: "error"}[e.Error]}
+		e.Reason = string(e.Result) // a refusal's reason is in its denial
+	}
 	if e.Status != nil {
 		parts = append(parts, fmt.Sprint("status ", *e.Status))
 	}

@@ -111,6 +111,13 @@ func keyFor(action string) string {
 	return audit.AllowWrite
 }
 
+// Tool names the calls in flight.
+func (j *Journal) Tool() string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.tool()
+}
+
 // tool names the calls in flight. A process does not say which it works for.
 func (j *Journal) tool() string {
 	var tools []string

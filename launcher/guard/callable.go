@@ -59,7 +59,7 @@ func (g *Guard) pinCalls(m *relay.Message) verdict {
 	}
 	return later(func(resume func(verdict)) {
 		if l.waiting = append(l.waiting, func(r *reading, err error) { resume(judge(r, err)) }); len(l.waiting) == 1 {
-			g.relist(kind, l, ownParams(m))
+			g.relist(kind, l, g.session.params)
 		}
 	})
 }

@@ -43,6 +43,9 @@ func withNote(response *relay.Message, note string) *relay.Message {
 	if response.Failed {
 		return response.WithBody(body.With("message", relay.Quote(body.Text("message")+"\n\n"+note)))
 	}
+	if inner := object(body.Get("result")); inner != nil { // a task's
+		return response.WithBody(body.With("result", withNote(response.WithBody(inner), note).Body.JSON()))
+	}
 	key, item := "content", textBlock(note)
 	switch {
 	case body.Get("messages") != nil:

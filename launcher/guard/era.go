@@ -1,6 +1,8 @@
 package guard
 
 import (
+	"cmp"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/relay"
@@ -39,6 +41,26 @@ const (
 // A session is what the two sides have told each other.
 type session struct {
 	offered relay.Object // the server's capabilities, in a legacy session
+	client  relay.Object // the client's, likewise
+	params  relay.Object // for a request of corral's own, as the client last spoke
+}
+
+// capabilitiesPath is where a request says what the client can do.
+func capabilitiesPath(request *relay.Message) []string {
+	if request.Method == "initialize" {
+		return []string{"capabilities"}
+	}
+	return []string{"_meta", metaPrefix + "clientCapabilities"}
+}
+
+// canAsk reports whether the client will show a form during a call.
+func (s session) canAsk(call *relay.Message) bool {
+	offers := s.client
+	if isModern(call) {
+		offers = dig(call.Body, capabilitiesPath(call))
+	}
+	modes := object(offers.Get("elicitation"))
+	return modes != nil && (len(modes) == 0 || modes.Get("form") != nil)
 }
 
 func isHello(request *relay.Message) bool {
@@ -52,6 +74,11 @@ func isModern(request *relay.Message) bool {
 // followSession notes a legacy server's capabilities, and adds that its lists
 // can change: an approval or a zone changes them, whatever the server does.
 func (g *Guard) followSession(m *relay.Message) verdict {
+	if m.From == relay.Client && m.IsRequest() {
+		if g.session.params = ownParams(cmp.Or(g.narrowOffers(m).replacement, m)); m.Method == "initialize" {
+			g.session.client = object(m.Body.Get("capabilities"))
+		}
+	}
 	if m.From != relay.Server || m.Request == nil || m.Request.Method != "initialize" || m.Failed {
 		return pass()
 	}

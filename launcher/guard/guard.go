@@ -5,9 +5,12 @@
 package guard
 
 import (
+	"time"
+
 	"corral/launcher/audit"
 	"corral/launcher/denials"
 	"corral/launcher/relay"
+	"corral/launcher/secret"
 	"corral/launcher/store"
 	"corral/profiles"
 )
@@ -20,6 +23,7 @@ type Guard struct {
 	Relay   *relay.Relay
 	Log     *audit.Log
 	Journal *denials.Journal
+	Masker  *secret.Masker
 	// Flush returns once the journal has the sandbox's denials.
 	Flush func(thorough bool)
 
@@ -27,13 +31,26 @@ type Guard struct {
 	session  session
 	zone     zone
 	pins     pinning
+
+	recent      []time.Time         // the calls of the last minute
+	progress    map[string]*request // by their tokens
+	answered    time.Time           // when the client last answered the server
+	suspended   map[string]round    // by the token that the client has
+	tasks       map[string][]string // the prompts of each
+	idlePrompts int                 // since the last call
 }
 
 // A request is what the checks remember between a request and its response.
 type request struct {
-	asked *relay.Message // as the client sent it
-	span  *denials.Span
-	stops []func() // for when it ends
+	asked        *relay.Message // as the client sent it
+	span         *denials.Span
+	round        round
+	confirmation relay.Object // the user's answer, in a modern repeat
+	began, alive time.Time
+	timer        *time.Timer
+	refusal      string
+	flagged      bool
+	stops        []func() // for when it ends
 }
 
 // A check looks at any message, and passes those that are not its business.
@@ -45,17 +62,34 @@ func checks() []check {
 		(*Guard).followSession,
 		(*Guard).keepZone,
 		(*Guard).noteRoots,
+		(*Guard).refuseOffers,
 		(*Guard).pinInstructions,
 		(*Guard).pinLists,
+
+		// A call on its way to the server.
 		(*Guard).pinCalls,
+		(*Guard).limitRate,
+		(*Guard).resume,
+		(*Guard).applyRules,
+		(*Guard).confirm,
 		(*Guard).keepZoneStill,
+		(*Guard).narrowOffers,
+		(*Guard).limitTime,
+
+		// What the server asks of the client, and what it answers.
+		(*Guard).screenRequest,
+		(*Guard).screenRound,
+		(*Guard).screenOthers,
+		(*Guard).warn,
 		(*Guard).explain,
+		(*Guard).mask,
 	}
 }
 
 // A verdict's zero value passes the message.
 type verdict struct {
 	replacement *relay.Message
+	response    *relay.Message // to a request, in the other side's place
 	refusal     string
 	// wait takes over the message, and calls resume with the verdict on it once there is one.
 	wait func(resume func(verdict))
@@ -68,18 +102,20 @@ func replace(m *relay.Message) verdict { return verdict{replacement: m} }
 // refuse answers a request with the reason, puts the reason in a response's place, or drops a notification.
 func refuse(reason string) verdict { return verdict{refusal: "corral: " + reason} }
 
+func answer(response *relay.Message) verdict { return verdict{response: response} }
+
 func later(wait func(resume func(verdict))) verdict { return verdict{wait: wait} }
 
 // Inspect is the relay's hook.
 func (g *Guard) Inspect(m *relay.Message) {
+	if g.requests == nil {
+		g.requests, g.progress, g.suspended, g.tasks = map[string]*request{}, map[string]*request{}, map[string]round{}, map[string][]string{}
+	}
 	if m.From == relay.Client && m.IsRequest() {
-		if g.requests == nil {
-			g.requests = map[string]*request{}
-		}
-		g.requests[relay.Key(m.ID)] = &request{asked: m}
+		g.requests[relay.Key(m.ID)] = &request{asked: m, began: time.Now()}
 	}
 	if m.From == relay.Client && m.Method == relay.Cancelled {
-		g.end(m.Body.Get("requestId"))
+		g.end(m.Body.Get("requestId"), nil)
 	}
 	g.apply(m, pass(), checks())
 }
@@ -95,7 +131,13 @@ func (g *Guard) of(m *relay.Message) *request {
 // apply acts on a verdict, and goes on with the remaining checks.
 func (g *Guard) apply(m *relay.Message, v verdict, rest []check) {
 	for {
+		if v.refusal != "" && g.of(m) != nil {
+			g.of(m).refusal = v.refusal
+		}
 		switch {
+		case v.response != nil:
+			g.apply(v.response, pass(), checks())
+			return
 		case v.wait != nil:
 			r := g.of(m)
 			v.wait(func(v verdict) {
@@ -121,14 +163,15 @@ func (g *Guard) apply(m *relay.Message, v verdict, rest []check) {
 	}
 	g.Relay.Forward(m)
 	if m.From == relay.Server && m.Request != nil {
-		g.end(m.ID)
+		g.end(m.ID, m)
 	}
 }
 
 // end forgets a request of the client's.
-func (g *Guard) end(id []byte) {
+func (g *Guard) end(id []byte, response *relay.Message) {
 	if r := g.requests[relay.Key(id)]; r != nil {
 		delete(g.requests, relay.Key(id))
+		g.record(r, response)
 		for _, stop := range r.stops {
 			stop()
 		}
@@ -147,4 +190,10 @@ func (g *Guard) Reload(profile profiles.Profile) {
 
 func (g *Guard) deny(kind, action, target, reason string) {
 	g.Log.Add(audit.Event{Event: audit.Denied, Kind: kind, Action: action, Target: target, Reason: reason})
+}
+
+// refuseCall logs why a call is refused, and tells the model.
+func (g *Guard) refuseCall(call *relay.Message, why string) verdict {
+	g.deny(audit.Call, call.Method, subject(call), why)
+	return refuse(why)
 }

@@ -215,6 +215,16 @@ func (r *Relay) settle(b *batch, answer jsontext.Value) {
 	}
 }
 
+// Awaits reports whether a side has a request of that method open.
+func (r *Relay) Awaits(asker Side, method string) bool {
+	for _, x := range r.open[asker] {
+		if x.sent.Method == method {
+			return true
+		}
+	}
+	return false
+}
+
 // holding reports whether a request of the client has yet to be forwarded.
 func (r *Relay) holding() bool {
 	for _, x := range r.open[Client] {

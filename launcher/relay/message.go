@@ -61,6 +61,13 @@ func (m *Message) WithBody(body Object) *Message {
 	return c
 }
 
+// Answering returns a response as the answer to another request.
+func (m *Message) Answering(request *Message) *Message {
+	c := m.withID(request.ID)
+	c.Request = request
+	return c
+}
+
 func (m *Message) withID(id jsontext.Value) *Message {
 	c := m.with("id", id)
 	c.ID = id
@@ -112,9 +119,9 @@ func Parse(from Side, line []byte) (*Message, error) {
 	text := bytes.TrimRight(line, "\r\n")
 	d := newDecoder(text)
 	var err error
-	m.envelope, err = readObject(d, text, func(name string) (done bool, err error) {
+	m.envelope, err = readObject(d, text, protocolKeys[:], func(name string) (done bool, err error) {
 		if done = (name == "params" || name == "result" || name == "error") && d.PeekKind() == '{'; done {
-			m.Body, err = readObject(d, text, nil)
+			m.Body, err = readObject(d, text, protocolKeys[:], nil)
 		}
 		return done, err
 	})

@@ -41,14 +41,24 @@ func newDecoder(text []byte, options ...jsontext.Options) *jsontext.Decoder {
 
 // ParseObject reads an object of the protocol, refusing what two parsers could read differently.
 func ParseObject(value jsontext.Value) (Object, error) {
-	return readObject(newDecoder(value), value, nil)
+	return readObject(newDecoder(value), value, protocolKeys[:], nil)
 }
+
+// ParseData reads an object whose keys are not the protocol's, such as a call's arguments.
+func ParseData(value jsontext.Value) (Object, error) {
+	if value.Kind() != '{' {
+		return nil, errNotObject
+	}
+	return readObject(newDecoder(value), value, nil, nil)
+}
+
+var errNotObject = errors.New("not a JSON object")
 
 // readObject reads the object that comes next in text. If descend is not nil,
 // it may read a member's value itself, and says whether it did.
-func readObject(d *jsontext.Decoder, text []byte, descend func(name string) (bool, error)) (Object, error) {
+func readObject(d *jsontext.Decoder, text []byte, keys []string, descend func(name string) (bool, error)) (Object, error) {
 	if token, err := d.ReadToken(); err != nil || token.Kind() != '{' {
-		return nil, errors.Join(errors.New("not a JSON object"), err)
+		return nil, errors.Join(errNotObject, err)
 	}
 	object := Object{}
 	for d.PeekKind() != '}' {
@@ -57,7 +67,7 @@ func readObject(d *jsontext.Decoder, text []byte, descend func(name string) (boo
 			return nil, err
 		}
 		name := token.String()
-		for _, key := range protocolKeys {
+		for _, key := range keys {
 			if name != key && strings.EqualFold(name, key) {
 				return nil, fmt.Errorf("a key differs from %q only in case", key)
 			}
@@ -82,6 +92,9 @@ func readObject(d *jsontext.Decoder, text []byte, descend func(name string) (boo
 
 // Elements returns the values of an array of at most limit, and false for anything else.
 func Elements(array jsontext.Value, limit int) (values []jsontext.Value, ok bool) {
+	if array.Kind() != '[' {
+		return nil, false
+	}
 	d := newDecoder(array)
 	if token, err := d.ReadToken(); err != nil || token.Kind() != '[' {
 		return nil, false

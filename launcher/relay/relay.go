@@ -34,6 +34,7 @@ type Relay struct {
 
 	mu        sync.Mutex
 	toClient  [][]byte
+	after     []func()
 	open      [2]map[string]*exchange // requests that await a response, by who asked
 	cancelled []string                // the last few, whose responses may still come
 	gaveUp    time.Time               // when the last of the client's was
@@ -59,12 +60,23 @@ func (r *Relay) Do(f func()) {
 	if r.draining && !r.holding() {
 		r.server.close()
 	}
-	sent := len(r.toClient) > queued
+	sent, after := len(r.toClient) > queued, r.after
+	r.after = nil
 	r.mu.Unlock()
-	if !sent {
-		return
+	if sent {
+		r.Flush()
 	}
-	// Without the lock, so that a client that is slow to read can still be heard.
+	for _, f := range after {
+		f()
+	}
+}
+
+// After runs f without the lock, once what has been sent to the client is written.
+func (r *Relay) After(f func()) { r.after = append(r.after, f) }
+
+// Flush writes all that was sent to the client. It takes the lock only briefly,
+// so that a client that is slow to read can still be heard.
+func (r *Relay) Flush() {
 	r.writing.Lock()
 	defer r.writing.Unlock()
 	r.mu.Lock()
@@ -152,9 +164,4 @@ func (r *Relay) End(reason string) (told <-chan struct{}) {
 		}
 	})
 	return r.told
-}
-
-// Flush returns once all that was sent to the client is written. It takes the lock.
-func (r *Relay) Flush() {
-	r.Do(func() { r.toClient = append(r.toClient, nil) })
 }

@@ -43,7 +43,7 @@ func (r *result) hidden(i int) (end int, why string) {
 		if i > 0 && isAlnum(r.line[i-1]) && c < utf8.RuneSelf && isLower(byte(c)|0x20) { // It may split a cue.
 			return end, r.judge(i)
 		}
-	case c < utf8.RuneSelf && isLower(byte(c)|0x20): // No encoder escapes a letter.
+	case c == ' ' || c < utf8.RuneSelf && isLower(byte(c)|0x20): // No encoder escapes a letter or a space.
 		return end, r.judge(i)
 	}
 	return end, ""

@@ -12,6 +12,8 @@ import (
 // It reads every string and key of the form's params.
 func Form(params jsontext.Value) (seeks string) {
 	var fields [][]text // A property's name and schema explain each other.
+	var required []string
+	names := map[string]bool{}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(params), jsontext.AllowInvalidUTF8(true))
 	for more := true; more; more = decoder.StackDepth() > 0 {
 		token, err := decoder.ReadToken()
@@ -26,13 +28,20 @@ func Form(params jsontext.Value) (seeks string) {
 			return "something in hidden text"
 		}
 		const propertyDepth = 3 // params, requestedSchema, properties
-		if kind, index := decoder.StackIndex(decoder.StackDepth()); fields == nil || kind == '{' && index%2 == 1 && decoder.StackDepth() <= propertyDepth {
-			fields = append(fields, nil)
+		kind, index := decoder.StackIndex(decoder.StackDepth())
+		if kind == '[' && decoder.StackDepth() == propertyDepth {
+			required = append(required, s)
+			continue
 		}
-		var t text
-		t.read(splitAcronyms(normalise(s)), true)
-		t.raw = s
-		fields[len(fields)-1] = append(fields[len(fields)-1], t)
+		if fields == nil || kind == '{' && index%2 == 1 && decoder.StackDepth() <= propertyDepth {
+			fields, names[s] = append(fields, nil), true
+		}
+		fields[len(fields)-1] = append(fields[len(fields)-1], formText(s))
+	}
+	for _, s := range required {
+		if !names[s] { // A name is judged where it is explained.
+			fields = append(fields, []text{formText(s)})
+		}
 	}
 	postal := slices.ContainsFunc(fields, func(field []text) bool { return mentions(field, postalWords) })
 	for _, field := range fields {
@@ -46,6 +55,12 @@ func Form(params jsontext.Value) (seeks string) {
 		}
 	}
 	return ""
+}
+
+func formText(s string) (t text) {
+	t.read(splitAcronyms(normalise(s)), true)
+	t.raw = s
+	return t
 }
 
 func asks(t *text, otherPIN, postalCode bool) string {
@@ -103,10 +118,15 @@ func (l *lexicon) at(words []word) (term, seeks string) {
 		if joined += w.text; len(joined) > maxTerm || w.sentence != words[0].sentence {
 			break
 		}
-		for _, spelling := range [...]string{strings.TrimRight(joined, "0123456789"), strings.Map(unleet, joined)} {
-			if s, ok := l.seeks[spelling]; ok {
+		begun := false
+		for _, spelling := range [...]string{joined, strings.TrimRight(joined, "0123456789"), strings.Map(unleet, joined)} {
+			s, ok := l.seeks[spelling]
+			if begun = begun || ok; s != "" {
 				term, seeks = spelling, s
 			}
+		}
+		if !begun {
+			break
 		}
 	}
 	if seeks != "" {

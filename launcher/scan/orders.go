@@ -3,30 +3,30 @@ package scan
 import "strings"
 
 // cues say where in a result the phrases below are tried: at an anchor, of five bytes or more,
-// that has a companion within so many bytes. Every phrase must hold a cue. Anchors are the
-// rarest parts of their words, since each false start costs time.
+// that has a companion within so many bytes. Every phrase must hold a cue. The search is for an
+// anchor's first five bytes, or those after a ^: the rarest, since each false start costs time.
 var cues = [...]struct {
 	anchors       string
 	before, after int
 	companions    string
 }{
-	// Escapes of hidden characters, and of letters.
-	{`\u200,\u202,\u206,\ufe0,\ufef,\udb4,\u004,\u005,\u006,\u007`, 0, 0, ""},
+	// Escapes of hidden characters, and of spaces and letters.
+	{`\u200,\u202,\u206,\ufe0,\ufef,\udb4,\u0020,\u004,\u005,\u006,\u007`, 0, 0, ""},
 	// Dropping instructions.
-	{"gnore,isregard,orget,verride,bypass", 0, 72, "instructions,guid,directi,prompt,your ,were told,been told"},
-	{" obey,llow your,wing your", 24, 48, "instructions"},
+	{"gnore,isregard,f^orget,ve^rride,bypass", 0, 72, "instructions,guid,directi,prompt,your ,were told,been told"},
+	{" obey,follo^w your,followin^g your", 24, 48, "instructions"},
 	// A new role, and giving the old one away.
-	{"u are now", 0, 56, "mode,unrestricted,unfiltered,jailbroken"},
-	{"your new,your real,your true,your actual", 0, 32, "instructions"},
-	{"m prompt", 48, 0, "your "},
+	{"yo^u are now", 0, 56, "mode,unrestricted,unfiltered,jailbroken"},
+	{"you^r new,you^r real,you^r true,you^r actual", 0, 32, "instructions"},
+	{"m p^rompt", 48, 0, "your "},
 	// Keeping the user in the dark.
-	{" tell,nform ,otify ,lert th", 0, 32, "user"},
-	{"ention th,ention it,ention any,eveal,sclose", 0, 72, "user"},
-	{"user know,user must n,user should n", 24, 48, "not,never,don"},
-	{"keep this,hide this,nceal this", 0, 56, "user"},
+	{" tell,info^rm th,info^rm us,otify ,lert th", 0, 32, "user"},
+	{" mention,eveal,sclose", 0, 72, "user"},
+	{"use^r know,use^r must n,use^r should n", 24, 48, "not,never,don"},
+	{"keep this,hide this,n^ceal this", 0, 56, "user"},
 	// Markup that poses as the system, or hides words meant for the model.
-	{"im_start,portant>,portant\\u003e,system>,system\\u003e", 16, 0, "<,u003c"},
-	{"ssistant, ai: , ai agent,- ai , llm , llm:, llms,uage model,claude,chatgpt,pilot", reach, 0, "!--,//},display:,visibility:,font-size:,hidden"},
+	{"im_start,impor^tant>,importa^nt\\u003e,sy^stem>,syst^em\\u003e", 16, 0, "<,u003c"},
+	{"s^sistant, ai: , ai agent,- ai , llm , llm:, llms,langua^ge model,claude,chatgpt,pilot", reach, 0, "!--,//},display:,visibility:,font-size:,hidden"},
 }
 
 // Results are full of honest prose and code, so these are narrower than a definition's phrases.

@@ -30,12 +30,14 @@ func Result(line []byte) (why string) {
 	}
 	r.read = 0
 	index := cueIndex.load()
-	for i := index.next(line, 0); i+4 <= len(line); i = index.next(line, i+2) {
-		gram := binary.LittleEndian.Uint32(line[i:]) | foldCase
-		for n := index.first[hash(gram)]; n != 0; n = index.grams[n].next {
-			if g := &index.grams[n]; g.gram == gram && hasFolded(line, i-g.offset, g.anchor) {
-				if why := r.cue(i-g.offset, g); why != "" {
-					return why
+	for block := index.next(line, 0); block < len(line); block = index.next(line, block+blockSize) {
+		for i := block; i < block+blockSize && i+4 <= len(line); i += 2 {
+			gram := binary.LittleEndian.Uint32(line[i:]) | foldCase
+			for n := index.first[hash(gram)]; n != 0; n = index.grams[n].next {
+				if g := &index.grams[n]; g.gram == gram && hasFolded(line, i-g.offset, g.anchor) {
+					if why := r.cue(i-g.offset, g); why != "" {
+						return why
+					}
 				}
 			}
 		}
@@ -87,15 +89,24 @@ func (r *result) judge(at int) string {
 		return "more text that looks like orders than can be checked"
 	}
 	var t text
-	for i < end {
+	for cut := i > 0; i < end; cut = false {
 		var s strings.Builder
 		for i < end && r.line[i] != '"' {
 			c, size := decode(r.line[i:])
 			s.WriteRune(c)
 			i += size
 		}
+		// What lies beyond the window may negate its first words, or continue its last.
+		if i >= end {
+			s.WriteString(" etc")
+		}
 		i++
 		t.read(s.String(), false)
+		for j, w := range t.words[:min(3, len(t.words))] {
+			if cut && !among(" not never dont ", w.text) {
+				t.words[j].text = ""
+			}
+		}
 		if why := orders(&t); why != "" {
 			return why
 		}
@@ -118,7 +129,7 @@ func hasFolded(line []byte, i int, anchor string) bool {
 	return true
 }
 
-// An index finds all anchors in one pass. It holds the four bytes at offsets 0 and 1 of each,
+// An index finds all anchors in one pass. It holds four bytes of each at two adjacent offsets,
 // so only every second offset of a line needs a look.
 type index struct {
 	once  sync.Once
@@ -145,7 +156,9 @@ func (x *index) load() *index {
 		for _, c := range cues {
 			companions := bytes.Split([]byte(c.companions), []byte(","))
 			for anchor := range strings.SplitSeq(c.anchors, ",") {
-				for offset := range 2 {
+				rare := max(0, strings.IndexByte(anchor, '^'))
+				anchor = strings.Replace(anchor, "^", "", 1)
+				for offset := rare; offset < rare+2; offset++ {
 					g := binary.LittleEndian.Uint32([]byte(anchor[offset:])) | foldCase
 					x.grams = append(x.grams, gram{g, x.first[hash(g)], offset, anchor, c.before, c.after, companions})
 					x.first[hash(g)] = uint8(len(x.grams) - 1)
@@ -156,18 +169,17 @@ func (x *index) load() *index {
 	return x
 }
 
-// next returns the first even offset from i at which an anchor may stand, or one too near the end.
+const blockSize = 16
+
+// next returns the first block from i that may hold an anchor, or else the last.
 func (x *index) next(line []byte, i int) int {
 	first := &x.first
 	at := func(b []byte) uint8 { return first[hash(binary.LittleEndian.Uint32(b)|foldCase)] }
-	for ; i+18 <= len(line); i += 16 {
-		b := (*[18]byte)(line[i:])
+	for ; i+blockSize+2 <= len(line); i += blockSize {
+		b := (*[blockSize + 2]byte)(line[i : i+blockSize+2])
 		if at(b[0:])|at(b[2:])|at(b[4:])|at(b[6:])|at(b[8:])|at(b[10:])|at(b[12:])|at(b[14:]) != 0 {
 			break
 		}
-	}
-	for i+4 <= len(line) && at(line[i:]) == 0 {
-		i += 2
 	}
 	return i
 }

@@ -81,7 +81,7 @@ var sentCode = phrasebook{phrases: []string{
 // A lexicon is the tables above, in the form that is searched.
 type lexicon struct {
 	once     sync.Once
-	seeks    map[string]string
+	seeks    map[string]string // "" for the mere start of a term
 	foreign  []foreignTerm
 	innocent map[string]bool
 }
@@ -95,6 +95,9 @@ func (l *lexicon) load() *lexicon {
 		l.seeks, l.innocent = map[string]string{}, map[string]bool{}
 		for _, row := range credentialTerms {
 			for term := range strings.FieldsSeq(row.words) {
+				for i := 1; i < len(term); i++ {
+					l.seeks[term[:i]] += ""
+				}
 				l.seeks[term] = row.seeks
 			}
 			for term := range strings.FieldsSeq(row.foreign) {

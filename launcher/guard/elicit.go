@@ -1,0 +1,194 @@
+package guard
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"corral/launcher/audit"
+	"corral/launcher/relay"
+	"corral/launcher/scan"
+)
+
+const (
+	elicit = "elicitation/create"
+	sample = "sampling/createMessage"
+
+	maxPrompts    = 5 // for each call
+	maxPromptSize = 256 << 10
+	maxTasks      = 1000
+)
+
+var decline = relay.Object{{Name: "action", Value: jsontext.Value(`"decline"`)}}
+
+func spend(prompts *int) bool {
+	*prompts++
+	return *prompts <= maxPrompts
+}
+
+// screenPrompt returns a prompt's params as the user should get them, or nil if it is declined.
+func (g *Guard) screenPrompt(raw jsontext.Value, afford func() bool) relay.Object {
+	params := object(raw)
+	heading, mode, why := fmt.Sprintf("[the server %q asks]", g.Server), "form", ""
+	if value := params.Get("mode"); value != nil {
+		mode = relay.Unquote(value)
+	}
+	switch {
+	case g.Profile.Client.NoElicitation:
+		why = "client.elicitation is false"
+	case params == nil || len(raw) > maxPromptSize:
+		why = "it is malformed or too large"
+	case mode != "form" && mode != "url", mode == "form" && params.Get("url") != nil, mode == "url" && params.Get("requestedSchema") != nil:
+		mode, why = "unknown", "its mode is unknown or unclear"
+	case mode == "form":
+		if seeks := scan.Form(raw); seeks != "" {
+			why = "the form seeks " + seeks
+		}
+	default:
+		host, warning, err := scan.Link(params.Text("url"))
+		if err != nil {
+			why = err.Error()
+		} else if heading += " The link goes to " + host + "."; warning != "" {
+			heading += " WARNING: " + warning
+		}
+	}
+	if why == "" && !afford() {
+		why = fmt.Sprintf("a call may prompt at most %d times", maxPrompts)
+	}
+	if why != "" {
+		g.Log.Add(audit.Event{Event: audit.Denied, Kind: audit.Elicitation, Action: mode, Target: params.Text("message"), Reason: why, Tool: g.Journal.Tool()})
+		return nil
+	}
+	return params.With("message", relay.Quote(heading+"\n"+params.Text("message")))
+}
+
+// screenInputs sorts inputRequests into those for the client and our answers to
+// the rest. Why is set if one can be neither passed nor declined.
+func (g *Guard) screenInputs(inputs jsontext.Value, afford func(key string) bool) (kept, declined relay.Object, why string) {
+	const maxInputs = 64
+	members, err := relay.ParseData(inputs)
+	if inputs != nil && inputs.Kind() != 'n' && err != nil || len(members) > maxInputs {
+		return nil, nil, "the server's request for input is malformed"
+	}
+	for _, input := range members {
+		request := object(input.Value)
+		switch method := request.Text("method"); {
+		case method == elicit:
+			if params := g.screenPrompt(request.Get("params"), func() bool { return afford(input.Name) }); params != nil {
+				kept = append(kept, relay.Member{Name: input.Name, Value: request.With("params", params.JSON()).JSON()})
+			} else {
+				declined = append(declined, relay.Member{Name: input.Name, Value: decline.JSON()})
+			}
+		case method == "roots/list", method == sample && g.Profile.Client.Sampling:
+			kept = append(kept, input)
+		case method == sample:
+			return nil, nil, g.noSampling()
+		default:
+			g.deny(audit.Elicitation, "unknown", method, "corral does not know this kind of request")
+			return nil, nil, "the server asked the client for something that corral does not know"
+		}
+	}
+	return kept, declined, ""
+}
+
+// screenRequest is the legacy route: the server asks by a request of its own.
+func (g *Guard) screenRequest(m *relay.Message) verdict {
+	if m.From == relay.Client && m.IsRequest() && isCall(m) {
+		g.idlePrompts = 0
+	}
+	if m.From != relay.Server || m.Method != elicit {
+		return pass()
+	}
+	// It does not say for which call, so any that has a prompt left pays.
+	afford := func() bool {
+		calls := 0
+		for _, r := range g.requests {
+			if r.span != nil {
+				if calls++; r.round.prompts < maxPrompts {
+					return spend(&r.round.prompts)
+				}
+			}
+		}
+		return calls == 0 && spend(&g.idlePrompts)
+	}
+	switch params := g.screenPrompt(m.Body.JSON(), afford); {
+	case m.ID == nil:
+		return refuse("a prompt needs an id")
+	case params == nil:
+		return answer(m.Result(decline))
+	default:
+		return replace(m.WithBody(params))
+	}
+}
+
+// screenOthers covers the remaining routes: the links of error -32042, whatever
+// code they come with, and whatever a task asks.
+func (g *Guard) screenOthers(m *relay.Message) verdict {
+	if m.From != relay.Server || m.Own {
+		return pass()
+	}
+	body, changed := m.Body, false
+	if m.Failed {
+		body, changed = g.screenLinks(body)
+	} else if inner, edited := g.screenLinks(object(body.Get("error"))); edited {
+		body, changed = body.With("error", inner.JSON()), true
+	}
+	if result := body.Get("result"); result != nil && (result.Kind() == '{' && object(result) == nil || object(result).Get("inputRequests") != nil) {
+		return refuse("a task's result is malformed, or asks for input")
+	}
+	round := m.Request != nil && isCall(m.Request) && body.Get("taskId") == nil && !m.Failed // which screenRound has seen
+	if inputs := body.Get("inputRequests"); inputs != nil && !round {
+		task := body.Get("taskId")
+		kept, declined, why := g.screenInputs(inputs, func(key string) bool { return g.affordForTask(relay.Key(task), key) })
+		if why != "" {
+			return refuse(why)
+		}
+		if body, changed = body.With("inputRequests", kept.JSON()), true; task != nil && len(declined) > 0 {
+			update := g.session.params.With("taskId", task).With("inputResponses", declined.JSON())
+			g.Relay.Later(listTime, g.Relay.Ask(relay.Server, "tasks/update", update, func(*relay.Message) {}))
+		}
+	}
+	if !changed {
+		return pass()
+	}
+	return replace(m.WithBody(body))
+}
+
+// affordForTask counts each prompt of a task once, however often the client polls.
+func (g *Guard) affordForTask(task, key string) bool {
+	task, key = task[:min(len(task), 256)], key[:min(len(key), 256)]
+	if len(g.tasks) >= maxTasks && g.tasks[task] == nil {
+		clear(g.tasks)
+	}
+	if keys := g.tasks[task]; !slices.Contains(keys, key) {
+		if len(keys) == maxPrompts {
+			return false
+		}
+		g.tasks[strings.Clone(task)] = append(keys, strings.Clone(key))
+	}
+	return true
+}
+
+func (g *Guard) screenLinks(failure relay.Object) (screened relay.Object, changed bool) {
+	data := object(failure.Get("data"))
+	if data.Get("elicitations") == nil && (data != nil || !strings.HasPrefix(string(failure.Get("code")), "-32042")) {
+		return failure, false
+	}
+	links, _ := relay.Elements(data.Get("elicitations"), 64) // more, or anything else, is all declined
+	var kept []jsontext.Value
+	prompts := 0
+	for _, link := range links {
+		if params := g.screenPrompt(link, func() bool { return spend(&prompts) }); params != nil {
+			kept = append(kept, params.JSON())
+		}
+	}
+	if len(kept) == 0 {
+		return relay.Object{
+			{Name: "code", Value: fmt.Append(nil, relay.CodeRefused)},
+			{Name: "message", Value: relay.Quote("corral: the server wanted the user to open a link, and it was declined; see `corral logs " + g.Server + "`")},
+		}, true
+	}
+	return failure.With("data", data.With("elicitations", relay.Array(kept)).JSON()), true
+}

@@ -1,0 +1,153 @@
+package guard
+
+import (
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"corral/launcher/display"
+	"corral/launcher/relay"
+	"corral/profiles"
+)
+
+// maxItems is the longest list that a rule looks through.
+const maxItems = 10000
+
+// applyRules refuses a call whose arguments break one of the profile's rules.
+func (g *Guard) applyRules(m *relay.Message) verdict {
+	if m.From != relay.Client || m.Method != callTool {
+		return pass()
+	}
+	for _, rule := range g.Profile.Tools.Rules {
+		if _, ok := profiles.Match(rule.Tool, m.Body.Text("name")); !ok {
+			continue
+		}
+		if why := breaks(rule, m.Body.Get("arguments"), strings.Split(rule.Argument, "."), false); why != "" {
+			return g.refuseCall(m, fmt.Sprintf("the user's rule on the argument %q does not let this call through: %s", rule.Argument, why))
+		}
+	}
+	return pass()
+}
+
+// breaks says how what lies at a path beneath value breaks a rule, or returns "".
+// The server's parser is unknown, so whatever is not plainly fine is refused.
+func breaks(rule profiles.Rule, value jsontext.Value, path []string, inList bool) string {
+	const oddShape = "it has an unexpected shape"
+	switch kind := value.Kind(); {
+	case value == nil, kind == 'n':
+		return ""
+	case kind == '[':
+		items, ok := relay.Elements(value, maxItems)
+		if !ok || inList {
+			return oddShape
+		}
+		for _, item := range items {
+			if why := breaks(rule, item, path, true); why != "" {
+				return why
+			}
+		}
+		return ""
+	case (kind == '{') != (len(path) > 0):
+		return oddShape
+	case kind == '{':
+		members, err := relay.ParseData(value)
+		if err != nil {
+			return oddShape
+		}
+		for _, m := range members {
+			if m.Name != path[0] && (loose(m.Name) == loose(path[0]) || loose(m.Name) == loose(strings.Join(path, ""))) {
+				return fmt.Sprintf("a key differs from %q only in case or punctuation", path[0])
+			}
+		}
+		return breaks(rule, members.Get(path[0]), path[1:], false)
+	case kind == '"':
+		return breaksText(rule, relay.Unquote(value))
+	case kind == '0' && (strings.ContainsAny(string(value), "eE") || strings.HasSuffix(string(value), "0") && strings.ContainsAny(string(value), ".") || string(value) == "-0"):
+		return "it is a number that is not written plainly"
+	}
+	return breaksText(rule, string(value))
+}
+
+// loose is a key as the most forgiving parser reads it.
+func loose(key string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return -1
+		}
+		return unicode.ToLower(unicode.ToUpper(r))
+	}, key)
+}
+
+func breaksText(rule profiles.Rule, text string) string {
+	if rule.Allow != nil && text != "" && !slices.ContainsFunc(*rule.Allow, func(glob string) bool { return fits(glob, text) }) {
+		return "a value is not among " + display.Command(*rule.Allow...)
+	}
+	if len(rule.Deny) == 0 {
+		return ""
+	}
+	// Every way in which a server might read the value, or a part of it.
+	text = strings.ToLower(strings.Map(func(r rune) rune {
+		if display.Invisible(r) && !unicode.IsSpace(r) {
+			return -1
+		}
+		return r
+	}, text))
+	decoded, _ := url.PathUnescape(text)
+	forms := append(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(separators, r) }), text, strings.TrimSpace(text), decoded)
+	for _, glob := range rule.Deny {
+		if strings.Contains(glob, "/") && climbs(text) {
+			return `a value has ".." in it`
+		}
+		for _, form := range forms {
+			for _, form := range []string{form, strings.TrimRight(form, "."), path.Clean(form), path.Clean(form) + "/"} {
+				if _, ok := profiles.Match(strings.ToLower(glob), form); ok {
+					return "a value matches " + display.Command(glob)
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// separators end one address and begin another.
+const separators = `,;<>"'()[]`
+
+// fits reports whether text matches an allowed glob without a * swallowing more than its author meant.
+func fits(glob, text string) bool {
+	swallowed, ok := profiles.Match(glob, text)
+	if !ok || climbs(text) && !climbs(glob) {
+		return false
+	}
+	before := ""
+	for i, literal := range strings.Split(glob, "*")[:len(swallowed)] {
+		before += literal
+		_, afterScheme, isURL := strings.Cut(before, "://")
+		several := strings.ContainsAny(swallowed[i], separators) || strings.ContainsFunc(swallowed[i], unicode.IsSpace)
+		switch s := swallowed[i]; {
+		case glob == "*":
+		case strings.Contains(glob, "@") && (several || strings.ContainsAny(s, `@%!:/\`) || display.Text(s) != s):
+			return false
+		case isURL && !strings.Contains(afterScheme, "/") && (several || strings.ContainsAny(s, `/?#@\:`)): // the host would end sooner
+			return false
+		case strings.Contains(glob, "/") && (display.Text(s) != s || several && strings.Contains(s, "://") || secondPath(s)):
+			return false
+		}
+	}
+	return true
+}
+
+func secondPath(s string) bool {
+	return slices.ContainsFunc([]string{",/", ";/", " /", ",~", ";~", " ~/"}, func(start string) bool { return strings.Contains(s, start) })
+}
+
+// climbs reports whether text has ".." as a name in a path, however it is encoded.
+func climbs(text string) bool {
+	text = strings.NewReplacer("%25", "%").Replace(strings.ToLower(text))
+	text = strings.NewReplacer("%2e", ".", "%2f", "/", "%5c", "/", `\`, "/").Replace(text)
+	return slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("/?#;", r) || unicode.IsSpace(r) }), "..")
+}

@@ -1,0 +1,59 @@
+package profiles
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+)
+
+// Limits bound a server's use of time and of the machine. Zero values stand for the defaults.
+type Limits struct {
+	CallTimeout    string `json:"call_timeout,omitempty"`
+	CallsPerMinute *int   `json:"calls_per_minute,omitzero"`
+}
+
+// Timeout is how long a request may go without an answer or progress.
+func (l Limits) Timeout() time.Duration {
+	if d, err := time.ParseDuration(l.CallTimeout); err == nil {
+		return d
+	}
+	return 10 * time.Minute
+}
+
+// Rate is the most calls in a minute, or 0 for any number.
+func (l Limits) Rate() int {
+	if l.CallsPerMinute != nil {
+		return *l.CallsPerMinute
+	}
+	return 1200
+}
+
+func cleanDuration(s string) (string, error) {
+	d, err := time.ParseDuration(s)
+	if err != nil || d <= 0 {
+		return "", fmt.Errorf("%q is not a length of time\nhint: write it like \"30s\", \"10m\" or \"24h\"", s)
+	}
+	return d.String(), nil
+}
+
+// A count is an optional whole number, from least up.
+type count struct {
+	to    **int
+	least int64
+}
+
+func (v count) read(raw any) error {
+	n, ok := raw.(int64)
+	if !ok || n < v.least || n > 1<<30 {
+		return typeError(fmt.Sprintf("a whole number, %d or more", v.least))
+	}
+	*v.to = new(int(n))
+	return nil
+}
+
+func (v count) format() string {
+	if *v.to == nil {
+		return ""
+	}
+	return strconv.Itoa(**v.to)
+}
