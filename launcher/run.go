@@ -14,6 +14,7 @@ import (
 	"corral/launcher/approval"
 	"corral/launcher/display"
 	"corral/launcher/guard"
+	"corral/launcher/pending"
 	"corral/launcher/relay"
 	"corral/launcher/store"
 )
@@ -106,6 +107,7 @@ func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, ch
 	})
 	g.Relay = r
 	go func() {
+		pending.Waiting(l.dirs) // for what it deletes
 		for range changes {
 			l.reload(g)
 		}
@@ -137,6 +139,7 @@ func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, ch
 		}
 	}
 	within(drainTime, background(func() { <-serverDone; <-stderrDone }))
+	within(drainTime/3, background(func() { r.Do(g.Close) }))
 	blocked := l.finish(status, reason)
 
 	text := fmt.Sprintf("corral: the server %q exited with status %d", l.plan.Name, status)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -43,21 +44,26 @@ func withNote(response *relay.Message, note string) *relay.Message {
 	if response.Failed {
 		return response.WithBody(body.With("message", relay.Quote(body.Text("message")+"\n\n"+note)))
 	}
-	if inner := object(body.Get("result")); inner != nil { // a task's
-		return response.WithBody(body.With("result", withNote(response.WithBody(inner), note).Body.JSON()))
+	method := response.Request.Method
+	if inner := object(body.Get("result")); inner != nil && strings.HasPrefix(method, "tasks/") {
+		return response.WithBody(body.With("result", appendItem(inner, "content", textBlock(note)).JSON()))
 	}
 	key, item := "content", textBlock(note)
-	switch {
-	case body.Get("messages") != nil:
+	switch method {
+	case getPrompt:
 		key, item = "messages", relay.Object{{Name: "role", Value: relay.Quote("user")}, {Name: "content", Value: item}}.JSON()
-	case body.Get("contents") != nil:
+	case readResource:
 		key, item = "contents", relay.Object{{Name: "uri", Value: relay.Quote("corral:note")}, {Name: "text", Value: relay.Quote(note)}}.JSON()
 	}
+	return response.WithBody(appendItem(body, key, item))
+}
+
+func appendItem(body relay.Object, key string, item jsontext.Value) relay.Object {
 	items := []jsontext.Value{item}
 	if list := body.Get(key); list.Kind() == '[' {
 		if inner := bytes.TrimSpace(list[1 : len(list)-1]); len(inner) > 0 {
 			items = slices.Insert(items, 0, inner)
 		}
 	}
-	return response.WithBody(body.With(key, relay.Array(items)))
+	return body.With(key, relay.Array(items))
 }

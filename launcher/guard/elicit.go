@@ -1,8 +1,10 @@
 package guard
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,6 +21,8 @@ const (
 	maxPrompts    = 5 // for each call
 	maxPromptSize = 256 << 10
 	maxTasks      = 1000
+	maxUpdates    = 16
+	maxName       = 256 // of a task or an input
 )
 
 var decline = relay.Object{{Name: "action", Value: jsontext.Value(`"decline"`)}}
@@ -43,7 +47,7 @@ func (g *Guard) screenPrompt(raw jsontext.Value, afford func() bool) relay.Objec
 	case mode != "form" && mode != "url", mode == "form" && params.Get("url") != nil, mode == "url" && params.Get("requestedSchema") != nil:
 		mode, why = "unknown", "its mode is unknown or unclear"
 	case mode == "form":
-		if seeks := scan.Form(raw); seeks != "" {
+		if seeks := scan.Form(params.With("_meta", nil).JSON()); seeks != "" {
 			why = "the form seeks " + seeks
 		}
 	default:
@@ -66,17 +70,18 @@ func (g *Guard) screenPrompt(raw jsontext.Value, afford func() bool) relay.Objec
 
 // screenInputs sorts inputRequests into those for the client and our answers to
 // the rest. Why is set if one can be neither passed nor declined.
-func (g *Guard) screenInputs(inputs jsontext.Value, afford func(key string) bool) (kept, declined relay.Object, why string) {
+func (g *Guard) screenInputs(inputs jsontext.Value, afford func(relay.Member) bool) (kept, declined relay.Object, why string) {
 	const maxInputs = 64
 	members, err := relay.ParseData(inputs)
-	if inputs != nil && inputs.Kind() != 'n' && err != nil || len(members) > maxInputs {
+	if inputs != nil && inputs.Kind() != 'n' && err != nil || len(members) > maxInputs ||
+		slices.ContainsFunc(members, func(m relay.Member) bool { return len(m.Name) > maxName }) {
 		return nil, nil, "the server's request for input is malformed"
 	}
 	for _, input := range members {
 		request := object(input.Value)
 		switch method := request.Text("method"); {
 		case method == elicit:
-			if params := g.screenPrompt(request.Get("params"), func() bool { return afford(input.Name) }); params != nil {
+			if params := g.screenPrompt(request.Get("params"), func() bool { return afford(input) }); params != nil {
 				kept = append(kept, relay.Member{Name: input.Name, Value: request.With("params", params.JSON()).JSON()})
 			} else {
 				declined = append(declined, relay.Member{Name: input.Name, Value: decline.JSON()})
@@ -135,19 +140,22 @@ func (g *Guard) screenOthers(m *relay.Message) verdict {
 	} else if inner, edited := g.screenLinks(object(body.Get("error"))); edited {
 		body, changed = body.With("error", inner.JSON()), true
 	}
-	if result := body.Get("result"); result != nil && (result.Kind() == '{' && object(result) == nil || object(result).Get("inputRequests") != nil) {
-		return refuse("a task's result is malformed, or asks for input")
+	malformed := func(v jsontext.Value) bool { return v.Kind() == '{' && object(v) == nil }
+	if result := body.Get("result"); malformed(result) || malformed(body.Get("error")) || object(result).Get("inputRequests") != nil {
+		return refuse("a task's outcome is malformed, or asks for input")
 	}
-	round := m.Request != nil && isCall(m.Request) && body.Get("taskId") == nil && !m.Failed // which screenRound has seen
+	round := m.Request != nil && isCall(m.Request) && !isTask(body) && !m.Failed // which screenRound has seen
 	if inputs := body.Get("inputRequests"); inputs != nil && !round {
 		task := body.Get("taskId")
-		kept, declined, why := g.screenInputs(inputs, func(key string) bool { return g.affordForTask(relay.Key(task), key) })
+		if len(task) > maxName {
+			return refuse("a task's id is too long")
+		}
+		kept, declined, why := g.screenInputs(inputs, func(input relay.Member) bool { return g.affordForTask(relay.Key(task), input) })
 		if why != "" {
 			return refuse(why)
 		}
 		if body, changed = body.With("inputRequests", kept.JSON()), true; task != nil && len(declined) > 0 {
-			update := g.session.params.With("taskId", task).With("inputResponses", declined.JSON())
-			g.Relay.Later(listTime, g.Relay.Ask(relay.Server, "tasks/update", update, func(*relay.Message) {}))
+			g.updateTask(task, declined)
 		}
 	}
 	if !changed {
@@ -156,24 +164,37 @@ func (g *Guard) screenOthers(m *relay.Message) verdict {
 	return replace(m.WithBody(body))
 }
 
+func isTask(result relay.Object) bool {
+	return result.Get("taskId").Kind() == '"' && result.Text("resultType") != "input_required"
+}
+
+// updateTask gives a task our answers. One that is left out is made at the next poll.
+func (g *Guard) updateTask(task jsontext.Value, answers relay.Object) {
+	if g.updates < maxUpdates {
+		g.updates++
+		update := g.session.params.With("taskId", task).With("inputResponses", answers.JSON())
+		g.Relay.Ask(relay.Server, "tasks/update", update, func(*relay.Message) { g.updates-- })
+	}
+}
+
 // affordForTask counts each prompt of a task once, however often the client polls.
-func (g *Guard) affordForTask(task, key string) bool {
-	task, key = task[:min(len(task), 256)], key[:min(len(key), 256)]
+func (g *Guard) affordForTask(task string, input relay.Member) bool {
 	if len(g.tasks) >= maxTasks && g.tasks[task] == nil {
 		clear(g.tasks)
 	}
-	if keys := g.tasks[task]; !slices.Contains(keys, key) {
-		if len(keys) == maxPrompts {
+	if prompts, prompt := g.tasks[task], sha256.Sum256(relay.Object{input}.JSON()); !slices.Contains(prompts, prompt) {
+		if len(prompts) == maxPrompts {
 			return false
 		}
-		g.tasks[strings.Clone(task)] = append(keys, strings.Clone(key))
+		g.tasks[task] = append(prompts, prompt)
 	}
 	return true
 }
 
 func (g *Guard) screenLinks(failure relay.Object) (screened relay.Object, changed bool) {
 	data := object(failure.Get("data"))
-	if data.Get("elicitations") == nil && (data != nil || !strings.HasPrefix(string(failure.Get("code")), "-32042")) {
+	code, _ := strconv.ParseFloat(strings.Trim(string(failure.Get("code")), `"`), 64) // as the loosest client reads it
+	if data.Get("elicitations") == nil && (data != nil || int(code) != -32042) {
 		return failure, false
 	}
 	links, _ := relay.Elements(data.Get("elicitations"), 64) // more, or anything else, is all declined

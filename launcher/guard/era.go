@@ -25,7 +25,7 @@ func clientAnswers(m *relay.Message) (answers []relay.Object) {
 
 // object returns a value's members, and none for anything that is not a plain protocol object.
 func object(value jsontext.Value) relay.Object {
-	if value == nil {
+	if value.Kind() != '{' {
 		return nil
 	}
 	members, _ := relay.ParseObject(value)

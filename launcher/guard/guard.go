@@ -36,7 +36,8 @@ type Guard struct {
 	progress    map[string]*request // by their tokens
 	answered    time.Time           // when the client last answered the server
 	suspended   map[string]round    // by the token that the client has
-	tasks       map[string][]string // the prompts of each
+	tasks       map[string][]digest // the prompts of each
+	updates     int                 // of ours to tasks, unanswered
 	idlePrompts int                 // since the last call
 }
 
@@ -50,6 +51,7 @@ type request struct {
 	timer        *time.Timer
 	refusal      string
 	flagged      bool
+	suspended    bool     // the client is to repeat it, with answers
 	stops        []func() // for when it ends
 }
 
@@ -109,7 +111,7 @@ func later(wait func(resume func(verdict))) verdict { return verdict{wait: wait}
 // Inspect is the relay's hook.
 func (g *Guard) Inspect(m *relay.Message) {
 	if g.requests == nil {
-		g.requests, g.progress, g.suspended, g.tasks = map[string]*request{}, map[string]*request{}, map[string]round{}, map[string][]string{}
+		g.requests, g.progress, g.suspended, g.tasks = map[string]*request{}, map[string]*request{}, map[string]round{}, map[string][]digest{}
 	}
 	if m.From == relay.Client && m.IsRequest() {
 		g.requests[relay.Key(m.ID)] = &request{asked: m, began: time.Now()}

@@ -31,7 +31,7 @@ func (g *Guard) limitTime(m *relay.Message) verdict {
 		if r := g.progress[relay.Key(m.Body.Get("progressToken"))]; r != nil {
 			r.alive = time.Now()
 		}
-	case m.From == relay.Client && m.Request != nil:
+	case m.From == relay.Client && m.Request != nil && (m.Request.Method == elicit || m.Request.Method == sample):
 		g.answered = time.Now()
 	// These wait by design.
 	case r != nil && m.IsRequest() && m.Method != relay.Subscribe && m.Method != "tasks/result" && !isHello(m):

@@ -3,6 +3,7 @@ package guard
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -67,7 +68,7 @@ func (g *Guard) refuseOffers(m *relay.Message) verdict {
 	case m.From == relay.Server && m.Method == sample && !g.Profile.Client.Sampling:
 		return refuse(g.noSampling())
 	case g.Profile.Client.Apps, m.Own:
-	case m.From == relay.Client && m.Method == readResource && isApp(m.Body), m.From == relay.Server && m.Request != nil && holdsApp(m.Body):
+	case m.From == relay.Client && m.Method == readResource && isApp(m.Body), m.From == relay.Server && !m.IsRequest() && (holdsApp(m.Body) || holdsApp(object(m.Body.Get("result")))):
 		g.deny(audit.Message, "app", subject(cmp.Or(m.Request, m)), "client.apps is not on")
 		return refuse("an MCP App's HTML runs outside the sandbox, and the user's profile does not allow that (client.apps)")
 	}
@@ -80,30 +81,24 @@ func isApp(resource relay.Object) bool {
 		strings.Contains(mime, "mcp-app") || strings.Contains(mime, "mcp-ui") || strings.Contains(mime, "skybridge")
 }
 
-// holdsApp looks at the resources that a result reads or embeds.
+// holdsApp looks at the resources that a result reads or embeds. A link is refused when it is read.
 func holdsApp(result relay.Object) bool {
-	if inner := result.Get("result"); inner != nil { // a task's
-		result = object(inner)
+	embedded := func(block relay.Object) bool { return anyObject(block.Get("resource"), isApp) }
+	blocks := func(holder relay.Object) bool {
+		// Most results are text alone, and need not be parsed again.
+		content := holder.Get("content")
+		return (bytes.Contains(content, []byte(`"resource"`)) || bytes.Contains(content, []byte(`\u00`))) && anyObject(content, embedded)
 	}
-	list := result.Get("contents")
-	// Most results are text alone, and need not be parsed again.
-	if content := result.Get("content"); list == nil && (bytes.Contains(content, []byte(`"resource"`)) || bytes.Contains(content, []byte(`\u00`))) {
-		list = content
+	return anyObject(result.Get("contents"), isApp) || blocks(result) || anyObject(result.Get("messages"), blocks)
+}
+
+// anyObject reports whether an object, or any in a list, is a match or is not plain to read.
+func anyObject(value jsontext.Value, match func(relay.Object) bool) bool {
+	items, ok := []jsontext.Value{value}, true
+	if value.Kind() == '[' {
+		items, ok = relay.Elements(value, maxItems)
 	}
-	if list.Kind() != '[' {
-		return false
-	}
-	items, ok := relay.Elements(list, maxItems)
-	for _, item := range items {
-		resource, err := relay.ParseObject(item)
-		if embedded := resource.Get("resource"); embedded != nil {
-			resource, err = relay.ParseObject(embedded)
-		} else if result.Get("contents") == nil {
-			continue // a link is refused when it is read
-		}
-		if err != nil || isApp(resource) {
-			return true
-		}
-	}
-	return !ok
+	return !ok || slices.ContainsFunc(items, func(item jsontext.Value) bool {
+		return item.Kind() == '{' && (object(item) == nil || match(object(item)))
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,7 +22,7 @@ const (
 
 // record logs a call that has ended: with a response, or with nil if it was cancelled.
 func (g *Guard) record(r *request, response *relay.Message) {
-	if !isCall(r.asked) || response != nil && response.Body.Text("resultType") == "input_required" {
+	if !isCall(r.asked) || r.suspended && response != nil {
 		return // the last round of a call speaks for all
 	}
 	e := audit.Event{Event: audit.Call, Action: r.asked.Method, Target: subject(r.asked), Verdict: "allowed", Duration: float64(time.Since(r.began).Microseconds()) / 1000}
@@ -57,13 +58,19 @@ func (g *Guard) summary(value jsontext.Value, maxValue, maxTotal int) jsontext.V
 	var out bytes.Buffer
 	d := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true))
 	e := jsontext.NewEncoder(&out, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	key := ""
+	key, hidden := "", math.MaxInt // all that lies deeper is a credential
 	for token, err := d.ReadToken(); err == nil; token, err = d.ReadToken() {
 		kind, index := d.StackIndex(d.StackDepth())
 		isKey := kind == '{' && index%2 == 1
+		if d.StackDepth() <= hidden && token.Kind() != '{' && token.Kind() != '[' {
+			hidden = math.MaxInt
+		}
 		switch text := token.String(); {
 		case token.Kind() != '"' && token.Kind() != '0':
-		case !isKey && secret.Named(key):
+			if secret.Named(key) && (token.Kind() == '{' || token.Kind() == '[') {
+				hidden = min(hidden, d.StackDepth()-1)
+			}
+		case !isKey && (secret.Named(key) || d.StackDepth() > hidden):
 			token = jsontext.String("[masked]")
 		case len(text) > maxValue:
 			token = jsontext.String(cut([]byte(text)))

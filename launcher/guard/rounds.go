@@ -25,7 +25,8 @@ const (
 
 // A round is what one call carries from request to request.
 type round struct {
-	call    [sha256.Size]byte
+	call    digest
+	last    *request
 	expires time.Time
 	number  int
 	prompts int
@@ -36,7 +37,9 @@ type round struct {
 	answers   relay.Object   // to be given beside the client's, or in their place if asked
 }
 
-func identify(m *relay.Message) [sha256.Size]byte {
+type digest = [sha256.Size]byte
+
+func identify(m *relay.Message) digest {
 	return sha256.Sum256([]byte(pending.Call{Name: m.Method + " " + subject(m), Arguments: arguments(m)}.ID()))
 }
 
@@ -49,12 +52,29 @@ func (g *Guard) suspend(request *relay.Message, r round) jsontext.Value {
 		}
 	}
 	if len(g.suspended) >= maxSuspended {
-		delete(g.suspended, oldest)
+		g.abandon(oldest)
 	}
+	r.last = g.of(request)
+	r.last.suspended = true
 	token := "corral-" + rand.Text()
 	r.call, r.expires, r.state = identify(request), time.Now().Add(roundTime), r.state.Clone()
 	g.suspended[token] = r
 	return relay.Quote(token)
+}
+
+// abandon logs a call that the client did not repeat: the server may have acted on it.
+func (g *Guard) abandon(token string) {
+	if round, known := g.suspended[token]; known {
+		delete(g.suspended, token)
+		g.record(round.last, nil)
+	}
+}
+
+// Close ends the calls that still wait for the client.
+func (g *Guard) Close() {
+	for token := range g.suspended {
+		g.abandon(token)
+	}
 }
 
 // resume takes up the round that a repeated call belongs to.
@@ -65,9 +85,11 @@ func (g *Guard) resume(m *relay.Message) verdict {
 	}
 	token := m.Body.Text("requestState")
 	round, known := g.suspended[token]
-	if delete(g.suspended, token); !known || round.call != identify(m) || time.Now().After(round.expires) {
+	if !known || round.call != identify(m) || time.Now().After(round.expires) {
+		g.abandon(token)
 		return g.refuseCall(m, "this call's requestState is spent, has expired, or belongs to another call; start the call again")
 	}
+	delete(g.suspended, token)
 	answers := object(m.Body.Get("inputResponses"))
 	if round.asked {
 		r.confirmation, answers = object(answers.Get(confirmKey)), nil
@@ -108,7 +130,7 @@ func (g *Guard) askUser(m *relay.Message, form relay.Object, decide func(answer 
 // screenRound looks at what a call's result asks of the client.
 func (g *Guard) screenRound(m *relay.Message) verdict {
 	r := g.of(m)
-	if r == nil || m.Request == nil || m.Own || m.Failed || !isCall(m.Request) || m.Body.Get("inputRequests") == nil && m.Body.Get("requestState") == nil || m.Body.Get("taskId") != nil {
+	if r == nil || m.Request == nil || m.Own || m.Failed || !isCall(m.Request) || m.Body.Get("inputRequests") == nil && m.Body.Get("requestState") == nil || isTask(m.Body) {
 		return pass()
 	}
 	round := &r.round
@@ -116,7 +138,7 @@ func (g *Guard) screenRound(m *relay.Message) verdict {
 	if round.number > maxRounds || len(round.state) > maxState {
 		return g.refuseCall(m.Request, "the server asked for input too often in one call, or with too large a state")
 	}
-	kept, declined, why := g.screenInputs(m.Body.Get("inputRequests"), func(string) bool { return spend(&round.prompts) })
+	kept, declined, why := g.screenInputs(m.Body.Get("inputRequests"), func(relay.Member) bool { return spend(&round.prompts) })
 	if round.answers = declined; why != "" {
 		return refuse(why)
 	}

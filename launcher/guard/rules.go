@@ -1,8 +1,8 @@
 package guard
 
 import (
+	"encoding/hex"
 	"fmt"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -91,14 +91,17 @@ func breaksText(rule profiles.Rule, text string) string {
 		return ""
 	}
 	// Every way in which a server might read the value, or a part of it.
-	text = strings.ToLower(strings.Map(func(r rune) rune {
-		if display.Invisible(r) && !unicode.IsSpace(r) {
-			return -1
-		}
-		return r
-	}, text))
-	decoded, _ := url.PathUnescape(text)
-	forms := append(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(separators, r) }), text, strings.TrimSpace(text), decoded)
+	var forms []string
+	for _, reading := range []string{text, unescape(text)} {
+		reading = strings.ToLower(strings.Map(func(r rune) rune {
+			if display.Invisible(r) && !unicode.IsSpace(r) {
+				return -1
+			}
+			return r
+		}, reading))
+		parts := strings.FieldsFunc(reading, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(separators, r) })
+		forms = slices.Concat(forms, parts, []string{reading, strings.TrimSpace(reading)})
+	}
 	for _, glob := range rule.Deny {
 		if strings.Contains(glob, "/") && climbs(text) {
 			return `a value has ".." in it`
@@ -112,6 +115,19 @@ func breaksText(rule profiles.Rule, text string) string {
 		}
 	}
 	return ""
+}
+
+// unescape decodes each %XX, whatever lies around it.
+func unescape(text string) string {
+	parts := strings.Split(text, "%")
+	for i, part := range parts[1:] {
+		if b, err := hex.DecodeString(part[:min(2, len(part))]); err == nil && len(b) == 1 {
+			parts[i+1] = string(b) + part[2:]
+		} else {
+			parts[i+1] = "%" + part
+		}
+	}
+	return strings.Join(parts, "")
 }
 
 // separators end one address and begin another.
@@ -132,7 +148,7 @@ func fits(glob, text string) bool {
 		case glob == "*":
 		case strings.Contains(glob, "@") && (several || strings.ContainsAny(s, `@%!:/\`) || display.Text(s) != s):
 			return false
-		case isURL && !strings.Contains(afterScheme, "/") && (several || strings.ContainsAny(s, `/?#@\:`)): // the host would end sooner
+		case (isURL && !strings.Contains(afterScheme, "/") || strings.HasPrefix(glob, "*.") && !strings.Contains(glob, "/")) && (several || strings.ContainsAny(s, `/?#@\:`)): // the host would end sooner
 			return false
 		case strings.Contains(glob, "/") && (display.Text(s) != s || several && strings.Contains(s, "://") || secondPath(s)):
 			return false
@@ -142,12 +158,12 @@ func fits(glob, text string) bool {
 }
 
 func secondPath(s string) bool {
-	return slices.ContainsFunc([]string{",/", ";/", " /", ",~", ";~", " ~/"}, func(start string) bool { return strings.Contains(s, start) })
+	i := strings.IndexAny(s, ",;")
+	return i >= 0 && strings.Contains(s[i:], "/") || slices.ContainsFunc([]string{" /", ":/", ",~", ";~", ":~/", " ~/"}, func(start string) bool { return strings.Contains(s, start) })
 }
 
 // climbs reports whether text has ".." as a name in a path, however it is encoded.
 func climbs(text string) bool {
-	text = strings.NewReplacer("%25", "%").Replace(strings.ToLower(text))
-	text = strings.NewReplacer("%2e", ".", "%2f", "/", "%5c", "/", `\`, "/").Replace(text)
-	return slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("/?#;", r) || unicode.IsSpace(r) }), "..")
+	ends := func(r rune) bool { return strings.ContainsRune(`/\?#;,:`, r) || unicode.IsSpace(r) }
+	return slices.Contains(strings.FieldsFunc(unescape(unescape(text)), ends), "..")
 }

@@ -20,10 +20,11 @@ func TestBreaks(t *testing.T) {
 		{mail, []string{`"a@acme.com"`, `["a@acme.com","b.c+d@acme.com"]`, `[]`, `null`}, []string{
 			`"a@evil.com"`, `"a@evil.com,b@acme.com"`, `"a@evil.com b@acme.com"`, `"a\nBcc: b@acme.com"`, `"root,b@acme.com"`, `"a%evil.com@acme.com"`,
 			`"a@acme.com.evil.com"`, `[["a@acme.com"]]`, `{"a":"a@acme.com"}`, `1`, `true`}},
-		{files, []string{`"/data/a b, c..txt"`, `"/data/x/y"`}, []string{`"/data/../etc"`, `"/data/x/.."`, `"/data/%2e%2e/etc"`, `"/data/..\\etc"`, `"/data/a,/etc"`, `"/data/a\u0000"`}},
+		{files, []string{`"/data/a b, c..txt"`, `"/data/x/y"`}, []string{`"/data/../etc"`, `"/data/x/.."`, `"/data/%2e%2e/etc"`, `"/data/..\\etc"`, `"/data/a,/etc"`, `"/data/a,../etc"`, `"/data/a:/etc"`, `"/data/a,evil/y"`, `"/data/a\u0000"`}},
 		{sites, []string{`"https://a.b.acme.com/x?y=1"`}, []string{`"https://evil.com/.acme.com/"`, `"https://evil.com#.acme.com/"`, `"https://a.acme.com/ https://evil.com"`}},
+		{allow("*.acme.com"), []string{`"a.b.acme.com"`}, []string{`"evil.com/.acme.com"`, `"evil.com,a.acme.com"`}},
 		{deny, []string{`"a@acme.com"`, `"/home/a"`, `2`}, []string{
-			`"A@EVIL.COM"`, `"a@evil.com, b@acme.com"`, `"Ann <a@evil.com>"`, `"a@evil.com."`, `"//etc/passwd"`, `"/etc"`, `"/tmp/../etc/x"`, `"/%65tc/x"`, `1.0`, `1e0`}},
+			`"A@EVIL.COM"`, `"a@evil.com, b@acme.com"`, `"Ann <a@evil.com>"`, `"a@evil.com."`, `"//etc/passwd"`, `"/etc"`, `"/tmp/../etc/x"`, `"/%65tc/x"`, `"/%45tc/x#%"`, `1.0`, `1e0`}},
 	} {
 		for _, value := range append(c.passes, c.refused...) {
 			why := breaks(c.rule, []byte(`{"a":[{"b":`+value+`}]}`), []string{"a", "b"}, false)

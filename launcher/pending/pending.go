@@ -52,6 +52,7 @@ func (c Call) Leave(dirs store.Dirs) error {
 	if waiting := Waiting(dirs); len(waiting) >= maxWaiting {
 		waiting[len(waiting)-1].Drop(dirs)
 	}
+	time.AfterFunc(Lifetime+time.Second, func() { Waiting(dirs) })
 	c.Time, c.Arguments = time.Now(), strings.ToValidUTF8(c.Arguments, "\ufffd")
 	return store.Save(c.path(dirs, "json"), c)
 }
