@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,6 +17,7 @@ import (
 	"corral/launcher/guard"
 	"corral/launcher/pending"
 	"corral/launcher/relay"
+	"corral/launcher/scan"
 	"corral/launcher/store"
 )
 
@@ -32,6 +34,8 @@ const (
 // Run is what a client starts: it relays stdio to the named server, and returns
 // the server's exit status.
 func Run(name string) int {
+	// Three threads wait in syscalls. Without processors to spare, Go keeps taking theirs away.
+	runtime.GOMAXPROCS(6)
 	signals := notify()
 	dirs, err := store.Locate()
 	if err != nil {
@@ -96,6 +100,7 @@ func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, ch
 	g := &guard.Guard{Server: l.plan.Name, Profile: l.plan.Profile, Dirs: l.dirs, Masker: l.masker, Log: l.log, Journal: l.journal, Flush: l.process.Flush}
 	r := relay.New(out, l.process.Stdin, relay.Hooks{
 		Message: g.Inspect,
+		Skim:    scan.Result,
 		Noise:   stderr.print,
 		Dropped: l.dropped,
 		Stuck: func() {

@@ -41,7 +41,8 @@ type Log struct {
 	distinct           map[string]int
 	timer              *time.Timer
 	delay              time.Duration
-	warned             bool
+	warned, closed     bool
+	soon               []pending
 }
 
 // Open starts a run's log in the server's folder beneath logs. If it cannot be
@@ -56,18 +57,24 @@ func Open(logs, server string, warn func(error)) *Log {
 	}
 }
 
-// Add logs an event. The first of its like is written at once.
-func (l *Log) Add(e Event) {
-	e.Time, e.Server, e.Run, e.Format = time.Now().UTC(), l.server, l.run, format
+// stamp completes an event, and makes it fit to be stored.
+func (l *Log) stamp(e Event, at time.Time) Event {
+	e.Time, e.Server, e.Run, e.Format = at.UTC(), l.server, l.run, format
 	if l.Mask != nil {
 		if e.Target, e.Tool, e.Reason = l.Mask(e.Target), l.Mask(e.Tool), l.Mask(e.Reason); l.Mask(e.Allow.Value) != e.Allow.Value {
 			e.Allow = Allowance{}
 		}
 	}
-	e = e.plain()
+	return e.plain()
+}
+
+// Add logs an event. The first of its like is written at once.
+func (l *Log) Add(e Event) {
+	e = l.stamp(e, time.Now())
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !e.Evidence() {
+		l.writeSoon()
 		l.write(e, false)
 		return
 	}
@@ -111,6 +118,7 @@ func (l *Log) Flush() {
 }
 
 func (l *Log) flush() {
+	l.writeSoon()
 	if l.timer != nil {
 		l.timer.Stop()
 		l.timer = nil
@@ -128,14 +136,23 @@ func (l *Log) Close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.flush()
+	l.closed = true
 	l.activity.close()
 	l.evidence.close()
 }
 
 // write adds a line. Repeats are no new evidence, and must not use up its room.
 func (l *Log) write(e Event, evidence bool) {
-	line, err := json.Marshal(&e, jsontext.AllowDuplicateNames(true))
-	line = append(line, '\n')
+	line, err := e.line()
+	l.store(line, err, evidence)
+}
+
+func (e *Event) line() ([]byte, error) {
+	line, err := json.Marshal(e, jsontext.AllowDuplicateNames(true))
+	return append(line, '\n'), err
+}
+
+func (l *Log) store(line []byte, err error, evidence bool) {
 	if err == nil && evidence {
 		err = l.evidence.append(line)
 	}

@@ -17,6 +17,11 @@ func (g *Guard) narrowOffers(m *relay.Message) verdict {
 	if m.From != relay.Client || m.Method == "" {
 		return pass()
 	}
+	where := capabilitiesPath(m)
+	offers := dig(m.Body, where)
+	if offers == nil {
+		return pass()
+	}
 	var off [][]string
 	if !g.Profile.Client.Sampling {
 		off = append(off, []string{"sampling"}, []string{"tasks", "requests", "sampling"})
@@ -27,8 +32,6 @@ func (g *Guard) narrowOffers(m *relay.Message) verdict {
 	if !g.Profile.Client.Apps {
 		off = append(off, []string{"extensions", metaPrefix + "ui"}, []string{"experimental", metaPrefix + "ui"})
 	}
-	where := capabilitiesPath(m)
-	offers := dig(m.Body, where)
 	changed := false
 	for _, path := range off {
 		if dig(offers, path[:len(path)-1]).Get(path[len(path)-1]) != nil {
@@ -87,7 +90,7 @@ func holdsApp(result relay.Object) bool {
 	blocks := func(holder relay.Object) bool {
 		// Most results are text alone, and need not be parsed again.
 		content := holder.Get("content")
-		return (bytes.Contains(content, []byte(`"resource"`)) || bytes.Contains(content, []byte(`\u00`))) && anyObject(content, embedded)
+		return (bytes.Contains(content, []byte(`"resource"`)) || bytes.Contains(content, []byte("u00"))) && anyObject(content, embedded)
 	}
 	return anyObject(result.Get("contents"), isApp) || blocks(result) || anyObject(result.Get("messages"), blocks)
 }

@@ -37,15 +37,14 @@ func (g *Guard) record(r *request, response *relay.Message) {
 		e.Verdict = "confirmed"
 	}
 	results := g.Profile.Log.Results
-	// Once the client has its answer, so that it waits for none of this.
-	g.Relay.After(func() {
+	g.Log.AddSoon(func() audit.Event {
 		e.Arguments = g.summary(r.asked.Body.Get("arguments"), argumentValue, argumentTotal)
 		if response != nil {
 			if e.Size, e.Error = len(response.Bytes()), failed(response); results {
 				e.Result = g.summary(response.Body.JSON(), resultValue, resultTotal)
 			}
 		}
-		g.Log.Add(e)
+		return e
 	})
 }
 

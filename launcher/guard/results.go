@@ -5,7 +5,6 @@ import (
 
 	"corral/launcher/audit"
 	"corral/launcher/relay"
-	"corral/launcher/scan"
 )
 
 // warn appends a warning to a result that speaks to the model. The content stays
@@ -14,7 +13,7 @@ func (g *Guard) warn(m *relay.Message) verdict {
 	if m.From != relay.Server || m.Request == nil || m.Own || !isCall(m.Request) && !strings.HasPrefix(m.Request.Method, "tasks/") {
 		return pass()
 	}
-	why := scan.Result(m.Bytes())
+	why := m.Skim()
 	if why == "" {
 		return pass()
 	}

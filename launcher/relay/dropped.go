@@ -25,7 +25,7 @@ type sketch struct {
 // skim reads top-level members for as long as it can, and tolerates anything.
 func skim(line []byte) (s sketch) {
 	line = line[max(bytes.IndexByte(line, '{'), 0):]
-	d := newDecoder(line, jsontext.AllowDuplicateNames(true))
+	d := jsontext.NewDecoder(bytes.NewBuffer(line), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for _, err := d.ReadToken(); err == nil && d.PeekKind() == '"'; {
 		var token jsontext.Token
 		if token, err = d.ReadToken(); err != nil {

@@ -2,11 +2,15 @@ package relay
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -15,7 +19,8 @@ const (
 	// stallTime is how long the server may pause in the middle of a line.
 	stallTime = 10 * time.Second
 	// edge is how much of each end of an over-long line is kept, to find its id.
-	edge = 4096
+	edge      = 4096
+	pieceSize = 64 << 10
 )
 
 var (
@@ -23,10 +28,13 @@ var (
 	errCutOff  = errors.New("it stops in the middle of a line")
 )
 
+// spare holds pieces of long lines: fresh memory costs more than the copy.
+var spare = sync.Pool{New: func() any { return new([pieceSize]byte) }}
+
 // readLines calls each with every line, which is each's to keep, until r ends.
 // A line comes with an error if it is not whole.
 func readLines(r io.Reader, each func(line []byte, err error)) {
-	reader := bufio.NewReaderSize(r, 64<<10)
+	reader := bufio.NewReaderSize(r, pieceSize)
 	var pieces [][]byte
 	size := 0
 	for {
@@ -36,12 +44,14 @@ func readLines(r io.Reader, each func(line []byte, err error)) {
 			pieces = [][]byte{pieces[0][:edge], last[len(last)-edge:]}
 		}
 		if errors.Is(err, bufio.ErrBufferFull) {
-			pieces = append(pieces, append([]byte(nil), piece...))
+			pieces = append(pieces, append(spare.Get().(*[pieceSize]byte)[:0], piece...))
 			continue
 		}
-		line := make([]byte, 0, min(size, len(pieces)*reader.Size()+len(piece))+1)
-		for _, p := range append(pieces, piece) {
-			line = append(line, p...)
+		line := bytes.Join(append(pieces, piece), nil)
+		for _, p := range pieces {
+			if len(p) == pieceSize {
+				spare.Put((*[pieceSize]byte)(p))
+			}
 		}
 		stalled := errors.Is(err, os.ErrDeadlineExceeded)
 		switch {
@@ -61,19 +71,21 @@ func readLines(r io.Reader, each func(line []byte, err error)) {
 	}
 }
 
-// impatient is a reader that times out only in the middle of a line.
+// impatient reads a blocking pipe, and times out only in the middle of a line.
+// A blocking read wakes one thread, where Go's poller wakes two.
 type impatient struct {
-	file          *os.File
-	midLine, wary bool
+	file    *os.File
+	midLine bool
 }
 
 func (r *impatient) Read(p []byte) (int, error) {
-	if r.midLine {
-		_ = r.file.SetReadDeadline(time.Now().Add(stallTime)) // pipes have deadlines
-	} else if r.wary {
-		_ = r.file.SetReadDeadline(time.Time{})
+	for r.midLine {
+		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(r.file.Fd()), Events: unix.POLLIN}}, int(stallTime.Milliseconds()))
+		if r.midLine = errors.Is(err, unix.EINTR); ready == 0 {
+			return 0, os.ErrDeadlineExceeded
+		}
 	}
 	n, err := r.file.Read(p)
-	r.wary, r.midLine = r.midLine, n > 0 && p[n-1] != '\n'
+	r.midLine = n > 0 && p[n-1] != '\n'
 	return n, err
 }

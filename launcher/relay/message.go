@@ -33,6 +33,8 @@ type Message struct {
 	Own    bool // corral made the response, and not the other side
 	// Request is what a response answers, as it was forwarded.
 	Request *Message
+	// Skim returns what the hook of that name made of the line. It is nil in a message of corral's.
+	Skim func() string
 
 	envelope Object
 	line     []byte // with its line end
@@ -118,6 +120,7 @@ func Parse(from Side, line []byte) (*Message, error) {
 	m := &Message{From: from, line: line}
 	text := bytes.TrimRight(line, "\r\n")
 	d := newDecoder(text)
+	defer d.release()
 	var err error
 	m.envelope, err = readObject(d, text, protocolKeys[:], func(name string) (done bool, err error) {
 		if done = (name == "params" || name == "result" || name == "error") && d.PeekKind() == '{'; done {

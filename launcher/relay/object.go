@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -34,14 +35,11 @@ var protocolKeys = [...]string{
 // maxMembers is the most that one protocol object may have.
 const maxMembers = 10000
 
-// newDecoder refuses duplicate names at any depth, and tolerates lone surrogates.
-func newDecoder(text []byte, options ...jsontext.Options) *jsontext.Decoder {
-	return jsontext.NewDecoder(bytes.NewBuffer(text), append(options, jsontext.AllowInvalidUTF8(true))...)
-}
-
 // ParseObject reads an object of the protocol, refusing what two parsers could read differently.
 func ParseObject(value jsontext.Value) (Object, error) {
-	return readObject(newDecoder(value), value, protocolKeys[:], nil)
+	d := newDecoder(value)
+	defer d.release()
+	return readObject(d, value, protocolKeys[:], nil)
 }
 
 // ParseData reads an object whose keys are not the protocol's, such as a call's arguments.
@@ -49,26 +47,29 @@ func ParseData(value jsontext.Value) (Object, error) {
 	if value.Kind() != '{' {
 		return nil, errNotObject
 	}
-	return readObject(newDecoder(value), value, nil, nil)
+	d := newDecoder(value)
+	defer d.release()
+	return readObject(d, value, nil, nil)
 }
 
 var errNotObject = errors.New("not a JSON object")
 
 // readObject reads the object that comes next in text. If descend is not nil,
 // it may read a member's value itself, and says whether it did.
-func readObject(d *jsontext.Decoder, text []byte, keys []string, descend func(name string) (bool, error)) (Object, error) {
+func readObject(d *decoder, text []byte, keys []string, descend func(name string) (bool, error)) (Object, error) {
 	if token, err := d.ReadToken(); err != nil || token.Kind() != '{' {
 		return nil, errors.Join(errNotObject, err)
 	}
-	object := Object{}
+	object := make(Object, 0, 4)
 	for d.PeekKind() != '}' {
 		token, err := d.ReadToken()
 		if err != nil {
 			return nil, err
 		}
 		name := token.String()
+		length := utf8.RuneCountInString(name)
 		for _, key := range keys {
-			if name != key && strings.EqualFold(name, key) {
+			if length == len(key) && name != key && strings.EqualFold(name, key) {
 				return nil, fmt.Errorf("a key differs from %q only in case", key)
 			}
 		}
@@ -96,16 +97,16 @@ func Elements(array jsontext.Value, limit int) (values []jsontext.Value, ok bool
 		return nil, false
 	}
 	d := newDecoder(array)
+	defer d.release()
 	if token, err := d.ReadToken(); err != nil || token.Kind() != '[' {
 		return nil, false
 	}
 	for d.PeekKind() != ']' {
-		value, err := d.ReadValue()
-		if err != nil || len(values) == limit {
+		start := d.InputOffset()
+		if _, err := d.ReadValue(); err != nil || len(values) == limit {
 			return nil, false
 		}
-		end := int(d.InputOffset())
-		values = append(values, array[end-len(value):end:end])
+		values = append(values, slices.Clip(bytes.TrimLeft(array[start:d.InputOffset()], ", \t\r\n")))
 	}
 	_, err := d.ReadToken()
 	return values, err == nil && len(bytes.TrimSpace(array[d.InputOffset():])) == 0

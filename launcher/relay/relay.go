@@ -21,6 +21,8 @@ type Hooks struct {
 	Noise   func(line []byte)              // the server printed something that is no message
 	Dropped func(from Side, reason string) // a line did not pass
 	Stuck   func()                         // the server has stopped reading
+	// Skim alone is called without the lock: for a long line, while that is being parsed.
+	Skim func(line []byte) string
 }
 
 // A Relay joins one client and one server. Methods that say so take its lock;
@@ -34,7 +36,6 @@ type Relay struct {
 
 	mu        sync.Mutex
 	toClient  [][]byte
-	after     []func()
 	open      [2]map[string]*exchange // requests that await a response, by who asked
 	cancelled []string                // the last few, whose responses may still come
 	gaveUp    time.Time               // when the last of the client's was
@@ -60,19 +61,12 @@ func (r *Relay) Do(f func()) {
 	if r.draining && !r.holding() {
 		r.server.close()
 	}
-	sent, after := len(r.toClient) > queued, r.after
-	r.after = nil
+	sent := len(r.toClient) > queued
 	r.mu.Unlock()
 	if sent {
 		r.Flush()
 	}
-	for _, f := range after {
-		f()
-	}
 }
-
-// After runs f without the lock, once what has been sent to the client is written.
-func (r *Relay) After(f func()) { r.after = append(r.after, f) }
 
 // Flush writes all that was sent to the client. It takes the lock only briefly,
 // so that a client that is slow to read can still be heard.
@@ -101,7 +95,10 @@ func (r *Relay) ReadClient(input io.Reader) {
 }
 
 // ReadServer relays the server's lines until it ends. It takes the lock.
-func (r *Relay) ReadServer(output *os.File) { r.read(Server, &impatient{file: output}) }
+func (r *Relay) ReadServer(output *os.File) {
+	output.Fd() // makes it blocking
+	r.read(Server, &impatient{file: output})
+}
 
 func (r *Relay) read(from Side, input io.Reader) {
 	readLines(input, func(line []byte, err error) {
@@ -117,11 +114,16 @@ func (r *Relay) read(from Side, input io.Reader) {
 }
 
 func (r *Relay) readMessage(from Side, line []byte, b *batch) {
+	skim := sync.OnceValue(func() string { return r.hooks.Skim(line) })
+	if r.hooks.Skim != nil && from == Server && len(line) > 4*pieceSize {
+		go skim()
+	}
 	m, err := Parse(from, line)
 	r.Do(func() {
 		if err != nil {
 			r.drop(from, line, err)
 		} else {
+			m.Skim = skim
 			r.receive(m, b)
 		}
 	})
