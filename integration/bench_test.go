@@ -4,9 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -107,7 +105,7 @@ func comparisons(b *testing.B) []comparison {
 	corralExec := launch("corral", "exec", "fs")
 	srt := launch(fixture(b, "bench", "node_modules/.bin/srt"), "--settings", settings)
 	bwrap := launch("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev")
-	return []comparison{
+	return append([]comparison{
 		{"Launch /bin/true", "ms", corralExec, "srt", srt, timesFaster(8)},
 		{"Launch /bin/true", "ms", corralExec, "bubblewrap", bwrap, target{}},
 		{"Own processes, idle (PSS)", "MB", idle, "", nil, under(20, "MB")},
@@ -117,7 +115,7 @@ func comparisons(b *testing.B) []comparison {
 		versusBare("small call", "read_text_file", fmt.Sprintf(`{"path":%q}`, small), 100, ratioAtMost(1.3)),
 		versusBare("read 1 MB", "read_text_file", fmt.Sprintf(`{"path":%q}`, large), 3, ratioAtMost(1.3)),
 		versusBare("search 20,000 files", "search_files", fmt.Sprintf(`{"path":%q,"pattern":"**/19999.txt"}`, u.path("notes/tree")), 1, ratioAtMost(1.5)),
-	}
+	}, networkRows(b)...)
 }
 
 // againstNPX has a user of its own, since the mirror's CA would slow the start of Node in other rows.
@@ -214,14 +212,8 @@ func ownPSS(t testing.TB, pid int) float64 {
 	noError(t, err)
 	total := kibibytes * 1024 / 1e6
 
-	threads, err := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
-	noError(t, err)
-	for _, thread := range threads {
-		for field := range strings.FieldsSeq(proc(filepath.Join("task", thread.Name(), "children"))) {
-			child, err := strconv.Atoi(field)
-			noError(t, err)
-			total += ownPSS(t, child)
-		}
+	for _, child := range children(t, pid) {
+		total += ownPSS(t, child)
 	}
 	return total
 }

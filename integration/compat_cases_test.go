@@ -1,6 +1,8 @@
 package integration
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -134,10 +136,14 @@ func webCases() []compatCase {
 	}}
 }
 
-// mockAPI answers with one body, to the requests that carry the secret.
+// mockAPI answers with one body, to the requests that carry the secret, and nothing else as a key.
 func mockAPI(host, body string) map[string]http.HandlerFunc {
 	return map[string]http.HandlerFunc{host: func(w http.ResponseWriter, r *http.Request) {
-		if !strings.Contains(fmt.Sprint(r.URL, r.Header), compatSecret) {
+		var sent struct {
+			Key string `json:"api_key"`
+		}
+		_ = json.NewDecoder(r.Body).Decode(&sent) // most have no body
+		if !strings.Contains(fmt.Sprint(r.URL, r.Header), compatSecret) || cmp.Or(sent.Key, compatSecret) != compatSecret {
 			http.Error(w, "no key", http.StatusUnauthorized)
 			return
 		}

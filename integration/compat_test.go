@@ -169,7 +169,7 @@ func (c compatCase) row(p profiles.Profile, r compatRun) string {
 		called = append(called, call.Tool)
 	}
 	name, version := c.pin()
-	access := cell(list("read ", p.Files.Read), list("write ", p.Files.Write), list("", p.Network.Allow), list("private ", p.Network.AllowPrivate))
+	access := cell(list("read ", p.Files.Read), list("write ", p.Files.Write), list("", p.Network.Allow), list("private ", p.Network.AllowPrivate), list("stand-in for ", p.SecretNames()))
 	return fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", name, version, access, list("", called), cell(list("", r.denied())))
 }
 

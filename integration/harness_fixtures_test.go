@@ -20,7 +20,7 @@ func fetchFixtures() error {
 	if testing.Short() {
 		return nil
 	}
-	sets := []fixtureSet{{"servers", installNPM}, {"python", installVirtualenv}, {"uv", installVirtualenv}, {"clients", installNPM}}
+	sets := []fixtureSet{{"servers", installNPM}, {"python", installVirtualenv}, {"apis", installVirtualenv}, {"uv", installVirtualenv}, {"clients", installNPM}}
 	if postgresBin("/") == "" {
 		sets = append(sets, fixtureSet{"postgres", unpackDebs})
 	}

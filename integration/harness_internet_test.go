@@ -106,7 +106,7 @@ func (n *mockInternet) serveAt(t testing.TB, addr netip.Addr, handler http.Handl
 	// A refused connection is a broken handshake to the mock, and not worth a line of output.
 	server := &http.Server{Handler: handler, ErrorLog: log.New(io.Discard, "", 0)}
 	t.Cleanup(func() { server.Close() })
-	secure := tls.NewListener(n.listen(t, addr, 443), &tls.Config{Certificates: []tls.Certificate{n.certificate(t, names...)}})
+	secure := tls.NewListener(n.listen(t, addr, 443), &tls.Config{Certificates: []tls.Certificate{n.certificate(t, names...)}, NextProtos: []string{"h2", "http/1.1"}})
 	for _, l := range []net.Listener{n.listen(t, addr, 80), secure} {
 		go func() { _ = server.Serve(l) }()
 	}

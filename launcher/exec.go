@@ -19,7 +19,7 @@ func Exec(dirs store.Dirs, name string, command []string) (int, error) {
 	if err != nil {
 		return NotStarted, err
 	}
-	l, err := start(dirs, plan, command, os.LookupEnv, approval.Here())
+	l, err := start(dirs, plan, command, os.LookupEnv, approval.Here(), map[string]string{})
 	if err != nil {
 		return NotStarted, err
 	}

@@ -41,14 +41,28 @@ func OpenLog(dirs store.Dirs, name string) *audit.Log {
 }
 
 // start runs a command in the plan's sandbox: the plan's own if command is nil.
-func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approval.Lookup, place approval.Place) (_ *launch, err error) {
+// Secrets has the values that are known already, and gets the others.
+func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approval.Lookup, place approval.Place, secrets map[string]string) (_ *launch, err error) {
 	access, err := plan.Access(dirs, place)
 	if err != nil {
 		return nil, err
 	}
+	// After Access, which refuses a source that the server could have changed.
+	kept, err := readSecrets(dirs, plan, lookup, secrets)
+	if err != nil {
+		return nil, err
+	}
+	standIns := map[string]string{}
+	for _, s := range kept {
+		standIns[s.Name] = s.StandIn
+	}
+	lookup = lookup.Over(standIns)
 	policy, err := plan.Policy(dirs, access, lookup)
 	if err != nil {
 		return nil, err
+	}
+	if len(kept) > 0 {
+		policy.Network.Intercepts, policy.Network.CAs = kept.Intercepts(), plan.UserCAs()
 	}
 	action := "exec"
 	if command == nil {
@@ -56,6 +70,9 @@ func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approv
 			return nil, err
 		}
 		action = "run"
+	}
+	if name := kept.HeldIn(slices.Concat(command, policy.Env)...); name != "" && secrets[name] != dummy {
+		return nil, fmt.Errorf("profile %q: the value of the secret %s is also in an argument or another variable of the server\nhint: take it out there; ${%[2]s} in the command gives the stand-in", plan.Name, name)
 	}
 	release := func() {}
 	if plan.Package != nil { // so that an update does not sweep it away under us
@@ -70,6 +87,9 @@ func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approv
 	maps.Copy(given, plan.Profile.Env.Set)
 	for _, name := range slices.Concat(plan.Profile.Env.Pass, plan.Profile.Variables()) {
 		given[name] = lookup.Get(name)
+	}
+	for _, s := range kept {
+		given[s.Name] = secrets[s.Name]
 	}
 	l.masker = secret.NewMasker(given)
 	l.log.Mask = func(text string) string { return secret.Hide(l.masker.Text(text)) }

@@ -51,7 +51,7 @@ func Run(name string) int {
 	if err != nil {
 		return refuse(err, signals)
 	}
-	l, err := start(dirs, plan, nil, os.LookupEnv, approval.Here())
+	l, err := start(dirs, plan, nil, os.LookupEnv, approval.Here(), map[string]string{})
 	if err != nil {
 		return refuse(err, signals)
 	}

@@ -31,8 +31,8 @@ func (r Review) Fill(what string) string {
 	return dummy
 }
 
-// withServer runs talk against a trial start. Variables of the command must
-// have a value; those that are only passed are asked for if it fails without.
+// withServer runs talk against a trial start. Secrets and variables of the command
+// must have a value; those that are only passed are asked for if it fails without.
 // A further start of a server that has answered asks and prints nothing.
 func (r Review) withServer(plan *approval.Plan, further bool, talk func(*trial) error) error {
 	lookup := r.Lookup.Over(r.filled)
@@ -48,7 +48,7 @@ func (r Review) withServer(plan *approval.Plan, further bool, talk func(*trial) 
 		}
 		return some
 	}
-	fill(plan.Profile.Variables())
+	fill(slices.DeleteFunc(slices.Concat(plan.Profile.Variables(), plan.Profile.SecretNames()), func(name string) bool { return !plan.Profile.Secrets[name].FromClient() }))
 	stderr, err := r.attempt(plan, lookup, talk)
 	if (errors.Is(err, errExited) || errors.Is(err, errRefused)) && fill(plan.Profile.Env.Pass) {
 		stderr, err = r.attempt(plan, lookup, talk)
@@ -85,7 +85,7 @@ type trial struct {
 }
 
 func (r Review) attempt(plan *approval.Plan, lookup approval.Lookup, talk func(*trial) error) (stderr string, err error) {
-	l, err := start(r.Dirs, plan, nil, lookup, r.Place)
+	l, err := start(r.Dirs, plan, nil, lookup, r.Place, r.filled)
 	if err != nil {
 		return "", err
 	}

@@ -115,6 +115,11 @@ func (d *decoder) checkWhole(p Profile) error {
 			return d.errorf(d.itemLine(d.seen["env.pass"], name), "variable %q is both passed and set\nhint: remove it from env.pass or from env.set", name)
 		}
 	}
+	for _, name := range p.SecretNames() {
+		if err := p.checkSecret(name); err != nil {
+			return d.errorf(d.itemLine(d.seen["secrets"], name), "%w", err)
+		}
+	}
 	return nil
 }
 

@@ -14,18 +14,19 @@ import (
 
 // A Profile is one server's command and access. Whatever is absent is denied.
 type Profile struct {
-	Command  []string `json:"command,omitempty"`
-	Cwd      string   `json:"cwd,omitempty"`
-	Owner    string   `json:"owner,omitempty"`
-	ReviewBy Date     `json:"review_by,omitempty"`
-	Zone     string   `json:"zone,omitempty"`
-	Files    Files    `json:"files,omitzero"`
-	Network  Network  `json:"network,omitzero"`
-	Env      Env      `json:"env,omitzero"`
-	Tools    Tools    `json:"tools,omitzero"`
-	Client   Client   `json:"client,omitzero"`
-	Limits   Limits   `json:"limits,omitzero"`
-	Log      Log      `json:"log,omitzero"`
+	Command  []string          `json:"command,omitempty"`
+	Cwd      string            `json:"cwd,omitempty"`
+	Owner    string            `json:"owner,omitempty"`
+	ReviewBy Date              `json:"review_by,omitempty"`
+	Zone     string            `json:"zone,omitempty"`
+	Files    Files             `json:"files,omitzero"`
+	Network  Network           `json:"network,omitzero"`
+	Env      Env               `json:"env,omitzero"`
+	Secrets  map[string]Secret `json:"secrets,omitempty"`
+	Tools    Tools             `json:"tools,omitzero"`
+	Client   Client            `json:"client,omitzero"`
+	Limits   Limits            `json:"limits,omitzero"`
+	Log      Log               `json:"log,omitzero"`
 }
 
 // A Date is a day, written as 2027-06-01, so that dates sort as strings do.
@@ -130,6 +131,7 @@ func (p *Profile) fields() []field {
 		{"limits", "calls_per_minute", count{&p.Limits.CallsPerMinute, 0}, `1200`},
 		{"log", "files", negated{&p.Log.NoFiles}, `false`},
 		{"log", "results", boolean{&p.Log.Results}, `true`},
+		{"", "secrets", secrets{&p.Secrets}, `{ API_TOKEN = { hosts = ["api.acme.com"] } }`},
 	}
 }
 

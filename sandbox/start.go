@@ -39,7 +39,7 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 	if err != nil {
 		return nil, err
 	}
-	bundle, err := policy.trust()
+	caFiles, err := policy.trust()
 	if err != nil {
 		return nil, err
 	}
@@ -58,11 +58,13 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 	var mounts layout
 	stage, err := p.create(func() (t tree, err error) {
 		t, mounts, err = planTree(p.dir.path, policy, abi)
-		if bundle != "" && err == nil {
-			t.Steps = append(t.Steps, step{Path: bundlePath, Text: bundle, Own: true})
-			mounts[bundlePath] = mount{bundlePath, Read, fromMemory}
+		if err != nil {
+			return t, err
 		}
-		return t, err
+		for _, file := range caFiles {
+			t.Steps, mounts[file.Path] = append(t.Steps, file), mount{file.Path, Read, fromMemory}
+		}
+		return t, nil
 	})
 	defer closeAll(stage.file)
 	if err != nil {

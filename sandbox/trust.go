@@ -6,8 +6,11 @@ import (
 	"strings"
 )
 
-// bundlePath is in the root, which no policy can grant.
-const bundlePath = "/corral-ca.pem"
+// These are in the root, which no policy can grant.
+const (
+	bundlePath = "/corral-ca.pem"
+	extraPath  = "/corral-extra-ca.pem" // without the system's, which Node would spend time on
+)
 
 // systemBundles are where distributions keep their trusted CAs. The first that exists counts.
 var systemBundles = [...]string{
@@ -17,42 +20,41 @@ var systemBundles = [...]string{
 	"/etc/ssl/cert.pem",
 }
 
-// bundleVariables each name a file of trusted CAs.
-var bundleVariables = [...]string{
-	"SSL_CERT_FILE",       // OpenSSL, Go, httpx, uv
-	"NODE_EXTRA_CA_CERTS", // Node
-	"REQUESTS_CA_BUNDLE",  // requests
-	"PIP_CERT",            // pip
-	"CURL_CA_BUNDLE",      // curl
-	"GIT_SSL_CAINFO",      // git
+// caVariables each name a file of trusted CAs.
+var caVariables = [...]struct{ name, path string }{
+	{"SSL_CERT_FILE", bundlePath}, // OpenSSL, Go, httpx, uv
+	{"NODE_EXTRA_CA_CERTS", extraPath},
+	{"REQUESTS_CA_BUNDLE", bundlePath},
+	{"PIP_CERT", bundlePath},
+	{"CURL_CA_BUNDLE", bundlePath},
+	{"GIT_SSL_CAINFO", bundlePath},
 }
 
 // trust makes the command trust the network's own CAs as well as the system's.
-// It returns the text of the file at bundlePath, or "" if none is needed.
-func (p *Policy) trust() (string, error) {
-	bundle := slices.Clone(p.Network.CAs)
+// It returns the files that this needs.
+func (p *Policy) trust() ([]step, error) {
+	extra := string(p.Network.CAs)
 	if len(p.Network.Intercepts) > 0 {
 		ca, err := p.Network.Certify()
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		bundle = append(ca, bundle...)
+		extra = string(ca) + extra
 	}
-	if len(bundle) == 0 {
-		return "", nil
+	if extra == "" {
+		return nil, nil
 	}
+	bundle := extra
 	for _, path := range systemBundles {
 		if system, err := os.ReadFile(path); err == nil {
-			bundle = slices.Concat(bundle, []byte("\n"), system)
+			bundle += "\n" + string(system)
 			break
 		}
 	}
-	p.Env = slices.DeleteFunc(slices.Clone(p.Env), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains(bundleVariables[:], name)
-	})
-	for _, name := range bundleVariables {
-		p.Env = append(p.Env, name+"="+bundlePath)
+	p.Env = slices.Clone(p.Env)
+	for _, v := range caVariables {
+		p.Env = slices.DeleteFunc(p.Env, func(variable string) bool { return strings.HasPrefix(variable, v.name+"=") })
+		p.Env = append(p.Env, v.name+"="+v.path)
 	}
-	return string(bundle), nil
+	return []step{{Path: bundlePath, Text: bundle, Own: true}, {Path: extraPath, Text: extra, Own: true}}, nil
 }

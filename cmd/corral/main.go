@@ -5,6 +5,8 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
+	"log"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -28,6 +30,7 @@ type app struct {
 
 func main() {
 	sandbox.Reenter()
+	log.SetOutput(io.Discard) // net/http would quote an upstream there, and with it a secret
 	a := &app{screen: display.NewScreen(os.Stdin, os.Stdout)}
 	if err := a.root().Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, display.Error(err))

@@ -63,6 +63,10 @@ func try(act string, args []string) (string, error) {
 		_ = conn.SetDeadline(time.Now().Add(10 * time.Second))
 		text, err := io.ReadAll(conn)
 		return string(text), err
+	case "converse":
+		return converse(arg(0), arg(1), arg(2))
+	case "get":
+		return get(arg(0), number(1))
 	case "own-socket":
 		if _, err := net.Listen("unix", arg(0)); err != nil {
 			return "", err

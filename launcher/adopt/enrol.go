@@ -167,7 +167,8 @@ func serves(have, want profiles.Profile) bool {
 			return false
 		}
 	}
-	return slices.Equal(have.Command, want.Command) && cmp.Or(want.Cwd, have.Cwd) == have.Cwd && covers(have.Env.Pass, want.Env.Pass) &&
+	return slices.Equal(have.Command, want.Command) && cmp.Or(want.Cwd, have.Cwd) == have.Cwd &&
+		covers(append(have.SecretNames(), have.Env.Pass...), append(want.SecretNames(), want.Env.Pass...)) &&
 		covers(slices.Concat(have.Files.Read, have.Files.Write), want.Files.Read) && covers(have.Files.Write, want.Files.Write) &&
 		covers(have.Files.Sockets, want.Files.Sockets) && covers(have.Files.Workspace.Under, want.Files.Workspace.Under) &&
 		covers(have.Network.Allow, want.Network.Allow) && covers(have.Network.AllowPrivate, want.Network.AllowPrivate)

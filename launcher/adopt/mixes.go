@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"corral/launcher/approval"
-	"corral/launcher/secret"
 )
 
 // Warnings returns the dangers that lie in servers together, and in none alone.
@@ -60,6 +59,5 @@ func (a Adopter) Warnings(servers []Server) (warnings []string) {
 }
 
 func credentialsOf(p *approval.Plan) []string {
-	names := slices.Concat(p.Profile.Env.Pass, p.Profile.Variables(), slices.Collect(maps.Keys(p.Profile.Env.Set)))
-	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(names, func(name string) bool { return !secret.Named(name) }))))
+	return append(p.Credentials(), p.Profile.SecretNames()...)
 }

@@ -100,7 +100,7 @@ func (p *Plan) Access(dirs store.Dirs, place Place) (*Access, error) {
 	for path, access := range a.granted {
 		a.Grants = append(a.Grants, sandbox.Grant{Path: path, Access: access})
 	}
-	return a, nil
+	return a, p.keepSecretsApart(dirs, a)
 }
 
 func (p *Plan) refused(e entry, err error) error {

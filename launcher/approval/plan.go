@@ -35,6 +35,9 @@ type Plan struct {
 	Needs   []toolchain.Need `json:"needs,omitempty"` // real paths, read-only
 	Links   []sandbox.Link   `json:"links,omitempty"` // that lead to Needs
 
+	// SecretPrograms run outside the sandbox, and are given to no server.
+	SecretPrograms map[string]toolchain.Found `json:"secret_programs,omitempty"`
+
 	Real  map[string]string `json:"real,omitempty"` // each path of the profile, resolved
 	Proxy map[string]string `json:"proxy,omitempty"`
 	CA    map[string]string `json:"ca,omitempty"`
@@ -54,6 +57,9 @@ func NewPlan(dirs store.Dirs, name string, profile profiles.Profile, pkg *instal
 	}
 	if err := p.findPrograms(dirs, lookup); err != nil {
 		return nil, fmt.Errorf("profile %q: %w", name, err)
+	}
+	if err := p.findSecretPrograms(dirs, lookup); err != nil {
+		return nil, err
 	}
 	for _, variable := range proxyVariables {
 		if value := cmp.Or(lookup.Get(variable), lookup.Get(strings.ToLower(variable))); value != "" {

@@ -36,7 +36,7 @@ func (l Lookup) Over(values map[string]string) Lookup {
 var localeVariables = [...]string{"LANG", "LC_ALL", "TZ"}
 
 // Policy returns the sandbox for a launch, with no command yet. It makes the
-// private home if this is the first.
+// private home if this is the first. Lookup must give the secrets' stand-ins.
 func (p *Plan) Policy(dirs store.Dirs, access *Access, lookup Lookup) (sandbox.Policy, error) {
 	if err := os.MkdirAll(dirs.PrivateHome(p.Name), 0o700); err != nil {
 		return sandbox.Policy{}, fmt.Errorf("cannot make the private home: %w", err)
@@ -55,7 +55,7 @@ func (p *Plan) Policy(dirs store.Dirs, access *Access, lookup Lookup) (sandbox.P
 		"PATH": strings.Join(slices.Concat(p.Path, []string{"/usr/local/bin", "/usr/bin", "/bin"}), ":"),
 	}
 	maps.Copy(env, p.CA)
-	for _, name := range slices.Concat(localeVariables[:], p.Profile.Env.Pass) {
+	for _, name := range slices.Concat(localeVariables[:], p.Profile.Env.Pass, p.Profile.SecretNames()) {
 		if value, ok := lookup(name); ok {
 			env[name] = value
 		}

@@ -75,6 +75,7 @@ func (p *Plan) Risks(dirs store.Dirs) (risks []string) {
 			warn("%s, which the program needs, gives the server credentials: %s.", dirs.Abbreviate(need.Path), what)
 		}
 	}
+	risks = append(risks, p.secretRisks(dirs, others)...)
 	if p.OpenNetwork() {
 		warn(`"*" lets the server reach any public host.`)
 		if p.PrivateFiles() {

@@ -73,11 +73,14 @@ func (p *Plan) rows(dirs store.Dirs) (rows []row) {
 		add("Variables", variable+" (from the client)")
 	}
 	for _, variable := range profile.Variables() {
-		add("Variables", variable+" (from the client, into the command)")
+		if _, standIn := profile.Secrets[variable]; !standIn {
+			add("Variables", variable+" (from the client, into the command)")
+		}
 	}
 	for _, variable := range slices.Sorted(maps.Keys(profile.Env.Set)) {
 		add("Variables", variable+"="+display.Command(profile.Env.Set[variable]))
 	}
+	p.secretRows(dirs, add)
 	list := func(note string, globs []string) {
 		if len(globs) > 0 {
 			add("Tools", note+display.Command(globs...))

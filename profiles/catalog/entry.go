@@ -23,6 +23,7 @@ type entry struct {
 	Endpoints []string          `toml:"endpoints"` // settings that name a host in place of Hosts
 	Variables []string          `toml:"variables"` // passed even if the client's entry lacks them
 	Set       map[string]string `toml:"set"`       // unless the client's entry has them
+	Secret    secret            `toml:"secret"`    // one of Variables
 
 	Paths       string   `toml:"paths"`        // what a folder among the arguments gets
 	Write       []string `toml:"write"`        // settings that name a folder to write in

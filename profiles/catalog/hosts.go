@@ -58,12 +58,16 @@ func (d *draft) addURL(s setting, endpoint bool) {
 	pattern := strings.TrimSuffix(net.JoinHostPort(strings.ToLower(host), port), ":443")
 	_, notPublic := egress.ParseHost(pattern, false)
 	_, invalid := egress.ParseHost(pattern, true)
+	d.plainEndpoint = d.plainEndpoint || endpoint && u.Scheme != "https"
 	switch network := &d.Profile.Network; {
 	case invalid != nil || strings.Contains(host, "*"):
 		d.note("%s holds a URL with no host and port that can be allowed.", s.label())
 	case endpoint && slices.Contains(d.entry.Hosts, pattern):
-		network.Allow = append(network.Allow, d.entry.Hosts...)
+		network.Allow, d.endpoints = append(network.Allow, d.entry.Hosts...), append(d.endpoints, d.entry.Hosts...)
 	case endpoint || notPublic != nil:
+		if endpoint {
+			d.endpoints = append(d.endpoints, pattern)
+		}
 		// A database or a self-hosted service often has a private address behind its name.
 		network.AllowPrivate = append(network.AllowPrivate, pattern)
 	default:

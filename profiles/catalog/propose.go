@@ -47,6 +47,9 @@ type draft struct {
 	server   Server
 	entry    entry
 	settings []setting
+
+	endpoints     []string // the hosts that replace the entry's
+	plainEndpoint bool     // one of them is not HTTPS
 }
 
 // Propose returns the least access with which the server should work.
@@ -69,6 +72,7 @@ func Propose(s Server) Proposal {
 		special(&d)
 	}
 	d.addHosts()
+	d.addSecret()
 	d.addPaths()
 	d.passVariables()
 	d.tidy()
@@ -115,7 +119,7 @@ func (d *draft) passVariables() {
 	valid := regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	for _, name := range slices.Concat(d.entry.Variables, slices.Sorted(maps.Keys(d.server.Env))) {
 		switch _, fixed := d.Profile.Env.Set[name]; {
-		case fixed, withheld(name):
+		case fixed, withheld(name), d.Profile.Secrets[name].Hosts != nil:
 		case valid.MatchString(name):
 			d.Profile.Env.Pass = append(d.Profile.Env.Pass, name)
 		default:

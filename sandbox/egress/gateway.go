@@ -30,6 +30,8 @@ const (
 	maxPorts       = 1024     // distinct ports in all entries: each is a listener
 	maxConnections = 512      // open at once
 	maxUpstreams   = 8        // for one intercepted connection, whose HTTP/2 streams may each need their own
+	maxExchanges   = 256      // intercepted requests at once
+	maxUnread      = 1 << 20  // bytes of the response to each
 	maxStandIns    = 16384    // distinct names resolved in one run
 	maxHead        = 64 << 10 // bytes of a ClientHello or of an HTTP header block
 )
@@ -42,6 +44,7 @@ type Gateway struct {
 	standIns    standIns
 	watchers    []*watcher
 	connections atomic.Int32
+	exchanges   atomic.Int32
 
 	intercepts []Intercept
 	authority  *authority

@@ -153,6 +153,13 @@ func (h Host) Allows(name string, port uint16) bool {
 	return h.lo <= port && port <= h.hi && h.matches(name)
 }
 
+// Covers reports whether h allows all that other does.
+func (h Host) Covers(other Host) bool {
+	name := strings.Replace(other.name, "*", "x", 1)
+	wider := !strings.HasPrefix(other.name, "*") || strings.HasPrefix(h.name, "*")
+	return wider && h.Allows(name, other.lo) && h.Allows(name, other.hi) && (!h.Any() || other.lo == other.hi)
+}
+
 // matches is Allows for any port.
 func (h Host) matches(name string) bool {
 	if addr, err := netip.ParseAddr(name); err == nil {

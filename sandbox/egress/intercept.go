@@ -5,14 +5,18 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/http/httputil"
 	"net/netip"
+	"net/textproto"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync"
 )
 
@@ -42,47 +46,83 @@ type interception struct {
 
 // intercept is carry for an intercepted host.
 func (g *Gateway) intercept(client *net.TCPConn, t target, in Intercept) {
+	ctx, cancel := context.WithCancel(g.ctx)
+	defer cancel()
 	x := interception{in, t, &http.Transport{
-		DialContext:       func(context.Context, string, string) (net.Conn, error) { return g.dial(t) },
+		DialContext: func(context.Context, string, string) (net.Conn, error) {
+			conn, err := g.dial(t)
+			if err != nil {
+				return nil, err
+			}
+			return endingWith(ctx, conn), nil
+		},
 		ForceAttemptHTTP2: true, DisableCompression: true, TLSHandshakeTimeout: dialTimeout,
-		MaxConnsPerHost: maxUpstreams,
+		MaxConnsPerHost: maxUpstreams, HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: maxUnread},
 	}}
-	defer x.upstream.CloseIdleConnections()
 	quiet := log.New(io.Discard, "", 0)
 	// It uses the transport directly, so a redirect goes back to the sandbox unfollowed.
 	proxy := &httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
 		Transport: x, FlushInterval: -1, ErrorLog: quiet,
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			status, reason := http.StatusBadGateway, printable(err.Error())
+			// Other errors may quote the upstream, and with it a credential.
+			status, reason := http.StatusBadGateway, "the exchange with "+t.String()+" failed"
+			if network, ok := errors.AsType[*net.OpError](err); ok {
+				reason += ": " + printable(network.Error())
+			}
 			if _, refused := errors.AsType[refusal](err); refused {
-				status = http.StatusForbidden
+				status, reason = http.StatusForbidden, printable(err.Error())
 				g.deny(t.refused(reason))
 			}
 			http.Error(w, "corral: "+reason, status)
 		},
 	}
-	ctx, cancel := context.WithCancel(g.ctx)
-	defer cancel()
 	var conn net.Conn = endingConn{client, cancel}
 	if !in.Plain {
 		x.upstream.TLSClientConfig = &tls.Config{RootCAs: g.roots()}
-		conn = tls.Server(conn, &tls.Config{
+		secure := tls.Server(conn, &tls.Config{
 			NextProtos: []string{"h2", "http/1.1"},
 			GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 				if hello.ServerName != "" && !t.isCalled(hello.ServerName) {
-					g.deny(t.refused("TLS names another host: " + printable(hello.ServerName)))
-					return nil, errors.ErrUnsupported
+					return nil, refusal{errors.New("TLS names another host: " + hello.ServerName)}
 				}
 				return g.authority.certificate(t)
 			},
 		})
+		if conn = secure; !g.shakeHands(secure, t) {
+			return
+		}
 	}
 	server := &http.Server{
-		Handler: proxy, ErrorLog: quiet, MaxHeaderBytes: maxHead,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			defer g.exchanges.Add(-1)
+			if g.exchanges.Add(1) > maxExchanges {
+				proxy.ErrorHandler(w, r, refusal{fmt.Errorf("more than %d requests at once", maxExchanges)})
+				return
+			}
+			_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is
+			proxy.ServeHTTP(w, r)
+		}),
+		ErrorLog: quiet, MaxHeaderBytes: maxHead,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	_ = server.Serve(&oneListener{conn, client.LocalAddr(), ctx.Done()}) // always an error, once the connection ends
+}
+
+// shakeHands reports whether TLS with the sandbox is up, and logs why not.
+func (g *Gateway) shakeHands(conn *tls.Conn, t target) bool {
+	err := conn.Handshake()
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	alert, _ := errors.AsType[*net.OpError](err)
+	switch _, refused := errors.AsType[refusal](err); {
+	case refused:
+		g.deny(t.refused(printable(err.Error())))
+	case notTLS:
+		g.deny(t.refused("a host that gets a secret takes only HTTPS"))
+	case alert != nil && strings.HasSuffix(alert.Op, " error"): // OpenSSL's alert comes unencrypted, which is a "local error"
+		g.deny(t.refused("the program does not trust corral's CA: have it read the file in SSL_CERT_FILE"))
+	}
+	return err == nil
 }
 
 // RoundTrip checks one request, and makes it.
@@ -102,7 +142,10 @@ func (x interception) RoundTrip(req *http.Request) (*http.Response, error) {
 	case !x.target.isCalled(named.Hostname()) || port != strconv.Itoa(int(x.target.port)):
 		return nil, refusal{errors.New("the request names another host: " + req.Host)}
 	}
-	req = req.Clone(req.Context())
+	// The proxy passes interim responses on by itself, and Response would not see their headers.
+	req = req.Clone(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+		Got1xxResponse: func(_ int, header textproto.MIMEHeader) error { clear(header); return nil },
+	}))
 	req.URL.Scheme, req.URL.Host, req.URL.User = scheme, req.Host, nil
 	dropH2C(req)
 	if x.Request != nil {
@@ -145,13 +188,19 @@ func trusted(cas []byte) func() *x509.CertPool {
 
 // An endingConn says when it is closed, whether by the server or after an upgrade.
 type endingConn struct {
-	*net.TCPConn
+	net.Conn
 	ended func()
 }
 
 func (c endingConn) Close() error {
 	defer c.ended()
-	return c.TCPConn.Close()
+	return c.Conn.Close()
+}
+
+// endingWith returns a connection that does not outlast ctx.
+func endingWith(ctx context.Context, conn net.Conn) net.Conn {
+	stop := context.AfterFunc(ctx, func() { closeAll(conn) })
+	return endingConn{conn, func() { stop() }}
 }
 
 // A oneListener gives an http.Server one connection, and fails when that has ended.

@@ -1,0 +1,141 @@
+package profiles
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/textproto"
+	"slices"
+	"strings"
+
+	"corral/sandbox/egress"
+)
+
+// A Secret is a credential that the server uses through a stand-in. With neither
+// File nor Command, its value is the launcher's variable of the same name.
+type Secret struct {
+	Hosts   []string `json:"hosts"`
+	Header  string   `json:"header,omitempty"` // set unless Query is
+	Query   string   `json:"query,omitempty"`
+	Methods []string `json:"methods,omitempty"` // none stands for any
+	File    string   `json:"file,omitempty"`
+	Command []string `json:"command,omitempty"`
+}
+
+func (s *Secret) fields() []field {
+	return []field{
+		{"", "hosts", set{&s.Hosts, cleanSecretHost}, `["api.acme.com"]`},
+		{"", "header", text{&s.Header, cleanHeader}, `"X-Api-Key"`},
+		{"", "query", text{&s.Query, cleanText}, `"key"`},
+		{"", "methods", set{&s.Methods, cleanMethod}, `["GET", "POST"]`},
+		{"", "file", text{&s.File, cleanPath}, `"~/.config/acme/token"`},
+		{"", "command", command{&s.Command}, `["pass", "show", "acme"]`},
+	}
+}
+
+// FromClient reports whether the value comes from the launcher's environment.
+func (s Secret) FromClient() bool { return s.File == "" && s.Command == nil }
+
+// Targets returns the hosts, parsed.
+func (s Secret) Targets() []egress.Host {
+	hosts, _ := Network{AllowPrivate: s.Hosts}.Hosts() // checked when they were read
+	return hosts
+}
+
+// SecretNames returns the names of the secrets, sorted.
+func (p Profile) SecretNames() []string { return slices.Sorted(maps.Keys(p.Secrets)) }
+
+type secrets struct{ to *map[string]Secret }
+
+func (v secrets) read(raw any) error {
+	const wrongType = typeError("tables, each headed [secrets.NAME]")
+	tables, ok := raw.(map[string]any)
+	if !ok {
+		return wrongType
+	}
+	for _, name := range slices.Sorted(maps.Keys(tables)) {
+		table, ok := tables[name].(map[string]any)
+		if !ok {
+			return itemError{wrongType, name}
+		}
+		if _, err := cleanVariable(name); err != nil {
+			return itemError{err, name}
+		}
+		s, err := readSecret(table)
+		if err != nil {
+			return itemError{fmt.Errorf("%s: %w", name, err), name}
+		}
+		if *v.to == nil {
+			*v.to = map[string]Secret{}
+		}
+		(*v.to)[name] = s
+	}
+	return nil
+}
+
+func readSecret(table map[string]any) (s Secret, err error) {
+	switch err := readTable(s.fields(), table); {
+	case err != nil:
+		return s, err
+	case len(s.Hosts) == 0:
+		return s, errors.New("it names no host\nhint: add hosts = [\"api.acme.com\"]")
+	case s.Header != "" && s.Query != "":
+		return s, errors.New("it has both header and query\nhint: keep the one that the server uses")
+	case s.File != "" && s.Command != nil:
+		return s, errors.New("it has both file and command\nhint: keep one")
+	case table["methods"] != nil && len(s.Methods) == 0:
+		return s, errors.New("it allows no method\nhint: list some, or remove methods to allow any")
+	case len(Profile{Command: s.Command}.Variables()) > 0:
+		return s, errors.New("its command holds a variable\nhint: write it out; $${ is a literal ${")
+	case s.Query == "":
+		s.Header = cmp.Or(s.Header, "Authorization")
+	}
+	return s, nil
+}
+
+func (v secrets) format() string { return "" }
+
+func (v secrets) tables(key string) string {
+	var b strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(*v.to)) {
+		s := (*v.to)[name]
+		b.WriteString("\n[" + key + "." + name + "]\n" + formatTable(s.fields()))
+	}
+	return b.String()
+}
+
+func cleanSecretHost(pattern string) (string, error) {
+	if pattern == "*" || strings.HasSuffix(pattern, ":80") {
+		return "", fmt.Errorf("a secret cannot go to %q\nhint: name the hosts that it is for; they must speak HTTPS", pattern)
+	}
+	return cleanHost(true)(pattern)
+}
+
+func cleanHeader(name string) (string, error) {
+	if name = textproto.CanonicalMIMEHeaderKey(name); !madeOf(name, letters+digits+"-_", "") || name == "Host" {
+		return "", fmt.Errorf("%q is not a header that can carry a secret\nhint: write its name alone, as in \"X-Api-Key\"", name)
+	}
+	return name, nil
+}
+
+func cleanMethod(method string) (string, error) {
+	if !madeOf(method, letters+"-", "") {
+		return "", fmt.Errorf("%q is not an HTTP method\nhint: write it like \"GET\"", method)
+	}
+	return strings.ToUpper(method), nil
+}
+
+// checkSecret applies the rules that tie a secret to the rest of the profile.
+func (p Profile) checkSecret(name string) error {
+	if _, set := p.Env.Set[name]; set || slices.Contains(p.Env.Pass, name) {
+		return fmt.Errorf("%s is a secret, and [env] gives it to the server\nhint: remove it from [env]", name)
+	}
+	allowed, _ := p.Network.Hosts() // checked when they were read
+	for _, host := range p.Secrets[name].Targets() {
+		if !slices.ContainsFunc(allowed, func(h egress.Host) bool { return h.Covers(host) }) {
+			return fmt.Errorf("the secret %s is for %s, which [network] does not allow\nhint: add it to network.allow, or take it out of the secret's hosts", name, host)
+		}
+	}
+	return nil
+}
