@@ -3,13 +3,14 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # For example: make test TESTFLAGS='-short -run Relay'
 TESTFLAGS ?=
 
-.PHONY: test-race build programs install test lint demo bench compat clean
+.PHONY: build programs install test test-race test-kernels test-packages lint demo bench compat dist clean
 
 # Every launch copies the binary and starts it four times, so it is stripped, and
 # static where the C library allows.
 STATIC ?= $(wildcard $(shell $(CC) -print-file-name=libc.a))
+OUT ?= bin/corral
 build:
-	go build -trimpath $(if $(STATIC),-tags 'netgo osusergo') -ldflags '-s -w $(if $(STATIC),-linkmode external -extldflags -static) -X main.version=$(VERSION)' -o bin/corral ./cmd/corral
+	go build -trimpath -buildvcs=false $(if $(STATIC),-tags 'netgo osusergo') -ldflags '-s -w $(if $(STATIC),-linkmode external -extldflags -static) -X main.version=$(VERSION)' -o '$(OUT)' ./cmd/corral
 
 install: build
 	install -D -m 755 bin/corral '$(DESTDIR)$(PREFIX)/bin/corral'
@@ -32,6 +33,20 @@ demo: programs
 test-race:
 	CORRAL_TEST_RACE=1 go test -count=1 -parallel 4 -run 'Concurrent|Confirm|Elicit|Timeout|RugPull|Zones' ./integration
 
+# The tests of confinement, egress, the relay and denials, on Debian's kernels.
+KERNELS ?= linux-image-amd64 linux-image-6.12-amd64
+KERNEL_TESTS ?= $(shell cd integration && sed -n 's/^func \(Test[A-Za-z]*\).*/\1/p' $(addsuffix _test.go,files process network network_web relay observer limits doctor) | paste -sd '|')
+test-kernels: programs
+	go test -c -o bin/integration.test ./integration
+	sh integration/kernels.sh bin '^($(KERNEL_TESTS))$$' $(KERNELS)
+
+dist:
+	VERSION='$(VERSION)' sh packaging/dist.sh
+
+# As root, on a machine that may be changed: it installs the .deb, and removes it again.
+test-packages: dist
+	bash packaging/check.sh
+
 bench: programs
 	@for tool in bwrap socat rg; do \
 		command -v $$tool >/dev/null || { echo 'make bench needs bubblewrap, socat and ripgrep' >&2; exit 1; }; \
@@ -44,4 +59,4 @@ compat: programs
 	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -timeout 60m -run CompatCase -bench 'Compat/^($(SERVER))$$' -benchtime 1x ./integration
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

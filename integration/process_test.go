@@ -111,6 +111,25 @@ func TestUnixSockets(t *testing.T) {
 	}
 }
 
+// These depend on the kernel: each must be as `corral doctor` says.
+func TestWhatLandlockAdds(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	socket := filepath.Join(u.mkdir("run"), "late")
+	u.confine("s", `files.read = ["~/run"]`)
+	report := u.mustRun("corral", "doctor")
+	s := u.connect("s", legacy)
+	greet(t, "unix", socket)
+	for gap, act := range map[string]string{
+		"after the start is reachable": `{"act":"connect","args":["unix",` + quote(socket) + `]}`,
+		"signals and abstract sockets": `{"act":"signal","args":["1","0"]}`,
+	} {
+		_, refused := s.call("try", act)
+		t.Logf("%s refused: %v", act, refused)
+		same(t, refused, !strings.Contains(report, gap))
+	}
+}
+
 func TestEnvironmentAndDescriptors(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

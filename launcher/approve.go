@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -128,7 +129,7 @@ func (r Review) Confirm(question string) error {
 // install returns the plan again, with the package that do installs.
 func (r Review) install(seen *approval.Plan, do func(install.Installer) (*install.Package, error)) (*approval.Plan, error) {
 	network, err := seen.Network()
-	if err != nil {
+	if err := cmp.Or(err, r.Dirs.CheckExec()); err != nil {
 		return nil, err
 	}
 	network.Hosts = nil

@@ -29,7 +29,7 @@ func Exec(dirs store.Dirs, name string, command []string) (int, error) {
 	}()
 	var output sync.WaitGroup
 	output.Go(func() { copyOutput(os.Stdout, l.process.Stdout) })
-	output.Go(func() { copyOutput(os.Stderr, l.process.Stderr) })
+	output.Go(func() { copyOutput(os.Stderr, l.stderr()) })
 	var status int
 	exited := background(func() { status = l.process.Wait() })
 	select {
@@ -37,16 +37,18 @@ func Exec(dirs store.Dirs, name string, command []string) (int, error) {
 	case <-signals:
 		l.stop(0, exited, signals)
 	}
+	written := background(output.Wait)
+	within(drainTime, written)
 	l.finish(status, "")
 	select {
-	case <-background(output.Wait):
+	case <-written:
 	case <-signals:
 	}
 	return status, nil
 }
 
 // copyOutput passes bytes unchanged to a file or a pipe, and as text to a terminal.
-func copyOutput(to, from *os.File) {
+func copyOutput(to *os.File, from io.ReadCloser) {
 	defer from.Close()
 	if term.IsTerminal(int(to.Fd())) {
 		_, _ = io.Copy(&display.Writer{To: to}, from)

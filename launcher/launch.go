@@ -4,6 +4,7 @@
 package launcher
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -100,6 +101,9 @@ func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approv
 		l.log.Add(audit.Event{Event: audit.Denied, Kind: audit.File, Action: "workspace", Target: place.Workspace, Reason: access.NoWorkspace.Error()})
 	}
 	if l.process, err = sandbox.Start(policy, dirs.Scratch(), l.journal.Denied); err != nil {
+		if plan.Package != nil {
+			err = cmp.Or(dirs.CheckExec(), err)
+		}
 		l.finish(NotStarted, err.Error())
 		return nil, fmt.Errorf("profile %q: %w", plan.Name, err)
 	}

@@ -97,7 +97,7 @@ func awaitTold(r *relay.Relay, told, clientDone <-chan struct{}, signals <-chan 
 func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, changes <-chan struct{}) int {
 	stderr := newStderr(os.Stderr, l.masker)
 	stuck := make(chan struct{}, 1)
-	g := &guard.Guard{Server: l.plan.Name, Profile: l.plan.Profile, Dirs: l.dirs, Masker: l.masker, Log: l.log, Journal: l.journal, Flush: l.process.Flush}
+	g := &guard.Guard{Server: l.plan.Name, Profile: l.plan.Profile, Dirs: l.dirs, Masker: l.masker, Log: l.log, Journal: l.journal, Sandbox: l.process}
 	r := relay.New(out, l.process.Stdin, relay.Hooks{
 		Message: g.Inspect,
 		Skim:    scan.Result,
@@ -121,7 +121,7 @@ func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, ch
 	exited := background(func() { status = l.process.Wait() })
 	clientDone := background(func() { r.ReadClient(in) })
 	serverDone := background(func() { r.ReadServer(l.process.Stdout) })
-	stderrDone := background(func() { stderr.copy(l.process.Stderr) })
+	stderrDone := background(func() { stderr.copy(l.stderr()) })
 
 	patience, asked, reason := exitTime, false, ""
 	select {

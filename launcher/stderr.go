@@ -10,6 +10,7 @@ import (
 
 	"corral/launcher/display"
 	"corral/launcher/secret"
+	"corral/sandbox"
 )
 
 const (
@@ -106,3 +107,16 @@ func (s *stderr) close() {
 		<-idle
 	}
 }
+
+// stderr returns the server's, which is also listened to for signs of a limit.
+func (l *launch) stderr() io.ReadCloser { return overheard{l.process} }
+
+type overheard struct{ process *sandbox.Process }
+
+func (o overheard) Read(p []byte) (int, error) {
+	n, err := o.process.Stderr.Read(p)
+	o.process.Heard(p[:n])
+	return n, err
+}
+
+func (o overheard) Close() error { return o.process.Stderr.Close() }

@@ -98,7 +98,7 @@ func (r Review) attempt(plan *approval.Plan, lookup approval.Lookup, talk func(*
 	var status int
 	exited := background(func() { status = l.process.Wait() })
 	t.ended = background(func() { t.relay.ReadServer(l.process.Stdout) })
-	stderrDone := background(func() { diagnostics.copy(l.process.Stderr) })
+	stderrDone := background(func() { diagnostics.copy(l.stderr()) })
 
 	err = talk(t)
 	t.relay.ReadClient(strings.NewReader(""))

@@ -1,15 +1,35 @@
 package profiles
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"time"
+
+	"corral/sandbox"
+
+	"github.com/docker/go-units"
 )
 
 // Limits bound a server's use of time and of the machine. Zero values stand for the defaults.
 type Limits struct {
+	Memory         string `json:"memory,omitempty"`
+	Processes      *int   `json:"processes,omitzero"`
 	CallTimeout    string `json:"call_timeout,omitempty"`
 	CallsPerMinute *int   `json:"calls_per_minute,omitzero"`
+}
+
+// Machine returns the limits that the sandbox enforces.
+func (l Limits) Machine() sandbox.Limits {
+	bytes, _ := units.RAMInBytes(cmp.Or(l.Memory, "0")) // checked when it was read
+	return sandbox.Limits{Processes: *cmp.Or(l.Processes, new(1024)), Memory: bytes}
+}
+
+func cleanSize(s string) (string, error) {
+	if bytes, err := units.RAMInBytes(s); err != nil || bytes < 32<<20 {
+		return "", fmt.Errorf("%q is not a size of 32MiB or more\nhint: write it like \"512MiB\" or \"2GiB\"", s)
+	}
+	return s, nil
 }
 
 // Timeout is how long a request may go without an answer or progress.

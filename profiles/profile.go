@@ -127,6 +127,8 @@ func (p *Profile) fields() []field {
 		{"client", "elicitation", negated{&p.Client.NoElicitation}, `false`},
 		{"client", "sampling", boolean{&p.Client.Sampling}, `true`},
 		{"client", "apps", boolean{&p.Client.Apps}, `true`},
+		{"limits", "memory", text{&p.Limits.Memory, cleanSize}, `"1GiB"`},
+		{"limits", "processes", count{&p.Limits.Processes, 16}, `1024`},
 		{"limits", "call_timeout", text{&p.Limits.CallTimeout, cleanDuration}, `"10m"`},
 		{"limits", "calls_per_minute", count{&p.Limits.CallsPerMinute, 0}, `1200`},
 		{"log", "files", negated{&p.Log.NoFiles}, `false`},

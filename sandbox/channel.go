@@ -25,6 +25,7 @@ type channel struct{ file *os.File }
 type order struct {
 	Listen uint16      `json:",omitempty"`
 	Signal unix.Signal `json:",omitempty"`
+	Yield  bool        `json:",omitempty"` // give everything inside the lowest priority
 }
 
 // A command goes from the launcher to the confining stage. Arguments and
@@ -35,6 +36,7 @@ type command struct {
 	Dir       string
 	Rules     []Grant
 	Observe   bool
+	Limits    Limits // as rlimits, unless a cgroup.procs comes with the message
 }
 
 // A report goes to the launcher.

@@ -16,9 +16,14 @@ import (
 func confine(launcher channel) error {
 	// Capabilities and filters belong to a thread, and exec keeps this one.
 	runtime.LockOSThread()
-	c, _, err := receive[command](launcher)
+	c, cgroup, err := receive[command](launcher)
 	if err != nil {
 		return err
+	}
+	if len(cgroup) == 1 {
+		if _, err := cgroup[0].WriteString("0"); err == nil {
+			c.Limits = Limits{}
+		}
 	}
 	args, env := texts(c.Args), texts(c.Env)
 	if err := os.Chdir(c.Dir); err != nil {
@@ -44,6 +49,9 @@ func confine(launcher channel) error {
 	}
 	if err := installFilter(launcher, c.Observe); err != nil {
 		return fmt.Errorf("applying seccomp: %w", err)
+	}
+	if err := c.Limits.apply(); err != nil {
+		return fmt.Errorf("applying the limits: %w", err)
 	}
 	// Only here does the command's environment apply: LD_PRELOAD reaches no stage of ours.
 	err = unix.Exec(program, args, env)

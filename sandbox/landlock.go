@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -20,12 +21,23 @@ var landlockRights = [...]struct {
 	abi    int
 	files  landlock.AccessFSSet
 	scoped landlock.ScopedSet
+	before string // what holds without it
 }{
 	{abi: abiRequired, files: ll.AccessFSRefer<<1 - 1}, // all up to renaming across folders
-	{abi: 3, files: ll.AccessFSTruncate},               // before it, read-only mounts stop truncation
-	{abi: 5, files: ll.AccessFSIoctlDev},
-	{abi: 6, scoped: ll.ScopeAbstractUnixSocket | ll.ScopeSignal}, // before it, the namespaces alone
-	{abi: abiUnixConnect, files: ll.AccessFSResolveUnix},          // before it, masks over known sockets
+	{abi: 3, files: ll.AccessFSTruncate, before: "truncation is stopped by read-only mounts alone"},
+	{abi: 5, files: ll.AccessFSIoctlDev, before: "device ioctls are limited by the minimal /dev and seccomp alone"},
+	{abi: 6, scoped: ll.ScopeAbstractUnixSocket | ll.ScopeSignal, before: "signals and abstract sockets are confined by the namespaces alone"},
+	{abi: abiUnixConnect, files: ll.AccessFSResolveUnix, before: "a Unix socket that a program outside makes in a granted folder after the start is reachable"},
+}
+
+// LandlockGaps says what an ABI leaves to the other layers, or open.
+func LandlockGaps(abi int) (gaps []string) {
+	for _, row := range landlockRights {
+		if row.abi > abi {
+			gaps = append(gaps, row.before)
+		}
+	}
+	return gaps
 }
 
 const (
@@ -38,11 +50,13 @@ const (
 	fileRights = ll.AccessFSExecute | deviceRights | ll.AccessFSResolveUnix
 )
 
-// landlockABI returns the kernel's version, if it is enough.
-func landlockABI() (int, error) {
+// LandlockABI returns the kernel's version, if it is enough.
+func LandlockABI() (int, error) {
 	abi, err := ll.LandlockGetABIVersion()
-	if err != nil {
-		return 0, fmt.Errorf("this kernel has no Landlock: %w\nhint: corral needs Linux 5.19 or later, with landlock in the lsm= boot parameter", err)
+	if errors.Is(err, unix.EOPNOTSUPP) {
+		return 0, errors.New("this kernel's Landlock is turned off\nhint: boot with lsm= set to \"landlock,\" and the list in /sys/kernel/security/lsm")
+	} else if err != nil {
+		return 0, fmt.Errorf("this kernel has no Landlock, or a container's seccomp profile hides it: %w\nhint: use Linux 5.19 or later, built with CONFIG_SECURITY_LANDLOCK, and Docker 23 or later", err)
 	}
 	if abi < abiRequired {
 		return 0, fmt.Errorf("this kernel has Landlock ABI %d, and corral needs %d\nhint: use Linux 5.19 or later", abi, abiRequired)
@@ -63,7 +77,7 @@ func (l layout) rules() (rules []Grant) {
 
 // restrictFiles confines the calling thread.
 func restrictFiles(grants []Grant) error {
-	abi, err := landlockABI()
+	abi, err := LandlockABI()
 	if err != nil {
 		return err
 	}

@@ -59,12 +59,15 @@ func (l layout) place(path string) observe.Place {
 func (p *Process) Observed() bool { return p.observer != nil }
 
 // Flush returns once the denials that the command has met were reported. Those
-// of the network take a few more syscalls, and are left out unless thorough.
+// of the network and the limits take a few more syscalls, and are left out unless thorough.
 func (p *Process) Flush(thorough bool) {
 	if p.observer != nil {
 		p.observer.Flush()
 	}
 	if thorough && p.gateway != nil {
 		p.gateway.Flush()
+	}
+	if thorough && p.meter != nil {
+		p.meter.look()
 	}
 }

@@ -118,6 +118,8 @@ func obey(launcher channel, child int) {
 			os.Exit(failed)
 		case o.Signal != 0:
 			_ = unix.Kill(-child, o.Signal)
+		case o.Yield:
+			_ = unix.Setpriority(unix.PRIO_USER, 0, 19) // which stops at the pid namespace
 		default:
 			listener, err := egress.Listen(o.Listen)
 			_ = reply(launcher, err, listener)

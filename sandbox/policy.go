@@ -62,6 +62,7 @@ type Policy struct {
 	Grants  []Grant
 	Links   []Link
 	Network egress.Rules
+	Limits  Limits
 
 	// Observe asks for file and syscall denials to be reported too. It changes no rule.
 	Observe bool
@@ -69,7 +70,7 @@ type Policy struct {
 
 // A Denial is something that the sandbox refused.
 type Denial struct {
-	Kind   string // network, file or syscall
+	Kind   string // network, file, syscall or limit
 	Action string
 	Target string
 	Reason string

@@ -12,6 +12,7 @@ import (
 const (
 	containerID = "state"
 	rootName    = "/root"
+	cgroupName  = "/cgroup" // a link to the command's
 )
 
 // A runDir holds one launch's root and libcontainer's state. It is locked for
@@ -65,6 +66,9 @@ func lockDir(path string, flags int) (runDir, error) {
 }
 
 func (d runDir) remove() {
+	if cgroup, err := os.Readlink(d.path + cgroupName); err == nil {
+		_ = unix.Rmdir(cgroup)
+	}
 	_ = os.RemoveAll(d.path)
 	_ = d.lock.Close()
 }

@@ -27,6 +27,7 @@ type Process struct {
 	init      *libcontainer.Process
 	gateway   *egress.Gateway
 	observer  *observe.Observer
+	meter     *meter
 	control   channel
 	ordering  sync.Mutex // one order and its reply at a time
 }
@@ -35,7 +36,7 @@ type Process struct {
 // Scratch is a folder of the caller's that no policy grants. Denied is called
 // from several goroutines.
 func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err error) {
-	abi, err := landlockABI()
+	abi, err := LandlockABI()
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +87,7 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 	}
 	sockets, err := await(p.control)
 	if err != nil {
-		return nil, fmt.Errorf("cannot set up the sandbox: %w", err)
+		return nil, explain(fmt.Errorf("cannot set up the sandbox: %w", err))
 	}
 	p.gateway, err = egress.Serve(sockets, p.listen, policy.Network, func(d egress.Denial) {
 		denied(Denial{Kind: "network", Action: d.Action, Target: d.Target, Reason: d.Reason, Fix: d.Fix, Private: d.Private})
@@ -94,8 +95,13 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 	if err != nil {
 		return nil, err
 	}
-	err = send(stage, command{Program: policy.Program, Args: raw(policy.Args), Env: raw(policy.Env), Dir: policy.Dir, Rules: mounts.rules(), Observe: policy.Observe})
+	c := command{Program: policy.Program, Args: raw(policy.Args), Env: raw(policy.Env), Dir: policy.Dir, Rules: mounts.rules(), Observe: policy.Observe, Limits: policy.Limits}
+	cgroup, err := p.startMeter(policy.Limits, root, denied)
 	if err != nil {
+		return nil, fmt.Errorf("cannot set the limits: %w", err)
+	}
+	defer closeAll(cgroup...)
+	if err := send(stage, c, cgroup...); err != nil {
 		return nil, err
 	}
 	observersRoot := root
@@ -146,7 +152,7 @@ func (p *Process) create(plan func() (tree, error)) (stage channel, err error) {
 			err = cause
 		}
 		if !strings.Contains(err.Error(), "\nhint: ") {
-			err = fmt.Errorf("cannot make the sandbox: %w\nhint: corral needs unprivileged user namespaces", err)
+			err = explain(fmt.Errorf("cannot make the sandbox: %w", err))
 		}
 		return stage, err
 	}
@@ -174,10 +180,13 @@ func (p *Process) listen(port uint16) (*os.File, error) {
 func (p *Process) SetHosts(rules egress.Rules) error { return p.gateway.Update(rules) }
 
 // Signal sends a signal to the command's process group.
-func (p *Process) Signal(signal unix.Signal) {
+func (p *Process) Signal(signal unix.Signal) { p.give(order{Signal: signal}) }
+
+// give sends an order that has no reply.
+func (p *Process) give(o order) {
 	p.ordering.Lock()
 	defer p.ordering.Unlock()
-	_ = send(p.control, order{Signal: signal}) // fails only if it has ended
+	_ = send(p.control, o) // fails only if it has ended
 }
 
 // Kill ends everything in the sandbox.
@@ -198,7 +207,10 @@ func (p *Process) Wait() int {
 			}
 		}
 	}
-	p.Flush(false)
+	p.Flush(true)
+	if p.meter != nil {
+		p.meter.close()
+	}
 	if p.gateway != nil {
 		p.gateway.Close()
 	}

@@ -41,7 +41,7 @@ func (a *app) list() *cobra.Command {
 				}
 			}
 			if failing := slices.DeleteFunc(servers, func(s adopt.Server) bool { return !s.Fails() }); check && len(failing) > 0 {
-				return fmt.Errorf("%d unwrapped, unapproved, overdue or unreadable\nhint: `corral wrap` and `corral approve NAME` mend the first two", len(failing))
+				return fmt.Errorf("%d unwrapped, unapproved, broken, overdue or unreadable\nhint: `corral wrap` and `corral approve NAME` mend the first two", len(failing))
 			}
 			return nil
 		},

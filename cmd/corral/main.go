@@ -66,7 +66,7 @@ refused. Profiles are in ~/.config/corral/profiles/NAME.toml.`,
 		SuggestionsMinimumDistance: 2,
 	}
 	root.SetFlagErrorFunc(usage)
-	root.AddCommand(a.wrap(), a.unwrap(), a.add(), a.remove(), a.list(), a.approve(), a.allow(), a.update(), a.run(), a.exec(), a.show(), a.logs(), a.zone(), a.confirm())
+	root.AddCommand(a.wrap(), a.unwrap(), a.add(), a.remove(), a.list(), a.approve(), a.allow(), a.update(), a.run(), a.exec(), a.show(), a.logs(), a.zone(), a.confirm(), a.doctor())
 	return root
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"corral/launcher/approval"
 	"corral/launcher/display"
+	"corral/launcher/doctor"
 	"corral/profiles"
 )
 
@@ -38,6 +39,8 @@ func (a *app) show() *cobra.Command {
 			a.screen.Say(display.Bold, fmt.Sprintf("%q (%s) %s.", name, a.dirs.Abbreviate(a.dirs.Profile(name)), state))
 			a.screen.Gap()
 			plan.Show(a.screen, a.dirs)
+			a.screen.Gap()
+			a.screen.Say(display.Plain, "Limits in force: "+doctor.Limits(profile.Limits)+".")
 			return nil
 		},
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +13,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -87,13 +87,18 @@ func try(act string, args []string) (string, error) {
 		}
 		return "ok", nil
 	case "listener": // runs a command beneath a seccomp listener, as WSL2 does
-		runtime.LockOSThread()
-		allow := unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW}}
-		_ = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-		if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, uintptr(unsafe.Pointer(&allow))); errno != 0 {
-			return "", errno
+		if err := filter(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, nil); err != nil {
+			return "", err
 		}
 		return try("run", args)
+	case "forbid": // becomes a command that is refused something, as in a container
+		program, err := exec.LookPath(arg(1))
+		if err := errors.Join(err, filter(0, forbidden[arg(0)])); err != nil {
+			return "", err
+		}
+		return "", unix.Exec(program, args[1:], os.Environ())
+	case "allocate": // MiB
+		return fmt.Sprint(len(bytes.Repeat([]byte{1}, number(0)<<20))), nil
 	case "daemon": // a child that leaves the session and ignores its parent's end
 		cmd := exec.Command("sleep", arg(0))
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

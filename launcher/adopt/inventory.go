@@ -1,6 +1,8 @@
 package adopt
 
 import (
+	"fmt"
+	"os/exec"
 	"strings"
 
 	"corral/launcher/approval"
@@ -13,6 +15,7 @@ const (
 	Confined   = "confined"
 	Unwrapped  = "unwrapped"
 	Unapproved = "unapproved"
+	Broken     = "broken" // the corral that it runs is not there
 	Remote     = "remote"
 	Disabled   = "disabled"
 	Unreadable = "unreadable" // the config, so its servers are unknown
@@ -36,7 +39,7 @@ type Server struct {
 
 // Fails reports whether the server is one that `list --check` objects to.
 func (s Server) Fails() bool {
-	return s.State == Unwrapped || s.State == Unapproved || s.State == Unreadable || s.Overdue && s.State == Confined
+	return s.State == Unwrapped || s.State == Unapproved || s.State == Broken || s.State == Unreadable || s.Overdue && s.State == Confined
 }
 
 // Inventory lists every server of every client, then the profiles that none runs.
@@ -59,6 +62,10 @@ func (a Adopter) Inventory() (servers []Server) {
 			s := Server{State: Unwrapped, Note: obstacle(e)}
 			if name := profileOf(e); name != "" {
 				s, used[name] = state(name), true
+				if _, err := exec.LookPath(e.Command[0]); err != nil && !strings.Contains(e.Command[0], "$") {
+					here, _ := runCommand(name)
+					s.State, s.Note = Broken, fmt.Sprintf("it runs %q, which is missing; change that to %q", e.Command[0], here[0])
+				}
 			}
 			if e.Remote {
 				s = Server{State: Remote}

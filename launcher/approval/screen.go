@@ -112,6 +112,8 @@ func (p *Plan) rows(dirs store.Dirs) (rows []row) {
 		{profile.Client.NoElicitation, row{"Client", "may not ask you questions"}},
 		{profile.Client.Sampling, row{"Client", "may use the client's model (sampling)"}},
 		{profile.Client.Apps, row{"Client", "may show MCP Apps"}},
+		{limits.Memory != "", row{"Limits", limits.Memory + " of memory"}},
+		{limits.Processes != nil, row{"Limits", fmt.Sprint(limits.Machine().Processes, " processes and threads")}},
 		{limits.CallTimeout != "", row{"Limits", limits.CallTimeout + " without an answer or progress"}},
 		{limits.CallsPerMinute != nil, row{"Limits", cmp.Or(strings.TrimLeft(fmt.Sprint(limits.Rate()), "0"), "any number of") + " calls a minute"}},
 		{profile.Log.NoFiles, row{"Log", "file and syscall denials are not observed"}},

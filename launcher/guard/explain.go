@@ -10,6 +10,7 @@ func (g *Guard) explain(m *relay.Message) verdict {
 		return pass()
 	}
 	if m.IsRequest() {
+		g.Sandbox.Stir()
 		r.span = g.Journal.Begin(subject(m))
 		r.stops = append(r.stops, func() {
 			if r.span != nil {
@@ -21,7 +22,9 @@ func (g *Guard) explain(m *relay.Message) verdict {
 	if r.span == nil { // it never reached the server
 		return pass()
 	}
-	g.Flush(failed(m))
+	if g.Sandbox.Flush(failed(m)); failed(m) {
+		g.Sandbox.Heard(m.Bytes())
+	}
 	blocked, strays := g.Journal.End(r.span)
 	if r.span = nil; failed(m) && blocked != "" {
 		m = withNote(m, blocked)

@@ -13,6 +13,7 @@ import (
 	"corral/launcher/secret"
 	"corral/launcher/store"
 	"corral/profiles"
+	"corral/sandbox"
 )
 
 // A Guard watches one session.
@@ -24,8 +25,7 @@ type Guard struct {
 	Log     *audit.Log
 	Journal *denials.Journal
 	Masker  *secret.Masker
-	// Flush returns once the journal has the sandbox's denials.
-	Flush func(thorough bool)
+	Sandbox *sandbox.Process // which is only asked for its denials
 
 	requests map[string]*request // the client's that are in flight, by id
 	session  session

@@ -4,9 +4,12 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // Dirs are the user's home and corral's three folders.
@@ -115,4 +118,17 @@ func (d Dirs) Abbreviate(path string) string {
 		return "~" + path[len(d.Home):]
 	}
 	return path
+}
+
+// CheckExec refuses a data folder from which no installed package could run.
+func (d Dirs) CheckExec() error {
+	var stat unix.Statfs_t
+	path := filepath.Join(d.Data, "packages")
+	for unix.Statfs(path, &stat) != nil && path != "/" {
+		path = filepath.Dir(path)
+	}
+	if stat.Flags&unix.ST_NOEXEC != 0 {
+		return fmt.Errorf("%q is mounted noexec, so the packages that corral installs there cannot run\nhint: make %q a link to a folder on another file system, or set XDG_DATA_HOME, and approve again", path, d.Data)
+	}
+	return nil
 }

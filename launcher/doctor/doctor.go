@@ -1,0 +1,50 @@
+// Package doctor checks that this machine can run a sandbox, and that the user's
+// files are in order. It changes none of them.
+package doctor
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"corral/launcher/adopt"
+	"corral/launcher/display"
+)
+
+// A checkup prints what it finds as it goes.
+type checkup struct {
+	adopt.Adopter
+	problems int
+}
+
+// Run prints a line for each check, and fails if any does.
+func Run(a adopt.Adopter) error {
+	c := &checkup{Adopter: a}
+	c.machine()
+	c.profiles()
+	c.modes()
+	c.entries()
+	if c.problems > 0 {
+		return errors.New("some checks failed\nhint: each says how to fix it")
+	}
+	return nil
+}
+
+func (c *checkup) line(style display.Style, mark, subject, text string) {
+	c.Screen.Item(style, fmt.Sprintf("%-5s %-11s ", mark, subject), text)
+}
+
+func (c *checkup) ok(subject, text string)   { c.line(display.Plain, "ok", subject, text) }
+func (c *checkup) note(subject, text string) { c.line(display.Yellow, "note", subject, text) }
+
+// check reports an error, if there is one, and whether there was none.
+func (c *checkup) check(subject string, err error) bool {
+	if err != nil {
+		c.problems++
+		problem, hint, hinted := strings.Cut(err.Error(), "\nhint: ")
+		if c.line(display.Red, "FAIL", subject, problem); hinted {
+			c.line(display.Plain, "", "", "hint: "+hint)
+		}
+	}
+	return err == nil
+}

@@ -1,0 +1,80 @@
+package doctor
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"corral/launcher/adopt"
+	"corral/launcher/approval"
+	"corral/launcher/display"
+	"corral/launcher/pins"
+)
+
+func (c *checkup) profiles() {
+	for _, name := range c.Dirs.Names() {
+		plan, err := approval.Current(c.Dirs, name)
+		if err == nil {
+			_, err = plan.Access(c.Dirs, approval.Place{})
+		}
+		if err == nil {
+			_, err = pins.Approved(c.Dirs, name)
+		}
+		if c.check("profile", err) {
+			c.ok("profile", name+" is approved as it stands")
+		}
+	}
+}
+
+// modes looks for what lets another user change a profile or read a record. It
+// leaves alone what servers and their packages keep.
+func (c *checkup) modes() {
+	before := c.problems
+	for _, top := range c.Dirs.Own() {
+		real, _ := filepath.EvalSymlinks(top) // one that is not there yet has no mode
+		_ = filepath.WalkDir(real, func(path string, _ fs.DirEntry, _ error) error {
+			info, err := os.Stat(path)
+			if err != nil {
+				return nil
+			}
+			open, fix := fs.FileMode(0o077), "go-rwx"
+			if top == c.Dirs.Config { // made by hand, and no secret
+				open, fix = 0o002, "o-w"
+			}
+			if int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() && top != c.Dirs.Config {
+				c.check("file modes", fmt.Errorf("%s is another user's\nhint: sudo chown -R %d %s", path, os.Geteuid(), display.Command(path)))
+			} else if info.Mode()&open != 0 {
+				c.check("file modes", fmt.Errorf("%s is open to other users\nhint: chmod %s %s", path, fix, display.Command(path)))
+			}
+			if info.IsDir() && (top == c.Dirs.Data || path != real && filepath.Base(path) == filepath.Base(c.Dirs.Scratch())) {
+				return fs.SkipDir
+			}
+			return nil
+		})
+	}
+	if c.problems == before {
+		c.ok("file modes", "no other user can change a profile or read a record")
+	}
+}
+
+func (c *checkup) entries() {
+	wrapped := 0
+	for _, s := range c.Inventory() {
+		where := fmt.Sprintf("the entry %q in %s", s.Name, c.Dirs.Abbreviate(s.File))
+		switch {
+		case s.State == adopt.Unreadable:
+			c.note("clients", s.Note)
+		case s.File == "" || s.Profile == "" || s.State == adopt.Disabled:
+		case s.State == adopt.Broken:
+			c.check("clients", fmt.Errorf("%s: %s", where, s.Note))
+		case !slices.Contains(c.Dirs.Names(), s.Profile):
+			c.check("clients", fmt.Errorf("%s runs the profile %q, which is not there\nhint: write %s, or take the entry out", where, s.Profile, c.Dirs.Profile(s.Profile)))
+		default:
+			wrapped++
+		}
+	}
+	c.ok("clients", fmt.Sprint("entries that run through corral: ", wrapped))
+}

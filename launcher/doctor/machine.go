@@ -1,0 +1,142 @@
+package doctor
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"corral/launcher/display"
+	"corral/launcher/store"
+	"corral/profiles"
+	"corral/sandbox"
+)
+
+//go:embed corral.apparmor
+var appArmorProfile string
+
+// probe says what a command finds in the sandbox. Its argument is a file outside.
+const probe = `cat /proc/self/status; echo "parent $PPID"; cat "$0" 2>/dev/null || echo hidden; cat /proc/net/route`
+
+func (c *checkup) machine() {
+	var name unix.Utsname
+	_ = unix.Uname(&name) // it cannot fail
+	c.ok("kernel", "Linux "+unix.ByteSliceToString(name.Release[:])+", "+unix.ByteSliceToString(name.Machine[:]))
+	if c.check("data folder", c.Dirs.CheckExec()) {
+		c.ok("data folder", "programs can run from "+c.Dirs.Abbreviate(c.Dirs.Data))
+	}
+	abi, err := sandbox.LandlockABI()
+	if !c.check("Landlock", err) {
+		return
+	}
+	found, observed, err := c.trial()
+	if !c.check("launch", err) {
+		if strings.Contains(err.Error(), "AppArmor") {
+			c.printAppArmor()
+		}
+		return
+	}
+	c.ok("launch", "a trial command ran in a sandbox")
+	for _, layer := range []struct{ name, sign, text string }{
+		{"namespaces", "\nparent 1\n", "it had processes of its own"},
+		{"privileges", "CapBnd:\t0000000000000000", "it had no capability, and could gain none"},
+		{"mounts", "\nhidden\n", "a file that was not granted was not there"},
+		{"seccomp", "Seccomp:\t2", "its syscalls were filtered"},
+		{"network", "\tIRTT", "it had no route out"},
+	} {
+		if strings.Contains(found, layer.sign) && (layer.name != "network" || strings.HasSuffix(strings.TrimSpace(found), layer.sign)) {
+			c.ok(layer.name, layer.text)
+		} else {
+			c.check(layer.name, errors.New("not so: "+layer.text+"\nhint: run no server on this machine, and report this output"))
+		}
+	}
+	c.ok("Landlock", fmt.Sprint("ABI ", abi))
+	for _, gap := range sandbox.LandlockGaps(abi) {
+		c.note("Landlock", gap)
+	}
+	if observed != nil {
+		c.note("observer", observed.Error())
+	} else {
+		c.ok("observer", "the refused read was reported")
+	}
+	c.ok("limits", Limits(profiles.Limits{}))
+}
+
+// trial returns what the probe printed, and why its denial was not seen, if it was not.
+func (c *checkup) trial() (found string, unobserved, err error) {
+	if err := os.MkdirAll(c.Dirs.Data, 0o700); err != nil {
+		return "", nil, err
+	}
+	dir, err := os.MkdirTemp(c.Dirs.Data, "doctor")
+	if err != nil {
+		return "", nil, err
+	}
+	defer func() { _ = store.RemoveTree(dir) }()
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return "", nil, err
+	}
+	outside, home := dir+"/outside", dir+"/home"
+	if err := errors.Join(os.WriteFile(outside, nil, 0o600), os.Mkdir(home, 0o700)); err != nil {
+		return "", nil, err
+	}
+	var seen atomic.Bool
+	p, err := sandbox.Start(sandbox.Policy{
+		Program: "sh", Args: []string{"sh", "-c", probe, outside}, Env: []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")},
+		Dir: home, User: "user", Home: home, PrivateHome: home, Limits: profiles.Limits{}.Machine(), Observe: true,
+	}, c.Dirs.Scratch(), func(d sandbox.Denial) { seen.CompareAndSwap(false, d.Target == outside) })
+	if err != nil {
+		return "", nil, err
+	}
+	output, err := io.ReadAll(p.Stdout)
+	p.Wait()
+	if !p.Observed() {
+		unobserved = errors.New("a process above corral holds the kernel's one seccomp listener, as on WSL2. Every rule holds, but file and syscall denials are not logged; to see them, start the client outside that process")
+	} else if !seen.Load() {
+		unobserved = errors.New("corral may not read its servers' memory, so file denials are not logged. Every rule holds; to see them, set kernel.yama.ptrace_scope to 1")
+	}
+	return string(output), unobserved, errors.Join(err, p.Stdin.Close(), p.Stdout.Close(), p.Stderr.Close())
+}
+
+// Limits says what a profile's limits on processes and memory are, and what enforces them here.
+func Limits(limits profiles.Limits) string {
+	l := limits.Machine()
+	text := fmt.Sprint(l.Processes, " processes and threads")
+	if l.Memory > 0 {
+		text += " and " + limits.Memory + " of memory"
+	}
+	if cgroup := l.Cgroup(); cgroup != "" {
+		return text + ", by a cgroup in " + cgroup
+	}
+	text += ", by rlimits, since no cgroup is delegated to you here"
+	if l.Memory > 0 {
+		text += "; memory is counted for each process alone"
+	}
+	if os.Geteuid() == 0 {
+		text += "; the kernel exempts root from the limit on processes"
+	}
+	return text
+}
+
+// printAppArmor prints commands that can be pasted as they are.
+func (c *checkup) printAppArmor() {
+	binary, err := os.Executable()
+	if err != nil || strings.ContainsAny(binary, "\"\\*?[]{}^@") || display.Text(binary) != binary {
+		c.note("AppArmor", "a profile cannot name this binary's path: install corral in another place")
+		return
+	}
+	if unix.Access(filepath.Dir(binary), unix.W_OK) == nil {
+		c.note("AppArmor", "any program of yours could take this binary's place, and with it the right; /usr/local/bin is safer")
+	}
+	c.Screen.Gap()
+	profile := strings.Replace(appArmorProfile, "/usr/bin/corral", binary, 1)
+	for line := range strings.Lines("sudo tee /etc/apparmor.d/corral <<'EOF'\n" + profile + "EOF\nsudo apparmor_parser -r /etc/apparmor.d/corral") {
+		c.Screen.Verbatim(display.Plain, strings.TrimSuffix(line, "\n"))
+	}
+	c.Screen.Gap()
+}
