@@ -35,10 +35,10 @@ test-race:
 
 # The tests of confinement, egress, the relay and denials, on Debian's kernels.
 KERNELS ?= linux-image-amd64 linux-image-6.12-amd64
-KERNEL_TESTS ?= $(shell cd integration && sed -n 's/^func \(Test[A-Za-z]*\).*/\1/p' $(addsuffix _test.go,files process network network_web relay observer limits doctor) | paste -sd '|')
+KERNEL_TESTS ?= ^Test($(shell grep '^[A-Z]' integration/testdata/kernel-tests.txt | paste -sd '|'))$$
 test-kernels: programs
 	go test -c -o bin/integration.test ./integration
-	sh integration/kernels.sh bin '^($(KERNEL_TESTS))$$' $(KERNELS)
+	sh integration/kernels.sh bin '$(KERNEL_TESTS)' $(KERNELS)
 
 dist:
 	VERSION='$(VERSION)' sh packaging/dist.sh

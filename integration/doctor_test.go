@@ -47,7 +47,7 @@ func TestDoctorAndRunNameTheObstacle(t *testing.T) {
 		holds(t, doctor.String(), "exit code 1", "FAIL", want)
 		holds(t, run.String(), "exit code 125", want, "\nhint: ")
 		if strings.Contains(want, "AppArmor") {
-			holds(t, doctor.stdout, fmt.Sprintf("profile corral %q flags=(unconfined) {\n  userns,", binary("corral")), "sudo apparmor_parser -r")
+			holds(t, doctor.stdout, fmt.Sprintf(" %q flags=(unconfined) {\n  userns,", binary("corral")), "sudo apparmor_parser -r")
 		}
 	}
 	u.profile("package", `command = ["npx", "-y", "a@1.0.0"]`)

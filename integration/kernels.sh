@@ -1,6 +1,6 @@
 #!/bin/sh
 # Boots Debian's kernels under QEMU, with no network, and runs the tests of the boundary in each.
-# Usage: kernels.sh BIN PATTERN PACKAGE...   BIN has corral, testserver and integration.test.
+# Usage: kernels.sh BIN TESTS PACKAGE...   BIN has corral, testserver and integration.test; TESTS is a pattern.
 set -eu
 bin=$(realpath "$1") pattern=$2 here=$(realpath "$(dirname "$0")")
 shift 2
@@ -37,9 +37,16 @@ for package; do
 	(cd "$root" && chmod +x init && find . | cpio --quiet -o -H newc) >"$root.cpio"
 
 	share() { echo "local,path=$2,mount_tag=$1,security_model=none,readonly=on,multidevs=remap"; }
-	timeout 40m qemu-system-x86_64 -accel tcg -cpu max -smp 2 -m 3072 -nic none -display none -monitor none -serial stdio -no-reboot \
-		-kernel "$cache/$image"/boot/vmlinuz-* -initrd "$root.cpio" -append 'console=ttyS0 quiet loglevel=1 panic=-1 mitigations=off' \
-		-virtfs "$(share usr /usr)" -virtfs "$(share etc /etc)" -virtfs "$(share tests "$work/tests")" </dev/null |
-		tee "$root.log" | grep --line-buffered -v '^=== '
-	grep -q '^all passed' "$root.log" && ! grep -q -e '--- SKIP' "$root.log"
+	# One plain processor is the quickest to emulate.
+	timeout --foreground 45m qemu-system-x86_64 -accel tcg -cpu qemu64 -m 2048 -nic none -display none -monitor none -serial "file:$root.log" -no-reboot \
+		-kernel "$cache/$image"/boot/vmlinuz-* -initrd "$root.cpio" -append 'console=ttyS0 quiet loglevel=1 panic=-1 mitigations=off init_on_alloc=0' \
+		-virtfs "$(share usr /usr)" -virtfs "$(share etc /etc)" -virtfs "$(share tests "$work/tests")" &
 done
+wait
+
+status=0
+for log in "$work"/*.log; do
+	grep -v '^=== ' "$log"
+	grep -q '^all passed' "$log" && ! grep -q -e '--- SKIP' "$log" || status=1
+done
+exit $status

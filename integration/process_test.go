@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -128,6 +129,20 @@ func TestWhatLandlockAdds(t *testing.T) {
 		t.Logf("%s refused: %v", act, refused)
 		same(t, refused, !strings.Contains(report, gap))
 	}
+}
+
+// Before Landlock ABI 6 a server can crash pid 1, which must not then wait for room in the server's stderr.
+func TestCrashingPid1DoesNotOutliveTheLauncher(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.confine("s")
+	s := u.startCommand("corral", "exec", "s", "--", "sh", "-c", "exec 3</proc/self/fd/2; echo; sleep 1; yes >&2 & sleep 1; kill -ABRT 1; sleep 600")
+	s.receive()
+	pid1 := children(t, s.cmd.Process.Pid)[0]
+	noError(t, s.cmd.Process.Signal(syscall.SIGSTOP))
+	time.Sleep(4 * time.Second)
+	noError(t, s.cmd.Process.Kill())
+	eventually(t, "the sandbox ends", func() bool { return len(children(t, pid1)) == 0 })
 }
 
 func TestEnvironmentAndDescriptors(t *testing.T) {

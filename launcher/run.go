@@ -177,7 +177,7 @@ func (l *launch) stop(patience time.Duration, exited <-chan struct{}, signals <-
 	case <-signals:
 	case <-time.After(patience):
 	}
-	l.process.Signal(unix.SIGTERM)
+	go l.process.Signal(unix.SIGTERM) // pid 1 may be starved
 	if !within(termTime, exited) {
 		l.process.Kill()
 		<-exited

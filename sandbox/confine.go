@@ -21,9 +21,10 @@ func confine(launcher channel) error {
 		return err
 	}
 	if len(cgroup) == 1 {
-		if _, err := cgroup[0].WriteString("0"); err == nil {
-			c.Limits = Limits{}
+		if _, err := cgroup[0].WriteString("0"); err != nil {
+			return fmt.Errorf("joining the cgroup: %w", err)
 		}
+		c.Limits = Limits{}
 	}
 	args, env := texts(c.Args), texts(c.Env)
 	if err := os.Chdir(c.Dir); err != nil {

@@ -36,6 +36,15 @@ func (l Limits) Cgroup() string {
 	if on := strings.Fields(string(text)); !slices.Contains(on, "pids") || l.Memory > 0 && !slices.Contains(on, "memory") {
 		return ""
 	}
+	// In a cgroup beside ours, the command would escape what the user has set for the client.
+	for _, file := range [...]string{"/memory.max", "/memory.high", "/cpu.max"} {
+		if text, err := os.ReadFile(cgroupRoot + own + file); err == nil && !strings.HasPrefix(string(text), "max") {
+			return ""
+		}
+	}
+	if kind, _ := os.ReadFile(parent + "/cgroup.type"); string(kind) != "domain\n" || unix.Access(parent, unix.W_OK) != nil {
+		return ""
+	}
 	return parent
 }
 
@@ -47,7 +56,7 @@ func (l Limits) makeCgroup(dir runDir) (string, error) {
 	}
 	path := filepath.Join(parent, "corral-"+filepath.Base(dir.path))
 	if err := cmp.Or(os.Symlink(path, dir.path+cgroupName), os.Mkdir(path, 0o700)); err != nil {
-		return "", nil // as when the tree is mounted read-only
+		return "", nil // as when cgroup.max.descendants is reached
 	}
 	set := func(file string, value int64) error { return os.WriteFile(path+file, fmt.Append(nil, value), 0) }
 	var err error

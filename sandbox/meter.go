@@ -66,12 +66,12 @@ func (m *meter) look() {
 		m.counts[limit] = count
 		return count > before
 	}
-	if m.cgroup != "" && rose("memory", counter(m.cgroup+"/memory.events", "oom_kill")) {
-		m.report("memory", "the kernel killed a process for it")
+	if m.cgroup != "" && rose("memory", counter(m.cgroup+"/memory.events", "oom")) {
+		m.report("memory", "the server has run out of the memory that it may use")
 	}
 	if m.cgroup != "" && rose("processes", counter(m.cgroup+"/pids.events", "max")) || m.cgroup == "" && m.Processes > 0 && m.threads() >= m.Processes*15/16 {
 		m.report("processes", "the server has as many processes and threads as it may")
-		m.crowded()
+		go m.crowded()
 	}
 }
 

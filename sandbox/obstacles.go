@@ -41,7 +41,7 @@ func explain(failure error) error {
 		return because("user namespaces are refused: "+refusal.Error(), "they cannot be made in a chroot, or where a security module forbids them")
 	}
 	for line := range strings.Lines(read("/proc/self/mountinfo")) {
-		if fields := strings.Fields(line); len(fields) > 4 && strings.HasPrefix(fields[4], "/proc/") && fields[4] != "/proc/sys/fs/binfmt_misc" {
+		if fields := strings.Fields(line); len(fields) > 4 && strings.Contains(failure.Error(), `"proc"`) && strings.HasPrefix(fields[4], "/proc/") && fields[4] != "/proc/sys/fs/binfmt_misc" {
 			return because(fields[4]+" is masked, as it is in Docker, and the kernel then mounts no new /proc",
 				"start the container with `--security-opt systempaths=unconfined` (Podman: `--security-opt unmask=/proc/*`)")
 		}

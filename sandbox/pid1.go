@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/signal"
@@ -95,6 +96,11 @@ func setUp() (child int, sockets []*os.File, err error) {
 		return 0, nil, fmt.Errorf("nested user namespace: %w", err)
 	}
 	closeAll(os.Stdin, os.Stdout)
+	// The command can fill its stderr. If we crashed into that, we would hang, and so outlive the launcher.
+	null, err := os.Open(os.DevNull)
+	if err := cmp.Or(err, unix.Dup3(int(null.Fd()), 2, 0), null.Close()); err != nil {
+		return 0, nil, err
+	}
 	_, _ = unix.Close(fdBinary), unix.Close(fdStage)
 	// Before Landlock ABI 6 the command can signal us. Orders come by socket.
 	signal.Ignore(unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)

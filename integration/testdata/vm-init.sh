@@ -28,7 +28,7 @@ touch /etc/resolv.conf
 cp -r /host/tests /tests && cd /tests
 echo 1 >/proc/sys/kernel/yama/ptrace_scope
 
-run() { CORRAL_TEST_BIN=/tests ./integration.test -test.short -test.v -test.parallel 2 -test.timeout 35m -test.run "$1"; }
+run() { CORRAL_TEST_BIN=/tests ./integration.test -test.short -test.v -test.parallel 1 -test.timeout 35m -test.run "$1"; }
 set +e
 echo "Linux $(uname -r), with rlimits"
 run "$(cat pattern)"

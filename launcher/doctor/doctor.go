@@ -5,7 +5,10 @@ package doctor
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"corral/launcher/adopt"
 	"corral/launcher/display"
@@ -19,6 +22,10 @@ type checkup struct {
 
 // Run prints a line for each check, and fails if any does.
 func Run(a adopt.Adopter) error {
+	var home unix.Stat_t
+	if unix.Stat(a.Dirs.Home, &home) == nil && os.Geteuid() == 0 && home.Uid != 0 {
+		return errors.New("root's checks say nothing of another user's home\nhint: run it without sudo")
+	}
 	c := &checkup{Adopter: a}
 	c.machine()
 	c.profiles()

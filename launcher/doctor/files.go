@@ -40,11 +40,13 @@ func (c *checkup) modes() {
 			if err != nil {
 				return nil
 			}
-			open, fix := fs.FileMode(0o077), "go-rwx"
+			stat, open, fix := info.Sys().(*syscall.Stat_t), fs.FileMode(0o077), "go-rwx"
 			if top == c.Dirs.Config { // made by hand, and no secret
-				open, fix = 0o002, "o-w"
+				if open, fix = 0o022, "go-w"; stat.Gid == stat.Uid { // by convention, a group of the user alone
+					open = 0o002
+				}
 			}
-			if int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() && top != c.Dirs.Config {
+			if int(stat.Uid) != os.Geteuid() && (top != c.Dirs.Config || stat.Uid != 0) {
 				c.check("file modes", fmt.Errorf("%s is another user's\nhint: sudo chown -R %d %s", path, os.Geteuid(), display.Command(path)))
 			} else if info.Mode()&open != 0 {
 				c.check("file modes", fmt.Errorf("%s is open to other users\nhint: chmod %s %s", path, fix, display.Command(path)))

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"crypto/sha256"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -113,9 +114,9 @@ func Limits(limits profiles.Limits) string {
 	if cgroup := l.Cgroup(); cgroup != "" {
 		return text + ", by a cgroup in " + cgroup
 	}
-	text += ", by rlimits, since no cgroup is delegated to you here"
+	text += ", by rlimits, since there is no delegated cgroup to use here"
 	if l.Memory > 0 {
-		text += "; memory is counted for each process alone"
+		text += "; that counts each process alone and no shared memory, so it stops a leak but not a hostile server"
 	}
 	if os.Geteuid() == 0 {
 		text += "; the kernel exempts root from the limit on processes"
@@ -134,8 +135,11 @@ func (c *checkup) printAppArmor() {
 		c.note("AppArmor", "any program of yours could take this binary's place, and with it the right; /usr/local/bin is safer")
 	}
 	c.Screen.Gap()
-	profile := strings.Replace(appArmorProfile, "/usr/bin/corral", binary, 1)
-	for line := range strings.Lines("sudo tee /etc/apparmor.d/corral <<'EOF'\n" + profile + "EOF\nsudo apparmor_parser -r /etc/apparmor.d/corral") {
+	// Each path has a profile of its own, and none replaces the package's.
+	sum := sha256.Sum256([]byte(binary))
+	name := fmt.Sprintf("corral-%x", sum[:4])
+	profile := strings.Replace(appArmorProfile, `corral "/usr/bin/corral"`, name+` "`+binary+`"`, 1)
+	for line := range strings.Lines(fmt.Sprintf("sudo tee /etc/apparmor.d/%s <<'EOF'\n%sEOF\nsudo apparmor_parser -r /etc/apparmor.d/%[1]s", name, profile)) {
 		c.Screen.Verbatim(display.Plain, strings.TrimSuffix(line, "\n"))
 	}
 	c.Screen.Gap()
