@@ -20,6 +20,7 @@ var symptoms = [...]struct{ limit, text string }{
 	{"processes", "pthread_create"}, {"processes", "uv_thread_create"}, {"processes", "failed to create new OS thread"},
 	{"memory", "ut of memory"}, {"memory", "MemoryError"}, {"memory", "annot allocate memory"}, {"memory", "llocation failed"},
 	{"memory", "bad_alloc"}, {"memory", "memory exhausted"}, {"memory", "Fatal process OOM"},
+	{"memory", "SIGSEGV"}, {"memory", "Segmentation fault"}, // an allocation that nobody checked
 }
 
 // A meter reports when the command meets its limits. It enforces nothing.
@@ -93,7 +94,7 @@ func (p *Process) Heard(text []byte) {
 	m := p.meter
 	for _, s := range symptoms {
 		if m.cgroup == "" && (s.limit == "processes" || m.Memory > 0) && bytes.Contains(text, []byte(s.text)) {
-			m.report(s.limit, "going by the server's own error")
+			m.report(s.limit, "probably, going by the server's own error")
 			return
 		}
 	}
