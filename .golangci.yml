@@ -5,6 +5,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - misspell
     - nolintlint
@@ -12,6 +13,14 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    depguard: # imports run one way: cmd, launcher, profiles, sandbox
+      rules:
+        sandbox:
+          files: ["**/sandbox/**"]
+          deny: [{ pkg: corral/launcher }, { pkg: corral/profiles }]
+        profiles:
+          files: ["**/profiles/**"]
+          deny: [{ pkg: corral/launcher }]
     misspell:
       ignore-rules: [netwrok] # the example of a mistyped key
     nolintlint:

@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # For example: make test TESTFLAGS='-short -run Relay'
 TESTFLAGS ?=
 
-.PHONY: build programs install test test-race test-kernels test-packages lint demo bench compat dist clean
+.PHONY: build programs install test test-race test-kernels test-packages stress fuzz lint demo bench compat dist clean
 
 # Every launch copies the binary and starts it four times, so it is stripped, and
 # static where the C library allows.
@@ -40,6 +40,16 @@ test-kernels: programs
 	go test -c -o bin/integration.test ./integration
 	sh integration/kernels.sh bin '$(KERNEL_TESTS)' $(KERNELS)
 
+# `make test` has the short form of these.
+stress: programs
+	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -count=1 -v -timeout 30m -run Stress ./integration -args -stress
+
+FUZZTIME ?= 10s
+fuzz:
+	@git grep -o '^func Fuzz[A-Za-z]*' | while IFS=': ' read -r file _ name; do \
+		echo "$$name"; go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
+	done
+
 dist:
 	VERSION='$(VERSION)' sh packaging/dist.sh
 
@@ -48,10 +58,10 @@ test-packages: dist
 	bash packaging/check.sh
 
 bench: programs
-	@for tool in bwrap socat rg; do \
-		command -v $$tool >/dev/null || { echo 'make bench needs bubblewrap, socat and ripgrep' >&2; exit 1; }; \
+	@for tool in bwrap socat rg /usr/bin/time; do \
+		command -v $$tool >/dev/null || { echo 'make bench needs bubblewrap, socat, ripgrep and time' >&2; exit 1; }; \
 	done
-	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -run '^$$' -bench Targets -benchtime 1x ./integration -args -only='$(ONLY)'
+	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -timeout 30m -run '^$$' -bench Targets -benchtime 1x ./integration -args -only='$(ONLY)'
 
 # Runs the catalog's servers and rewrites their rows in docs/servers.md. One: make compat SERVER=git
 SERVER ?= .*

@@ -4,13 +4,17 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 )
 
-const benchRounds = 11
+const (
+	benchRounds = 11
+	restTime    = 1500 * time.Millisecond // after which a server counts as idle
+)
 
 var only = flag.String("only", "", "measure only the rows that have this text")
 
@@ -30,10 +34,6 @@ type measure func() float64
 type target struct {
 	text string
 	met  func(corral, other float64) bool
-}
-
-func timesFaster(n float64) target {
-	return target{fmt.Sprintf("at least %g× faster", n), func(corral, other float64) bool { return other/corral >= n }}
 }
 
 func ratioAtMost(limit float64) target {
@@ -99,23 +99,34 @@ func comparisons(b *testing.B) []comparison {
 	idle := func() float64 {
 		s := openAndList(u, confined)
 		defer func() { s.closeStdin(); s.wait() }()
-		time.Sleep(200 * time.Millisecond)
-		return ownPSS(b, s.cmd.Process.Pid)
+		time.Sleep(restTime)
+		return sumOwn(b, s.cmd.Process.Pid, "smaps_rollup", "\nPss:") * 1024 / 1e6
+	}
+	var resting *rawSession
+	idleCPU := func() float64 {
+		if resting == nil {
+			resting = openAndList(u, confined)
+			time.Sleep(restTime)
+		}
+		before := sumOwn(b, resting.cmd.Process.Pid, "task/*/schedstat", "")
+		time.Sleep(time.Second)
+		return (sumOwn(b, resting.cmd.Process.Pid, "task/*/schedstat", "") - before) / 1000
 	}
 	corralExec := launch("corral", "exec", "fs")
 	srt := launch(fixture(b, "bench", "node_modules/.bin/srt"), "--settings", settings)
 	bwrap := launch("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev")
-	return append([]comparison{
-		{"Launch /bin/true", "ms", corralExec, "srt", srt, timesFaster(8)},
+	return slices.Concat([]comparison{
+		{"Launch /bin/true", "ms", corralExec, "srt", srt, ratioAtMost(0.1)},
 		{"Launch /bin/true", "ms", corralExec, "bubblewrap", bwrap, target{}},
-		{"Own processes, idle (PSS)", "MB", idle, "", nil, under(20, "MB")},
-		{"Filesystem server: first tools/list", "ms", firstList(u, confined), "bare", firstList(u, bare), ratioAtMost(1.3)},
+		{"Own processes, idle (PSS)", "MB", idle, "", nil, under(15, "MB")},
+		{"Own processes, idle (CPU)", "µs/s", idleCPU, "", nil, under(100, "µs/s")},
+		{"Filesystem server: first tools/list", "ms", firstList(u, confined), "bare", firstList(u, bare), ratioAtMost(1.2)},
 		againstNPX(b),
 		checkingAList(b),
-		versusBare("small call", "read_text_file", fmt.Sprintf(`{"path":%q}`, small), 100, ratioAtMost(1.3)),
-		versusBare("read 1 MB", "read_text_file", fmt.Sprintf(`{"path":%q}`, large), 3, ratioAtMost(1.3)),
-		versusBare("search 20,000 files", "search_files", fmt.Sprintf(`{"path":%q,"pattern":"**/19999.txt"}`, u.path("notes/tree")), 1, ratioAtMost(1.5)),
-	}, networkRows(b)...)
+		versusBare("small call", "read_text_file", fmt.Sprintf(`{"path":%q}`, small), 100, ratioAtMost(1.2)),
+		versusBare("read 1 MB", "read_text_file", fmt.Sprintf(`{"path":%q}`, large), 3, ratioAtMost(1.2)),
+		versusBare("search 20,000 files", "search_files", fmt.Sprintf(`{"path":%q,"pattern":"**/19999.txt"}`, u.path("notes/tree")), 1, ratioAtMost(1.3)),
+	}, networkRows(b), growthRows(b))
 }
 
 // againstNPX has a user of its own, since the mirror's CA would slow the start of Node in other rows.
@@ -127,7 +138,7 @@ func againstNPX(b *testing.B) comparison {
 	u.mustRun("corral", append([]string{"add", "fs", "--yes", "--"}, npx...)...)
 	u.mustRun(npx[0], npx[1:]...) // warms npm's cache
 	added := firstList(u, []string{"corral", "run", "fs"})
-	return comparison{"Filesystem server added through npx: first tools/list", "ms", added, "npx -y", firstList(u, npx), ratioAtMost(0.6)}
+	return comparison{"Filesystem server added through npx: first tools/list", "ms", added, "npx -y", firstList(u, npx), ratioAtMost(0.5)}
 }
 
 func firstList(u *user, command []string) measure {
@@ -196,24 +207,23 @@ func receiveWith(s *rawSession, want string) {
 	}
 }
 
-// ownPSS returns the megabytes that pid and its descendants use, leaving out the Node server.
-func ownPSS(t testing.TB, pid int) float64 {
-	proc := func(name string) string {
-		data, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
-		noError(t, err)
-		return string(data)
-	}
-	if strings.HasPrefix(proc("cmdline"), "node\x00") {
+// sumOwn adds up the number after a label in some files of /proc, over pid and its descendants but the Node server.
+func sumOwn(t testing.TB, pid int, files, label string) (total float64) {
+	if name, _ := os.ReadFile(fmt.Sprint("/proc/", pid, "/cmdline")); strings.HasPrefix(string(name), "node\x00") {
 		return 0
 	}
-	_, pss, _ := strings.Cut(proc("smaps_rollup"), "\nPss:")
-	var kibibytes float64
-	_, err := fmt.Sscan(pss, &kibibytes)
-	noError(t, err)
-	total := kibibytes * 1024 / 1e6
-
+	paths, _ := filepath.Glob(fmt.Sprint("/proc/", pid, "/", files))
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		noError(t, err)
+		var n float64
+		_, after, _ := strings.Cut(string(text), label)
+		_, err = fmt.Sscan(after, &n)
+		noError(t, err)
+		total += n
+	}
 	for _, child := range children(t, pid) {
-		total += ownPSS(t, child)
+		total += sumOwn(t, child, files, label)
 	}
 	return total
 }

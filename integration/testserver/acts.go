@@ -67,6 +67,8 @@ func try(act string, args []string) (string, error) {
 		return converse(arg(0), arg(1), arg(2))
 	case "get":
 		return get(arg(0), number(1))
+	case "crowd":
+		return "ok", crowd(arg(0), number(1))
 	case "own-socket":
 		if _, err := net.Listen("unix", arg(0)); err != nil {
 			return "", err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"strings"
@@ -89,4 +90,25 @@ func get(address string, repeats int) (string, error) {
 		}
 	}
 	return fmt.Sprint(time.Since(start).Seconds() * 1000 / float64(repeats)), nil
+}
+
+// crowd has so many connections open at once, and checks that each echoes its own number.
+func crowd(address string, count int) error {
+	conns := make([]net.Conn, count)
+	for i := range conns {
+		conn, err := net.Dial("tcp", address)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		conns[i] = conn
+		fmt.Fprintln(conn, i)
+	}
+	for i, conn := range conns {
+		var echoed int
+		if _, err := fmt.Fscanf(bufio.NewReader(conn), "hello\n%d\n", &echoed); err != nil || echoed != i {
+			return fmt.Errorf("connection %d gave %d: %w", i, echoed, err)
+		}
+	}
+	return nil
 }

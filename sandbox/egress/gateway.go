@@ -28,7 +28,7 @@ import (
 // What a server can make the launcher hold.
 const (
 	maxPorts       = 1024     // distinct ports in all entries: each is a listener
-	maxConnections = 512      // open at once
+	maxConnections = 1024     // open at once
 	maxUpstreams   = 8        // for one intercepted connection, whose HTTP/2 streams may each need their own
 	maxExchanges   = 256      // intercepted requests at once
 	maxUnread      = 1 << 20  // bytes of the response to each
