@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"corral/launcher/approval"
 	"corral/launcher/audit"
@@ -157,19 +156,9 @@ func (r Review) install(seen *approval.Plan, do func(install.Installer) (*instal
 }
 
 // writable returns the folders whose contents no install should trust.
-func (r Review) writable(plan *approval.Plan) (dirs []string) {
-	home, _, _ := sandbox.Trace(r.Dirs.Home) // checked when the plan was made
-	for _, p := range append(approval.Others(r.Dirs, plan.Name), plan) {
-		for _, path := range p.Profile.Files.Write {
-			if real := p.Real[path]; real != home {
-				dirs = append(dirs, real)
-				continue
-			}
-			visible, _ := filepath.Glob(home + "/[^.]*")
-			dirs = append(dirs, visible...)
-		}
-	}
-	if r.Project != "" && !sandbox.Within(home, r.Project) {
+func (r Review) writable(plan *approval.Plan) []string {
+	dirs := plan.Writable(r.Dirs)
+	if home, _, _ := sandbox.Trace(r.Dirs.Home); r.Project != "" && !sandbox.Within(home, r.Project) {
 		dirs = append(dirs, r.Project)
 	}
 	return dirs

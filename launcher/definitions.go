@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"corral/launcher/approval"
@@ -60,10 +61,11 @@ func (r Review) candidates(plan *approval.Plan, offered, approved pins.Set) (lis
 	for id, variants := range offered {
 		all[id] = append(slices.Clone(variants), slices.DeleteFunc(all[id], offered.Has)...)
 	}
-	scanner := pins.NewScanner(r.Dirs, plan.Name, func(tool string) bool {
+	owners := pins.NewScanner(r.Dirs, plan.Name, func(string) bool { return false })
+	scanner := maps.Clone(owners)
+	maps.DeleteFunc(scanner, func(tool, _ string) bool {
 		return slices.ContainsFunc(all[pins.ID{Kind: pins.Tool, Name: tool}], func(d pins.Definition) bool { return d.Problem == "" })
 	})
-	owners := pins.NewScanner(r.Dirs, plan.Name, func(string) bool { return false })
 	for _, d := range all.List() {
 		tools := plan.Profile.Tools
 		switch isTool := d.Kind == pins.Tool; {

@@ -14,8 +14,9 @@ import (
 // reportIdleRules warns of settings that name no pinned tool or argument: a typo there protects nothing.
 func (r Review) reportIdleRules(plan *approval.Plan) {
 	approved, _ := pins.Approved(r.Dirs, plan.Name) // it has just been written
+	all := approved.List()
 	matching := func(glob string) []pins.Definition {
-		return slices.DeleteFunc(approved.List(), func(d pins.Definition) bool {
+		return slices.DeleteFunc(slices.Clone(all), func(d pins.Definition) bool {
 			_, ok := profiles.Match(glob, d.Name)
 			return !ok || d.Kind != pins.Tool
 		})

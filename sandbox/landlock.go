@@ -27,7 +27,7 @@ var landlockRights = [...]struct {
 	{abi: 3, files: ll.AccessFSTruncate, before: "truncation is stopped by read-only mounts alone"},
 	{abi: 5, files: ll.AccessFSIoctlDev, before: "device ioctls are limited by the minimal /dev and seccomp alone"},
 	{abi: 6, scoped: ll.ScopeAbstractUnixSocket | ll.ScopeSignal, before: "signals and abstract sockets are confined by the namespaces alone"},
-	{abi: abiUnixConnect, files: ll.AccessFSResolveUnix, before: "a Unix socket that a program outside makes in a granted folder after the start is reachable"},
+	{abi: abiUnixConnect, files: ll.AccessFSResolveUnix, before: "in a granted folder, a Unix socket that is made or moved there after the start is reachable, and so is a container's"},
 }
 
 // LandlockGaps says what an ABI leaves to the other layers, or open.

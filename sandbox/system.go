@@ -51,7 +51,10 @@ var maskedProc = [...]string{"/proc/keys", "/proc/timer_list"}
 
 // IsSystem reports whether every command can read path without a grant.
 func IsSystem(path string) bool {
-	return slices.ContainsFunc(system[:], func(row struct{ path, why string }) bool { return Within(path, row.path) })
+	return slices.ContainsFunc(system[:], func(row struct{ path, why string }) bool {
+		start, glob := strings.CutSuffix(row.path, "*")
+		return Within(path, row.path) || glob && strings.HasPrefix(path, start)
+	})
 }
 
 func systemGrants() (grants []Grant, links []Link) {

@@ -46,7 +46,7 @@ func (a *app) list() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&check, "check", false, "fail if a local server is unwrapped, unapproved or overdue")
+	cmd.Flags().BoolVar(&check, "check", false, "fail if a local server is unwrapped, unapproved, broken or overdue, or a config is unreadable")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
 	return cmd
 }

@@ -95,9 +95,6 @@ func (a Adopter) create(dirs []string) (undo func(), err error) {
 }
 
 func (a Adopter) showNotes(d *draft) {
-	if !d.Known {
-		a.Screen.Item(display.Plain, "note: ", "This server is not in the catalog, so it gets only what its entry shows. If it needs more, `corral allow` will show what.")
-	}
 	for _, note := range d.Notes {
 		a.Screen.Item(display.Plain, "note: ", note)
 	}

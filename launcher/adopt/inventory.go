@@ -7,6 +7,7 @@ import (
 
 	"corral/launcher/approval"
 	"corral/launcher/clients"
+	"corral/launcher/display"
 	"corral/profiles"
 )
 
@@ -55,7 +56,7 @@ func (a Adopter) Inventory() (servers []Server) {
 	for _, f := range files {
 		config, err := clients.Open(f)
 		if err != nil {
-			servers = append(servers, Server{Client: f.Client.Name, File: f.Path, State: Unreadable, Note: oneLine(err)})
+			servers = append(servers, Server{Client: f.Client.Name, File: f.Path, State: Unreadable, Note: display.OneLine(err)})
 			continue
 		}
 		for _, e := range config.Entries() {
@@ -97,9 +98,7 @@ func (a Adopter) state(name string) Server {
 		_, err = plan.Access(a.Dirs, approval.Place{})
 	}
 	if err != nil {
-		s.State, s.Note = Unapproved, oneLine(err)
+		s.State, s.Note = Unapproved, display.OneLine(err)
 	}
 	return s
 }
-
-func oneLine(err error) string { return strings.Replace(err.Error(), "\nhint: ", "; ", 1) }

@@ -88,7 +88,7 @@ func (p *Plan) resolve(dirs store.Dirs) error {
 }
 
 func (p *Plan) findPrograms(dirs store.Dirs, lookup Lookup) error {
-	finder := toolchain.Finder{Home: dirs.Home, SearchPath: lookup.Get("PATH"), Cwd: dirs.Expand(p.Profile.Cwd)}
+	finder := toolchain.Finder{Home: dirs.Home, SearchPath: lookup.Get("PATH"), Cwd: dirs.Expand(p.Profile.Cwd), Writable: p.Writable(dirs)}
 	var main toolchain.Found
 	request, err := install.Parse(p.Profile.Command)
 	switch {

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 
 	"corral/launcher/store"
 	"corral/profiles"
+	"corral/sandbox"
 )
 
 // Save records the plan as approved.
@@ -52,6 +54,22 @@ func Others(dirs store.Dirs, name string) (plans []*Plan) {
 		}
 	}
 	return plans
+}
+
+// Writable returns the folders that this server or any other is granted for writing.
+func (p *Plan) Writable(dirs store.Dirs) (folders []string) {
+	home, _, _ := sandbox.Trace(dirs.Home) // Access reports it
+	for _, plan := range append(Others(dirs, p.Name), p) {
+		for _, path := range plan.Profile.Files.Write {
+			if real := plan.Real[path]; real != home {
+				folders = append(folders, real)
+				continue
+			}
+			visible, _ := filepath.Glob(home + "/[^.]*")
+			folders = append(folders, visible...)
+		}
+	}
+	return folders
 }
 
 func approveHint(name string) string {

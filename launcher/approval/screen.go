@@ -69,6 +69,9 @@ func (p *Plan) rows(dirs store.Dirs) (rows []row) {
 	}
 	add("Own home", dirs.Abbreviate(dirs.PrivateHome(p.Name)))
 	p.networkRows(add)
+	for _, variable := range slices.Sorted(maps.Keys(p.CA)) {
+		add("CAs", variable+"="+dirs.Abbreviate(p.CA[variable]))
+	}
 	for _, variable := range profile.Env.Pass {
 		add("Variables", variable+" (from the client)")
 	}
@@ -194,27 +197,19 @@ func (p *Plan) ShowChange(s *display.Screen, dirs store.Dirs, old *Plan) {
 	if before[0] == after[0] {
 		printRows(s, display.Bold, " ", after[:1])
 	}
-	printRows(s, display.Yellow, "-", without(before, after))
-	printRows(s, display.Green, "+", without(after, before))
+	printRows(s, display.Yellow, "-", display.Without(before, after))
+	printRows(s, display.Green, "+", display.Without(after, before))
 	p.showRisks(s, dirs)
-}
-
-func without(rows, others []row) []row {
-	drop := map[row]bool{}
-	for _, r := range others {
-		drop[r] = true
-	}
-	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return drop[r] })
 }
 
 // ShowPackage prints what an install added to the plan that the user saw.
 func (p *Plan) ShowPackage(s *display.Screen, dirs store.Dirs, seen *Plan) {
-	printRows(s, display.Plain, " ", without(p.rows(dirs), seen.rows(dirs)))
+	printRows(s, display.Plain, " ", display.Without(p.rows(dirs), seen.rows(dirs)))
 }
 
 // ShowAddition prints what p allows beyond old, and the risks that come with that.
 func (p *Plan) ShowAddition(s *display.Screen, dirs store.Dirs, old *Plan) {
-	printRows(s, display.Green, "+", without(p.rows(dirs), old.rows(dirs)))
+	printRows(s, display.Green, "+", display.Without(p.rows(dirs), old.rows(dirs)))
 	known := old.Risks(dirs)
 	for _, risk := range p.Risks(dirs) {
 		if !slices.Contains(known, risk) {

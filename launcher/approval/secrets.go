@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"corral/launcher/display"
 	"corral/launcher/secret"
@@ -20,7 +21,7 @@ import (
 
 // findSecretPrograms resolves each secret's command as the user's terminal does.
 func (p *Plan) findSecretPrograms(dirs store.Dirs, lookup Lookup) error {
-	finder := toolchain.Finder{Home: dirs.Home, SearchPath: lookup.Get("PATH")}
+	finder := toolchain.Finder{Home: dirs.Home, SearchPath: lookup.Get("PATH"), Writable: p.Writable(dirs)}
 	p.SecretPrograms = map[string]toolchain.Found{}
 	for _, name := range p.Profile.SecretNames() {
 		if command := p.Profile.Secrets[name].Command; command != nil {
@@ -105,13 +106,17 @@ func (p *Plan) keepSecretsApart(dirs store.Dirs, a *Access) error {
 
 // secretRisks returns where one server's grants reach another's secrets.
 func (p *Plan) secretRisks(dirs store.Dirs, others []*Plan) (risks []string) {
+	own := sync.OnceValues(func() (*Access, error) { return p.Access(dirs, Place{}) })
 	for _, other := range others {
 		for _, pair := range [][2]*Plan{{p, other}, {other, p}} {
 			sources := pair[1].secretSources(dirs)
 			if len(sources) == 0 {
 				continue
 			}
-			a, err := pair[0].Access(dirs, Place{})
+			a, err := own()
+			if pair[0] == other {
+				a, err = other.Access(dirs, Place{})
+			}
 			for _, s := range sources {
 				if err == nil && a.reaches(s) != "" {
 					risks = append(risks, fmt.Sprintf("The server %q can %s %s, which for %q is %s.", pair[0].Name, a.reaches(s), dirs.Abbreviate(s.path), pair[1].Name, s.what))

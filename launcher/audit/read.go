@@ -117,9 +117,9 @@ func merge(events []Event, acrossRuns bool) (merged []Event) {
 
 // WriteJSON writes the event as a line of the log.
 func (e Event) WriteJSON(w io.Writer) error {
-	line, err := json.Marshal(&e, jsontext.AllowDuplicateNames(true))
+	line, err := e.line()
 	if err == nil {
-		_, err = w.Write(append(line, '\n'))
+		_, err = w.Write(line)
 	}
 	return err
 }

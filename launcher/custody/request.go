@@ -159,10 +159,10 @@ func (s *Secret) fill(credential string) (real string, echoes []echo, ok bool) {
 	return scheme + " " + filled, []echo{newEcho(strings.TrimRight(filled, "="), strings.TrimRight(encoded, "="), 0)}, true
 }
 
-// isScheme accepts "", "Bearer ", "token " and their like, and no room for a second credential.
+// isScheme accepts "Bearer ", "token " and their like, and no room for a second credential.
 func isScheme(s string) bool {
 	word, spaced := strings.CutSuffix(s, " ")
-	return s == "" || spaced && len(word) <= 16 && !strings.ContainsFunc(word, func(r rune) bool { return r != '-' && (r|0x20 < 'a' || r|0x20 > 'z') })
+	return spaced && len(word) <= 16 && !strings.ContainsFunc(word, func(r rune) bool { return r != '-' && (r|0x20 < 'a' || r|0x20 > 'z') })
 }
 
 func (o *outgoing) checkMethod() error {

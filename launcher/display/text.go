@@ -6,6 +6,7 @@ package display
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -122,4 +123,16 @@ func JSON(text []byte) string {
 		}
 	}
 	return out.String()
+}
+
+// OneLine returns an error with its hint on the same line.
+func OneLine(err error) string { return strings.Replace(err.Error(), hintSeparator, "; ", 1) }
+
+// Without returns what a list has and another lacks, for showing a change.
+func Without[T comparable](list, others []T) []T {
+	drop := map[T]bool{}
+	for _, item := range others {
+		drop[item] = true
+	}
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return drop[item] })
 }

@@ -63,7 +63,7 @@ func (c *checkup) modes() {
 }
 
 func (c *checkup) entries() {
-	wrapped := 0
+	wrapped, names := 0, c.Dirs.Names()
 	for _, s := range c.Inventory() {
 		where := fmt.Sprintf("the entry %q in %s", s.Name, c.Dirs.Abbreviate(s.File))
 		switch {
@@ -72,7 +72,7 @@ func (c *checkup) entries() {
 		case s.File == "" || s.Profile == "" || s.State == adopt.Disabled:
 		case s.State == adopt.Broken:
 			c.check("clients", fmt.Errorf("%s: %s", where, s.Note))
-		case !slices.Contains(c.Dirs.Names(), s.Profile):
+		case !slices.Contains(names, s.Profile):
 			c.check("clients", fmt.Errorf("%s runs the profile %q, which is not there\nhint: write %s, or take the entry out", where, s.Profile, c.Dirs.Profile(s.Profile)))
 		default:
 			wrapped++

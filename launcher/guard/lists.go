@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/audit"
+	"corral/launcher/display"
 	"corral/launcher/pins"
 	"corral/launcher/relay"
 )
@@ -23,7 +24,8 @@ type pinning struct {
 	// instructions are the server's if they were withheld.
 	instructions *pins.Definition
 	kept         map[string]bool // the hashes of what this run has stored for review
-	placeholder  bool            // the client's last list of tools had it
+	unsaved      []pins.Definition
+	placeholder  bool // the client's last list of tools had it
 }
 
 // A list is one kind's.
@@ -62,7 +64,7 @@ func (g *Guard) reloadPins() bool {
 	approved, err := pins.Approved(g.Dirs, g.Server)
 	g.pins.approved, g.pins.damaged, g.pins.scanner, g.pins.clean = approved, err != nil, nil, map[string]string{}
 	if err != nil {
-		g.deny(audit.Definition, "load", "", strings.Replace(err.Error(), "\nhint: ", "; ", 1))
+		g.deny(audit.Definition, "load", "", display.OneLine(err))
 	}
 	if d := g.pins.instructions; d != nil && approved.Has(*d) {
 		g.pins.instructions = nil
@@ -167,7 +169,11 @@ func (g *Guard) read(r *reading, page relay.Object) (entries []jsontext.Value, s
 			entries = append(entries, raw[i])
 		}
 	}
-	g.keep(held...)
+	// The store is rewritten whole, so later pages wait for the last.
+	if g.pins.unsaved = append(g.pins.unsaved, held...); pins.NextCursor(page) == nil || len(r.Names) <= len(raw) || len(g.pins.unsaved) > 200 {
+		g.keep(g.pins.unsaved...)
+		g.pins.unsaved = nil
+	}
 	if l := g.pins.list(r.Kind); pins.NextCursor(page) == nil && r.changes >= 0 {
 		if l.held = r.held; r.changes == l.changes {
 			l.latest = r

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"slices"
 	"strings"
 
 	"corral/launcher/audit"
@@ -27,10 +28,10 @@ func (g *Guard) mask(m *relay.Message) verdict {
 	if m.From != relay.Server || g.Masker == nil {
 		return pass()
 	}
-	body, changed := m.Body, false
-	for _, member := range m.Body {
+	body, changed := slices.Clone(m.Body), false
+	for i, member := range body {
 		if masked, found := g.Masker.JSON(member.Value); found {
-			body, changed = body.With(member.Name, masked), true
+			body[i].Value, changed = masked, true
 		}
 	}
 	if !changed {

@@ -72,6 +72,7 @@ func (g *Guard) abandon(token string) {
 
 // Close ends the calls that still wait for the client.
 func (g *Guard) Close() {
+	g.keep(g.pins.unsaved...)
 	for token := range g.suspended {
 		g.abandon(token)
 	}

@@ -117,37 +117,8 @@ func Sweep(dirs store.Dirs, server, keepDir string) {
 			continue
 		}
 		if release, err := lock(dir, unix.LOCK_EX|unix.LOCK_NB); err == nil {
-			remove(dir)
+			_ = store.RemoveTree(dir) // or at the next sweep
 			release()
-		}
-	}
-}
-
-// remove removes a folder of ours, whatever modes a package gave to those in it.
-func remove(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	if root, err := os.OpenRoot(dir); err == nil {
-		unlockModes(root)
-	}
-	_ = os.RemoveAll(dir)
-}
-
-// unlockModes closes root. It does without io/fs, which refuses names that are not UTF-8.
-func unlockModes(root *os.Root) {
-	defer root.Close()
-	dir, err := root.Open(".")
-	if err != nil {
-		return
-	}
-	entries, _ := dir.ReadDir(0)
-	_ = dir.Close()
-	for _, entry := range entries {
-		if entry.IsDir() && root.Chmod(entry.Name(), 0o700) == nil {
-			if inner, err := root.OpenRoot(entry.Name()); err == nil {
-				unlockModes(inner)
-			}
 		}
 	}
 }

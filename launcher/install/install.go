@@ -57,10 +57,10 @@ func (in Installer) install(r *Request, old *Package) (*Package, error) {
 		steps = j.installPython
 	}
 	if err := steps(); err != nil {
-		remove(dir)
+		_ = store.RemoveTree(dir) // or at the next sweep
 		release()
 		return nil, err
 	}
-	remove(filepath.Join(dir, workName))
+	_ = store.RemoveTree(filepath.Join(dir, workName))
 	return &j.pkg, nil
 }

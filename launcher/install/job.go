@@ -39,7 +39,7 @@ type job struct {
 
 // find looks for a program in the folder first, then on the user's PATH.
 func (j *job) find(program, first string) (toolchain.Found, error) {
-	found, err := toolchain.Finder{Home: j.Dirs.Home, SearchPath: first + ":" + j.Getenv("PATH")}.Find(program, nil)
+	found, err := toolchain.Finder{Home: j.Dirs.Home, SearchPath: first + ":" + j.Getenv("PATH"), Writable: j.Writable}.Find(program, nil)
 	if err == nil {
 		err = j.trusted(found.Program)
 	}
@@ -67,7 +67,7 @@ func (j *job) ask(program string, args ...string) ([]byte, error) {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.WaitDelay = j.Dirs.Home, time.Second
-	path := slices.DeleteFunc(slices.Concat(j.pkg.Runtime.Path, filepath.SplitList(j.Getenv("PATH"))), func(dir string) bool { return !filepath.IsAbs(dir) })
+	path := slices.DeleteFunc(slices.Concat(j.pkg.Runtime.Path, filepath.SplitList(j.Getenv("PATH"))), func(dir string) bool { return !filepath.IsAbs(dir) || j.trusted(dir) != nil })
 	cmd.Env = append(os.Environ(), "HOME="+j.Dirs.Home, "PWD="+j.Dirs.Home, "PATH="+strings.Join(path, ":"))
 	return cmd.Output()
 }

@@ -5,7 +5,6 @@ package pins
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -123,16 +122,13 @@ type Listing struct {
 	pages, count, bytes int
 }
 
-// ErrTooMany marks a list that is over a limit.
-var ErrTooMany = errors.New("is over corral's limit")
-
 // Add reads a page. It returns the definitions and their original texts.
 func (l *Listing) Add(page relay.Object) (definitions []Definition, raw []jsontext.Value, err error) {
 	list := page.Get(l.Kind.Key())
 	l.pages, l.bytes = l.pages+1, l.bytes+len(list)
 	raw, ok := relay.Elements(list, maxListed-l.count)
 	if l.pages > maxPages || l.bytes > maxListBytes || !ok && list.Kind() == '[' {
-		return nil, nil, fmt.Errorf("the list of %s %w of %d entries, %d pages and %d MiB", l.Kind.Key(), ErrTooMany, maxListed, maxPages, maxListBytes>>20)
+		return nil, nil, fmt.Errorf("the list of %s is over corral's limit of %d entries, %d pages and %d MiB", l.Kind.Key(), maxListed, maxPages, maxListBytes>>20)
 	}
 	if !ok && list != nil && list.Kind() != 'n' {
 		return nil, nil, fmt.Errorf("the list of %s is not a list", l.Kind.Key())

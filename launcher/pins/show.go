@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"hash/crc32"
-	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -91,7 +90,7 @@ func (d Definition) ShowChange(s *display.Screen, older []Definition) {
 	var gone, come []Field
 	for i, old := range older {
 		before := Fields(old.Text)
-		if g, c := without(before, after), without(after, before); i == 0 || len(g)+len(c) < len(gone)+len(come) {
+		if g, c := display.Without(before, after), display.Without(after, before); i == 0 || len(g)+len(c) < len(gone)+len(come) {
 			gone, come = g, c
 		}
 	}
@@ -137,12 +136,4 @@ func showLines(s *display.Screen, old, now Field) {
 			s.Item(display.Plain, "      | ", line[1:])
 		}
 	}
-}
-
-func without(fields, others []Field) []Field {
-	drop := map[Field]bool{}
-	for _, f := range others {
-		drop[f] = true
-	}
-	return slices.DeleteFunc(slices.Clone(fields), func(f Field) bool { return drop[f] })
 }

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -93,14 +92,30 @@ func Lock(dir string) (unlock func(), err error) {
 
 // RemoveTree removes a folder that a server could write, whatever modes it set.
 func RemoveTree(dir string) error {
-	if root, err := os.OpenRoot(filepath.Dir(dir)); err == nil {
-		defer root.Close()
-		_ = fs.WalkDir(root.FS(), filepath.Base(dir), func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() {
-				_ = root.Chmod(path, 0o700) // RemoveAll reports what this could not mend
-			}
-			return nil
-		})
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = os.Chmod(dir, 0o700) // RemoveAll reports what this could not mend
+	if root, err := os.OpenRoot(dir); err == nil {
+		unlockModes(root)
 	}
 	return os.RemoveAll(dir)
+}
+
+// unlockModes closes root. It does without io/fs, which refuses names that are not UTF-8.
+func unlockModes(root *os.Root) {
+	defer root.Close()
+	dir, err := root.Open(".")
+	if err != nil {
+		return
+	}
+	entries, _ := dir.ReadDir(0)
+	_ = dir.Close()
+	for _, entry := range entries {
+		if entry.IsDir() && root.Chmod(entry.Name(), 0o700) == nil {
+			if inner, err := root.OpenRoot(entry.Name()); err == nil {
+				unlockModes(inner)
+			}
+		}
+	}
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"corral/sandbox"
 )
 
 const managerTimeout = 10 * time.Second
@@ -50,10 +52,13 @@ func (s *search) unshim(path string) (string, error) {
 // shim, which may be a server's forgery, and it runs in HOME, away from the
 // version files of a project.
 func (s *search) ask(m manager, name string) (string, error) {
-	dirs := slices.DeleteFunc(filepath.SplitList(s.SearchPath), func(dir string) bool { return !filepath.IsAbs(dir) })
-	program := lookIn(append([]string{filepath.Join(s.Home, m.bin)}, dirs...), m.name)
+	dirs := slices.DeleteFunc(append([]string{filepath.Join(s.Home, m.bin)}, filepath.SplitList(s.SearchPath)...), func(dir string) bool {
+		real, _ := filepath.EvalSymlinks(dir) // one that is not there holds nothing
+		return !filepath.IsAbs(dir) || slices.ContainsFunc(s.Writable, func(w string) bool { return sandbox.Within(dir, w) || sandbox.Within(real, w) })
+	})
+	program := lookIn(dirs, m.name)
 	if program == "" || strings.HasPrefix(name, "-") {
-		return "", fmt.Errorf("%q is a shim of %s, which cannot be asked for the real program\nhint: put %[2]s on PATH, or give the real program's full path", name, m.name)
+		return "", fmt.Errorf("%q is a shim of %s, which cannot be asked for the real program\nhint: put %[2]s on PATH, in a folder that no server can write, or give the real program's full path", name, m.name)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), managerTimeout)
 	defer cancel()

@@ -3,7 +3,7 @@
 //
 // It only proposes paths, and must not know of profiles, approval or mounts.
 // Any file that it reads may have been written by a hostile server, so a path
-// found in one is followed only to a program, and nothing found is ever run.
+// found in one is followed only to a program, and only a version manager is run.
 // It does not follow shared libraries, imports, .pth files or what a shell
 // script runs.
 package toolchain
@@ -35,8 +35,9 @@ type Found struct {
 // A Finder looks programs up as the user's shell would.
 type Finder struct {
 	Home       string
-	SearchPath string // as in $PATH; relative entries are ignored
-	Cwd        string // absolute, or "" to refuse relative paths
+	SearchPath string   // as in $PATH; relative entries are ignored
+	Cwd        string   // absolute, or "" to refuse relative paths
+	Writable   []string // real paths that servers can write, from which nothing is run
 }
 
 // maxDepth is how many scripts the kernel lets stand before a real program.

@@ -43,6 +43,15 @@ func (files tree) finder(t *testing.T) Finder {
 	return Finder{Home: home, SearchPath: strings.ReplaceAll(".:~/bin:~/.pyenv/shims:~/fnm_multishells/1/bin", "~", home)}
 }
 
+func TestNoManagerIsRunFromAWritableFolder(t *testing.T) {
+	f := tree{"bin/x": "-> ~/asdf/shims/x", "asdf/shims/x": elf, "bin/asdf": "#!/bin/sh\necho /bin/sh\n"}.finder(t)
+	_, trusted := f.Find("x", nil)
+	f.Writable = []string{f.Home + "/bin"}
+	if _, err := f.Find("x", nil); trusted != nil || err == nil || !strings.Contains(err.Error(), "cannot be asked") {
+		t.Errorf("got %v, then %v", trusted, err)
+	}
+}
+
 func TestFind(t *testing.T) {
 	for _, c := range []struct {
 		name, command string

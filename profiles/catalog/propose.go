@@ -61,7 +61,7 @@ func Propose(s Server) Proposal {
 	d.Known, d.PathAccess = err == nil, d.entry.Paths
 	if !d.Known {
 		d.PathAccess = read
-		d.note("This server is not in the catalog, so it gets only what its entry shows. `corral logs --denied` tells what else it tries.")
+		d.note("This server is not in the catalog, so it gets only what its entry shows. If it needs more, `corral allow` will show what.")
 	}
 	d.Notes = append(d.Notes, d.entry.Notes...)
 	for _, name := range slices.Sorted(maps.Keys(d.entry.Set)) {
