@@ -19,6 +19,7 @@ import (
 	"corral/launcher/relay"
 	"corral/launcher/scan"
 	"corral/launcher/store"
+	"corral/sandbox"
 )
 
 // When the client has finished, the server gets exitTime to end by itself and
@@ -55,6 +56,7 @@ func Run(name string) int {
 	if err != nil {
 		return refuse(err, signals)
 	}
+	sandbox.Settle()
 	return l.serve(os.Stdin, os.Stdout, signals, changes)
 }
 
