@@ -27,7 +27,9 @@ func Settle() {
 			}
 		}
 		for _, pages := range unmap {
-			_, _, _ = unix.RawSyscall(unix.SYS_MADVISE, pages[0], pages[1], unix.MADV_DONTNEED)
+			for _, advice := range [...]uintptr{unix.MADV_NOHUGEPAGE, unix.MADV_DONTNEED} { // or each touch brings back 2 MiB
+				_, _, _ = unix.RawSyscall(unix.SYS_MADVISE, pages[0], pages[1], advice)
+			}
 		}
 	})
 }
