@@ -47,7 +47,7 @@ func growthRows(b *testing.B) (rows []comparison) {
 		}},
 	} {
 		large, usual := c.job.at(b, 10*c.usual), c.job.at(b, c.usual)
-		what, against := "Growth: "+fmt.Sprintf(c.what, 10*c.usual), fmt.Sprint(c.usual)
+		what, against := "Growth: "+fmt.Sprintf(c.what, 10*c.usual), "at "+fmt.Sprint(c.usual)
 		for i, unit := range []string{"ms", "MiB"} {
 			rows = append(rows, comparison{what, unit, func() float64 { return large()[i] }, against, func() float64 { return usual()[i] }, ratioAtMost(10)})
 		}

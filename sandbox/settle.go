@@ -1,9 +1,10 @@
 package sandbox
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -13,23 +14,26 @@ import (
 // Most were for its start; the others come back from the page cache as they are used.
 func Settle() {
 	time.AfterFunc(time.Second, func() {
-		table, _ := os.ReadFile("/proc/self/smaps") // or nothing is let go
+		table, err := os.Open("/proc/self/smaps")
+		if err != nil {
+			return
+		}
+		defer table.Close()
 		var start, end uintptr
-		var readOnlyFile bool
+		var readOnly bool
 		var unmap [][2]uintptr
-		for line := range strings.Lines(string(table)) {
-			switch fields := strings.Fields(line); {
-			case !strings.HasSuffix(fields[0], ":"):
-				_, err := fmt.Sscanf(fields[0], "%x-%x", &start, &end)
-				readOnlyFile = err == nil && fields[1][1] != 'w' && fields[4] != "0"
-			case fields[0] == "Anonymous:" && fields[1] == "0" && readOnlyFile: // a page that the loader changed must stay
+		for lines := bufio.NewScanner(table); lines.Scan(); {
+			switch line := lines.Bytes(); {
+			case line[0] < 'A' || line[0] > 'Z': // a mapping's heading
+				var mode string
+				_, err := fmt.Sscanf(string(line), "%x-%x %s", &start, &end, &mode)
+				readOnly = err == nil && mode[1] != 'w' && bytes.ContainsRune(line, '/')
+			case readOnly && bytes.HasPrefix(line, []byte("Anonymous:")) && bytes.HasSuffix(line, []byte(" 0 kB")): // a page that the loader changed must stay
 				unmap = append(unmap, [2]uintptr{start, end - start})
 			}
 		}
 		for _, pages := range unmap {
-			for _, advice := range [...]uintptr{unix.MADV_NOHUGEPAGE, unix.MADV_DONTNEED} { // or each touch brings back 2 MiB
-				_, _, _ = unix.RawSyscall(unix.SYS_MADVISE, pages[0], pages[1], advice)
-			}
+			_, _, _ = unix.RawSyscall(unix.SYS_MADVISE, pages[0], pages[1], unix.MADV_DONTNEED)
 		}
 	})
 }

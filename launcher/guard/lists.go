@@ -183,7 +183,10 @@ func (g *Guard) read(r *reading, page relay.Object) (entries []jsontext.Value, s
 }
 
 func (g *Guard) newReading(kind pins.Kind) *reading {
-	return &reading{Listing: pins.Listing{Kind: kind}, usable: map[string]bool{}, changes: g.pins.list(kind).changes}
+	if g.pins.approved == nil {
+		g.reloadPins()
+	}
+	return &reading{Listing: pins.Listing{Kind: kind, Known: g.pins.approved.BySent()}, usable: map[string]bool{}, changes: g.pins.list(kind).changes}
 }
 
 // pinLists takes what is not approved out of every list of tools and prompts.

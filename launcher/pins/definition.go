@@ -49,8 +49,9 @@ const Reserved = "corral_"
 type Definition struct {
 	Kind Kind   `json:"kind"`
 	Name string `json:"name"`
-	Hash string `json:"sha256"` // of Text
-	Text string `json:"text"`   // canonical JSON (RFC 8785), but with numbers as they were written
+	Hash string `json:"sha256"`         // of Text
+	Text string `json:"text"`           // canonical JSON (RFC 8785), but with numbers as they were written
+	Sent string `json:"sent,omitempty"` // the SHA-256 of the server's own bytes, by which it is known again quickly
 
 	// Problem is why it can never be approved, or "".
 	Problem string `json:"-"`
@@ -66,7 +67,7 @@ func (d Definition) Title() string {
 
 // Read takes the fingerprint of a definition, given as valid JSON.
 func Read(kind Kind, raw jsontext.Value) Definition {
-	d := Definition{Kind: kind, Name: string(kind)}
+	d := Definition{Kind: kind, Name: string(kind), Sent: hash(raw)}
 	if kind != Instructions {
 		members, err := relay.ParseObject(raw)
 		switch d.Name = members.Text("name"); {
@@ -88,11 +89,15 @@ func Read(kind Kind, raw jsontext.Value) Definition {
 	case text.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false)) != nil:
 		d.Problem = "it is not valid Unicode"
 	}
-	sum := sha256.Sum256(text)
-	if d.Hash = hex.EncodeToString(sum[:]); d.Problem == "" {
+	if d.Hash = hash(text); d.Problem == "" {
 		d.Text = string(text)
 	}
 	return d
+}
+
+func hash(text []byte) string {
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:])
 }
 
 func depth(text []byte) (deepest int) {
@@ -117,7 +122,8 @@ func depth(text []byte) (deepest int) {
 // A Listing is one list so far, over its pages.
 type Listing struct {
 	Kind  Kind
-	Names map[string]int // how often each came
+	Names map[string]int        // how often each came
+	Known map[string]Definition // by Sent: those that need not be read again
 
 	pages, count, bytes int
 }
@@ -137,8 +143,12 @@ func (l *Listing) Add(page relay.Object) (definitions []Definition, raw []jsonte
 		l.Names = map[string]int{}
 	}
 	for _, text := range raw {
-		definitions = append(definitions, Read(l.Kind, text))
-		l.Names[definitions[len(definitions)-1].Name]++
+		d := l.Known[hash(text)]
+		if d.Kind != l.Kind {
+			d = Read(l.Kind, text)
+		}
+		definitions = append(definitions, d)
+		l.Names[d.Name]++
 	}
 	l.MarkDuplicates(definitions)
 	return definitions, raw, nil

@@ -50,6 +50,17 @@ func (s Set) List() (list []Definition) {
 	return list
 }
 
+// BySent returns the set as a Listing's Known.
+func (s Set) BySent() map[string]Definition {
+	known := map[string]Definition{}
+	for _, variants := range s {
+		for _, d := range variants {
+			known[d.Sent] = d
+		}
+	}
+	return known
+}
+
 type record struct {
 	Definitions []Definition `json:"definitions"`
 }
