@@ -68,10 +68,7 @@ func (p *Plan) rows(dirs store.Dirs) (rows []row) {
 		add("Needs", fmt.Sprintf("%s (read-only: %s)", dirs.Abbreviate(need.Path), need.Why))
 	}
 	add("Own home", dirs.Abbreviate(dirs.PrivateHome(p.Name)))
-	p.networkRows(add)
-	for _, variable := range slices.Sorted(maps.Keys(p.CA)) {
-		add("CAs", variable+"="+dirs.Abbreviate(p.CA[variable]))
-	}
+	p.networkRows(dirs, add)
 	for _, variable := range profile.Env.Pass {
 		add("Variables", variable+" (from the client)")
 	}
@@ -131,7 +128,7 @@ func (p *Plan) rows(dirs store.Dirs) (rows []row) {
 	return rows
 }
 
-func (p *Plan) networkRows(add func(label string, texts ...string)) {
+func (p *Plan) networkRows(dirs store.Dirs, add func(label string, texts ...string)) {
 	network := p.Profile.Network
 	for _, list := range []struct {
 		patterns []string
@@ -150,6 +147,9 @@ func (p *Plan) networkRows(add func(label string, texts ...string)) {
 	if len(network.Allow)+len(network.AllowPrivate) == 0 {
 		add("Network", "none")
 		return
+	}
+	for _, variable := range slices.Sorted(maps.Keys(p.CA)) {
+		add("CAs", variable+"="+dirs.Abbreviate(p.CA[variable]))
 	}
 	for _, variable := range slices.Sorted(maps.Keys(p.Proxy)) {
 		value := p.Proxy[variable]
