@@ -208,6 +208,9 @@ func (p *Process) Wait() int {
 		}
 	}
 	p.Flush(true)
+	if p.observer != nil {
+		p.observer.Finish()
+	}
 	if p.meter != nil {
 		p.meter.close()
 	}

@@ -11,8 +11,6 @@ import (
 	"os"
 	"runtime"
 	"sync"
-	"sync/atomic"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -43,12 +41,7 @@ type Denial struct {
 type Observer struct {
 	listener, root *os.File
 	view           func(path string) Place
-	report         func(Denial)
-
-	// Looking at the host may be slow, so it is done after the call has been let
-	// go. Only a flood fills this queue, and is then slowed down, not lost.
-	suspects chan func()
-	waiting  atomic.Int64
+	*backlog
 }
 
 // Start observes until the sandbox ends. Root is the sandbox's root folder; both files become the observer's.
@@ -59,14 +52,8 @@ func Start(listener, root *os.File, view func(path string) Place, report func(De
 	}
 	// From Linux 6.6 the caller's CPU goes straight to us and back. Before, this fails.
 	_ = unix.IoctlSetInt(int(listener.Fd()), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	o := &Observer{listener: listener, root: root, view: view, report: report, suspects: make(chan func(), 1024)}
+	o := &Observer{listener: listener, root: root, view: view, backlog: newBacklog(report)}
 	go o.listen(judge)
-	go func() {
-		for check := range o.suspects {
-			check()
-			o.waiting.Add(-1)
-		}
-	}()
 	return o, nil
 }
 
@@ -120,17 +107,5 @@ func (o *Observer) listen(judge filter.Judge) {
 		for errno := unix.EINTR; errno == unix.EINTR; { // any other failure is a caller that was killed
 			_, _, errno = unix.RawSyscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&a)))
 		}
-	}
-}
-
-func (o *Observer) later(check func()) {
-	o.waiting.Add(1)
-	o.suspects <- check
-}
-
-// Flush returns once the denials that the command has met are reported, or after a short while.
-func (o *Observer) Flush() {
-	for start := time.Now(); o.waiting.Load() > 0 && time.Since(start) < 200*time.Millisecond; {
-		time.Sleep(50 * time.Microsecond)
 	}
 }
