@@ -72,10 +72,11 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 		return nil, err
 	}
 	// libcontainer runs from a copy of the binary in memory, and whoever lets go
-	// of it last spends milliseconds freeing it: that should not be pid 1.
+	// of it last spends milliseconds freeing it. We do, while the confining stage
+	// keeps only one processor busy.
 	pid, _ := p.init.Pid() // it has started
 	copied, _ := os.OpenFile(fmt.Sprintf("/proc/%d/exe", pid), unix.O_PATH, 0)
-	defer func() { go copied.Close() }()
+	defer copied.Close() // on the ways out before that
 	// Pid 1 is about to close itself to inspection.
 	root, err := os.OpenFile(fmt.Sprintf("/proc/%d/root", pid), unix.O_PATH, 0)
 	if err != nil {
@@ -86,6 +87,7 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 		return nil, err
 	}
 	sockets, err := await(p.control)
+	go copied.Close()
 	if err != nil {
 		return nil, explain(fmt.Errorf("cannot set up the sandbox: %w", err))
 	}
