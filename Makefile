@@ -44,10 +44,11 @@ test-kernels: programs
 stress: programs
 	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -count=1 -v -timeout 30m -run Stress ./integration -args -stress
 
+# Unless it is capped, shrinking each new input takes up most of that time.
 FUZZTIME ?= 10s
 fuzz:
 	@git grep -o '^func Fuzz[A-Za-z]*' | while IFS=': ' read -r file _ name; do \
-		echo "$$name"; go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
+		echo "$$name"; go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x "./$${file%/*}" || exit; \
 	done
 
 dist:
