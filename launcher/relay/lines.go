@@ -79,6 +79,7 @@ type impatient struct {
 }
 
 func (r *impatient) Read(p []byte) (int, error) {
+	first := !r.midLine
 	for r.midLine {
 		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(r.file.Fd()), Events: unix.POLLIN}}, int(stallTime.Milliseconds()))
 		if r.midLine = errors.Is(err, unix.EINTR); ready == 0 {
@@ -86,6 +87,8 @@ func (r *impatient) Read(p []byte) (int, error) {
 		}
 	}
 	n, err := r.file.Read(p)
-	r.midLine = n > 0 && p[n-1] != '\n'
+	if r.midLine = n > 0 && p[n-1] != '\n'; r.midLine && first && n > pieceSize/2 {
+		widen(r.file)
+	}
 	return n, err
 }

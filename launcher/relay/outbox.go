@@ -30,7 +30,7 @@ func (o *outbox) put(line []byte) (offset int64, ok bool) {
 	offset = o.accepted
 	o.accepted += int64(len(line))
 	if len(o.backlog) == 0 {
-		o.control(func(fd int) {
+		control(o.file, func(fd int) {
 			if n, err := unix.Write(fd, line); err == nil {
 				o.written += int64(n)
 				line = line[n:]
@@ -43,12 +43,6 @@ func (o *outbox) put(line []byte) (offset int64, ok bool) {
 	}
 	o.backlog = append(o.backlog, line)
 	return offset, true
-}
-
-func (o *outbox) control(f func(fd int)) {
-	if conn, err := o.file.SyscallConn(); err == nil {
-		_ = conn.Control(func(fd uintptr) { f(int(fd)) }) // fails only once closed
-	}
 }
 
 func (o *outbox) drain() {
@@ -79,7 +73,7 @@ func (o *outbox) consumed() int64 {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	unread := 0
-	o.control(func(fd int) { unread, _ = unix.IoctlGetInt(fd, unix.TIOCINQ) })
+	control(o.file, func(fd int) { unread, _ = unix.IoctlGetInt(fd, unix.TIOCINQ) })
 	return o.written - int64(unread)
 }
 

@@ -78,6 +78,9 @@ func (r *Relay) Flush() {
 	r.toClient = nil
 	r.mu.Unlock()
 	for _, line := range lines {
+		if file, ok := r.client.(*os.File); ok && len(line) > pieceSize {
+			widen(file)
+		}
 		_, _ = r.client.Write(line) // a client that has gone closes our stdin too
 	}
 }
