@@ -12,7 +12,9 @@ import (
 )
 
 const (
+	// A row gets at least this many rounds, and more until it has had benchTime: quick rows are the noisiest.
 	benchRounds = 11
+	benchTime   = 10 * time.Second
 	restTime    = 1500 * time.Millisecond // after which a server counts as idle
 )
 
@@ -54,7 +56,7 @@ func BenchmarkTargets(b *testing.B) {
 			table += c.row()
 		}
 	}
-	fmt.Printf("\nMedians of %d interleaved rounds. The ratio is corral's figure over the other.\n\n%s\n", benchRounds, table)
+	fmt.Printf("\nMedians of at least %d interleaved rounds. The ratio is corral's figure over the other.\n\n%s\n", benchRounds, table)
 	b.ReportMetric(0, "ns/op")
 }
 
@@ -152,7 +154,7 @@ func firstList(u *user, command []string) measure {
 // row samples the two sides in turn, so that a busy spell slows both.
 func (c comparison) row() string {
 	var ours, theirs []float64
-	for range benchRounds {
+	for start := time.Now(); len(ours) < benchRounds || time.Since(start) < benchTime; {
 		ours = append(ours, c.corral())
 		if c.other != nil {
 			theirs = append(theirs, c.other())

@@ -91,9 +91,9 @@ func Merge(events []Event) []Event { return merge(events, false) }
 // Group is Merge across runs. Each group takes the time of its last event.
 func Group(events []Event) []Event { return merge(events, true) }
 
-func merge(events []Event, acrossRuns bool) (merged []Event) {
+func merge(events []Event, acrossRuns bool) []Event {
 	slices.SortStableFunc(events, byTime)
-	first := map[identity]int{}
+	merged, first := make([]Event, 0, len(events)), map[identity]int{}
 	for _, e := range events {
 		id := e.identity()
 		if acrossRuns {
