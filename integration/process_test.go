@@ -145,6 +145,35 @@ func TestCrashingPid1DoesNotOutliveTheLauncher(t *testing.T) {
 	eventually(t, "the sandbox ends", func() bool { return len(children(t, pid1)) == 0 })
 }
 
+// The kernel holds a pipe's lock while a splice waits, and a thread of the launcher that wanted the lock could not even be killed.
+func TestLockedPipeDoesNotHoldTheLauncher(t *testing.T) {
+	t.Parallel()
+	const script = `import contextlib, os, select, socket, time
+stalled, peer = socket.socketpair()
+with contextlib.suppress(OSError):
+    while True: stalled.send(bytes(4096), socket.MSG_DONTWAIT)
+select.select([0], [], [])
+print('{"jsonrpc":"2.0","id":1,"result":{}}', flush=True)
+with contextlib.suppress(OSError): %s
+time.sleep(60)`
+	for _, call := range []string{"os.splice(0, stalled.fileno(), 1)", "os.splice(stalled.fileno(), 1, 1)", "os.sendfile(2, stalled.fileno(), None, 1)"} {
+		u := newUser(t)
+		u.write("code/server.py", fmt.Sprintf(script, call))
+		u.confine("s", `files.read = ["~/code"]`)
+		s := u.startCommand("corral", "exec", "s", "--", "/usr/bin/python3", u.path("code/server.py"))
+		s.send(`{"jsonrpc":"2.0","id":1,"method":"ping"}`)
+		s.receive()
+		pid1, err := os.FindProcess(children(t, s.cmd.Process.Pid)[0])
+		noError(t, err)
+		t.Cleanup(func() { _ = pid1.Kill() }) // or a failure would hang
+		time.Sleep(300 * time.Millisecond)
+		s.send(`{"jsonrpc":"2.0","id":2,"method":"ping"}`)
+		time.Sleep(300 * time.Millisecond)
+		noError(t, s.cmd.Process.Kill())
+		eventually(t, "the sandbox ends after "+call, func() bool { return !running("mountinfo", u.home) })
+	}
+}
+
 func TestEnvironmentAndDescriptors(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

@@ -91,7 +91,7 @@ func (l *Log) Add(e Event) {
 	if e.Sensitive != "" {
 		room /= 10
 	}
-	if l.seen[e.identity()] == nil && l.distinct[class] >= room {
+	if l.seen[e.identity()] == nil && l.distinct[class] >= room && e.Action != "overflow" { // the observer's own count is never crowded out
 		e.Action, e.Target, e.Tool, e.Allow, e.Fix = "overflow", e.Sensitive, "", Allowance{}, ""
 		e.Reason = fmt.Sprintf("more than %d different ones in an hour: the rest are only counted", room)
 	}

@@ -77,3 +77,16 @@ func TestAMillionDenialsOverManyRuns(t *testing.T) {
 		t.Errorf("the first is %q, of %d in %d files", events[0].Target, total, len(files))
 	}
 }
+
+func TestAFloodDoesNotHideTheObserversCount(t *testing.T) {
+	dir := t.TempDir()
+	log := Open(dir, "s", func(err error) { t.Error(err) })
+	for i := range 2 * maxDistinct {
+		log.Add(Event{Event: Denied, Kind: File, Target: fmt.Sprint(i)})
+	}
+	log.Add(Event{Event: Denied, Kind: File, Action: "overflow", Target: "its last calls (128)"})
+	log.Close()
+	if events := Merge(read(t, NewReader(dir, "s"))); events[len(events)-1].Target != "its last calls (128)" {
+		t.Errorf("the last event is %+v", events[len(events)-1])
+	}
+}

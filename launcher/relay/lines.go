@@ -74,7 +74,7 @@ func readLines(r io.Reader, each func(line []byte, err error)) {
 // impatient reads a blocking pipe, and times out only in the middle of a line.
 // A blocking read wakes one thread, where Go's poller wakes two.
 type impatient struct {
-	file    *os.File
+	pipe
 	midLine bool
 }
 
@@ -88,7 +88,7 @@ func (r *impatient) Read(p []byte) (int, error) {
 	}
 	n, err := r.file.Read(p)
 	if r.midLine = n > 0 && p[n-1] != '\n'; r.midLine && first && n > pieceSize/2 {
-		widen(r.file)
+		r.widen()
 	}
 	return n, err
 }

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"io"
 	"os"
 	"testing"
 	"testing/synctest"
@@ -17,11 +18,20 @@ func TestAWidePipeGivesItsQuotaBack(t *testing.T) {
 	defer r.Close()
 	defer w.Close()
 	synctest.Test(t, func(t *testing.T) {
-		widen(w)
-		wide, _ := unix.FcntlInt(r.Fd(), unix.F_GETPIPE_SZ, 0)
-		time.Sleep(2 * time.Second)
-		if later, _ := unix.FcntlInt(r.Fd(), unix.F_GETPIPE_SZ, 0); wide != 1<<20 || later != 64<<10 {
-			t.Errorf("the pipe held %d bytes, then %d", wide, later)
+		p, line := pipe{file: w}, make([]byte, 512<<10)
+		after := func(what string, err error, want int) {
+			time.Sleep(3 * time.Second)
+			if size, _ := p.fcntl(unix.F_GETPIPE_SZ, 0); err != nil || size != want {
+				t.Errorf("%s: the pipe holds %d bytes, want %d (%v)", what, size, want, err)
+			}
 		}
+		_, err := p.fcntl(unix.F_SETPIPE_SZ, 128<<10)
+		after("the client's own size", err, 128<<10)
+		p.widen()
+		p.widen()
+		_, err = w.Write(line)
+		after("unread", err, 1<<20)
+		_, err = io.ReadFull(r, line)
+		after("read", err, 128<<10)
 	})
 }

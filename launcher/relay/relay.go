@@ -30,6 +30,7 @@ type Hooks struct {
 type Relay struct {
 	hooks  Hooks
 	client io.Writer
+	output pipe // the client again, if it is a file
 	server outbox
 
 	writing sync.Mutex // held while writing to the client, and taken before mu
@@ -47,8 +48,9 @@ type Relay struct {
 
 // New makes a relay that writes to the client and to the server's stdin.
 func New(client io.Writer, server *os.File, hooks Hooks) *Relay {
+	file, _ := client.(*os.File)
 	return &Relay{
-		hooks: hooks, client: client, server: outbox{file: server},
+		hooks: hooks, client: client, output: pipe{file: file}, server: outbox{file: server},
 		open: [2]map[string]*exchange{{}, {}}, told: make(chan struct{}),
 	}
 }
@@ -78,8 +80,8 @@ func (r *Relay) Flush() {
 	r.toClient = nil
 	r.mu.Unlock()
 	for _, line := range lines {
-		if file, ok := r.client.(*os.File); ok && len(line) > pieceSize {
-			widen(file)
+		if len(line) > pieceSize {
+			r.output.widen()
 		}
 		_, _ = r.client.Write(line) // a client that has gone closes our stdin too
 	}
@@ -100,7 +102,7 @@ func (r *Relay) ReadClient(input io.Reader) {
 // ReadServer relays the server's lines until it ends. It takes the lock.
 func (r *Relay) ReadServer(output *os.File) {
 	output.Fd() // makes it blocking
-	r.read(Server, &impatient{file: output})
+	r.read(Server, &impatient{pipe: pipe{file: output}})
 }
 
 func (r *Relay) read(from Side, input io.Reader) {

@@ -63,6 +63,8 @@ func TestErrnos(t *testing.T) {
 		{"clone3", raw(unix.SYS_CLONE3), unix.ENOSYS},
 		{"openat2", raw(unix.SYS_OPENAT2), unix.ENOSYS},
 		{"io_uring", raw(unix.SYS_IO_URING_SETUP), unix.ENOSYS},
+		{"splice", raw(unix.SYS_SPLICE), unix.EINVAL},
+		{"sendfile", raw(unix.SYS_SENDFILE, fd, fd), unix.EINVAL},
 		{"setns", raw(unix.SYS_SETNS, fd), unix.EPERM},
 		{"mount", raw(unix.SYS_MOUNT), unix.EPERM},
 		{"open_tree", raw(unix.SYS_OPEN_TREE), unix.EPERM},
@@ -113,6 +115,8 @@ func TestInstalledRuntimesStart(t *testing.T) {
 	commands := slices.DeleteFunc([][]string{
 		{"node", "-e", "os.networkInterfaces(); child_process.execSync('true')"},
 		{"python3", "-c", "import asyncio, os; asyncio.run(asyncio.to_thread(os.system, 'true'))"},
+		{"node", "-e", "fs.copyFileSync('/bin/sh', 'by-node')"},
+		{"python3", "-c", "import filecmp, shutil; assert filecmp.cmp('/bin/sh', shutil.copy('/bin/sh', 'by-python'))"},
 		{"java", "-version"},
 		{"git", "init", "repository"},
 		{"go", "version"},

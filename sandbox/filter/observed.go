@@ -91,11 +91,11 @@ func NewJudge() (Judge, error) {
 		for _, arg := range c.Args {
 			data = order.AppendUint32(order.AppendUint32(data, uint32(arg)), uint32(arg>>32))
 		}
-		switch verdict, _ := machine.Run(data); verdict {
+		switch verdict, _ := machine.Run(data); verdict &^ unix.SECCOMP_RET_DATA {
 		case unix.SECCOMP_RET_ALLOW:
 			return 0
-		case unix.SECCOMP_RET_ERRNO | int(unix.EPERM):
-			return unix.EPERM
+		case unix.SECCOMP_RET_ERRNO:
+			return unix.Errno(verdict & unix.SECCOMP_RET_DATA)
 		}
 		return unix.ENOSYS
 	}, err

@@ -32,7 +32,7 @@ func plain() []Rule {
 	return []Rule{
 		{Why: "works on descriptors that the process already holds", Calls: `
 			read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek
-			close close_range dup dup2 dup3 fcntl flock pipe pipe2 sendfile splice tee vmsplice
+			close close_range dup dup2 dup3 fcntl flock pipe pipe2 tee vmsplice
 			copy_file_range fsync fdatasync sync syncfs sync_file_range fallocate ftruncate
 			fadvise64 readahead cachestat getdents getdents64
 			io_setup io_destroy io_submit io_cancel io_getevents io_pgetevents`},
@@ -135,6 +135,8 @@ func refused() []Rule {
 			Errno: unix.ENOSYS, Calls: `clone3 openat2`},
 		{Why: "its operations bypass this filter; callers fall back to plain calls",
 			Errno: unix.ENOSYS, Calls: `io_uring_setup io_uring_enter io_uring_register`},
+		{Why: "waits with a pipe locked, which would hold the launcher past its SIGKILL; on EINVAL callers fall back to read and write",
+			Errno: unix.EINVAL, Calls: `splice sendfile`},
 		{Why: "changes the namespaces or mounts that the sandbox rests on", Errno: unix.EPERM, Calls: `
 			setns chroot pivot_root mount umount2 mount_setattr open_tree move_mount fsopen fsconfig fsmount fspick`},
 		{Why: "reaches into another process", Errno: unix.EPERM, Calls: `

@@ -38,9 +38,8 @@ func (b *backlog) Flush() {
 	}
 }
 
-// Finish is the last Flush. It reports how many checks there was no time for.
+// Finish follows the last Flush. It reports how many checks there was no time for.
 func (b *backlog) Finish() {
-	b.Flush()
 	if left := b.queued.Load() - b.done.Load(); left > 0 {
 		b.report(Denial{Action: "overflow", Target: fmt.Sprintf("its last calls (%d)", left), Reason: "the server exited before they were examined; every rule held"})
 	}

@@ -18,6 +18,7 @@ func TestFinishAccountsForEveryCheck(t *testing.T) {
 			for range 1000 {
 				b.later(func() { time.Sleep(each) })
 			}
+			b.Flush()
 			b.Finish()
 			if !slices.Equal(got, want) {
 				t.Errorf("with checks of %v: reported %q, want %q", each, got, want)
