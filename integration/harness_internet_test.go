@@ -27,6 +27,7 @@ import (
 var internet = mockInternet{
 	records: map[string][]netip.Addr{},
 	taken:   map[netip.Addr]bool{},
+	last:    map[netip.Prefix]netip.Addr{},
 }
 
 type mockInternet struct {
@@ -36,6 +37,7 @@ type mockInternet struct {
 	records map[string][]netip.Addr
 	asked   []string
 	taken   map[netip.Addr]bool
+	last    map[netip.Prefix]netip.Addr
 }
 
 func startInternet() (err error) {
@@ -61,13 +63,17 @@ func (n *mockInternet) address(t testing.TB, in netip.Prefix) netip.Addr {
 	t.Helper()
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	addr := in.Addr().Next()
-	for n.taken[addr] {
-		addr = addr.Next()
+	// In rotation: a closed listener lives on in any child that another test has forked and not yet executed.
+	addr := n.last[in]
+	for tries := 0; tries == 0 || n.taken[addr]; tries++ {
+		if addr = addr.Next(); !in.Contains(addr.Next()) { // the last is for broadcasts
+			addr = in.Addr().Next()
+		}
+		if tries > len(n.taken) {
+			t.Fatalf("no address left in %s", in)
+		}
 	}
-	if !in.Contains(addr) {
-		t.Fatalf("no address left in %s", in)
-	}
+	n.last[in] = addr
 	n.taken[addr] = true
 	t.Cleanup(func() {
 		n.mu.Lock()
