@@ -48,11 +48,8 @@ func (j *job) find(program, first string) (toolchain.Found, error) {
 
 // trusted refuses a tool that a server could have replaced.
 func (j *job) trusted(tool string) error {
-	real, links, _ := sandbox.Trace(tool)
-	for _, dir := range j.Writable {
-		if sandbox.Within(real, dir) || slices.ContainsFunc(links, func(l sandbox.Link) bool { return sandbox.Within(l.Path, dir) }) {
-			return fmt.Errorf("installing would run %q outside the sandbox, and it lies in %q, which a server or a project may have changed\nhint: use one that is installed elsewhere", tool, dir)
-		}
+	if dir := toolchain.Changeable(tool, j.Writable); dir != "" {
+		return fmt.Errorf("installing would run %q outside the sandbox, and it lies in %q, which a server or a project may have changed\nhint: use one that is installed elsewhere", tool, dir)
 	}
 	return nil
 }

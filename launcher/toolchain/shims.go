@@ -48,13 +48,23 @@ func (s *search) unshim(path string) (string, error) {
 	return path, nil
 }
 
+// Changeable returns the writable folder that holds path, its target or a link on the way, or "".
+func Changeable(path string, writable []string) string {
+	real, links, _ := sandbox.Trace(path)
+	for _, dir := range writable {
+		if sandbox.Within(path, dir) || sandbox.Within(real, dir) || slices.ContainsFunc(links, func(l sandbox.Link) bool { return sandbox.Within(l.Path, dir) }) {
+			return dir
+		}
+	}
+	return ""
+}
+
 // ask runs a manager outside any sandbox. So it is never looked for beside the
 // shim, which may be a server's forgery, and it runs in HOME, away from the
 // version files of a project.
 func (s *search) ask(m manager, name string) (string, error) {
 	dirs := slices.DeleteFunc(append([]string{filepath.Join(s.Home, m.bin)}, filepath.SplitList(s.SearchPath)...), func(dir string) bool {
-		real, _ := filepath.EvalSymlinks(dir) // one that is not there holds nothing
-		return !filepath.IsAbs(dir) || slices.ContainsFunc(s.Writable, func(w string) bool { return sandbox.Within(dir, w) || sandbox.Within(real, w) })
+		return !filepath.IsAbs(dir) || Changeable(dir, s.Writable) != "" || Changeable(dir+"/"+m.name, s.Writable) != ""
 	})
 	program := lookIn(dirs, m.name)
 	if program == "" || strings.HasPrefix(name, "-") {

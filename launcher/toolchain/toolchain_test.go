@@ -44,11 +44,22 @@ func (files tree) finder(t *testing.T) Finder {
 }
 
 func TestNoManagerIsRunFromAWritableFolder(t *testing.T) {
-	f := tree{"bin/x": "-> ~/asdf/shims/x", "asdf/shims/x": elf, "bin/asdf": "#!/bin/sh\necho /bin/sh\n"}.finder(t)
-	_, trusted := f.Find("x", nil)
-	f.Writable = []string{f.Home + "/bin"}
-	if _, err := f.Find("x", nil); trusted != nil || err == nil || !strings.Contains(err.Error(), "cannot be asked") {
-		t.Errorf("got %v, then %v", trusted, err)
+	const manager = "#!/bin/sh\necho /bin/sh\n"
+	for _, c := range []struct {
+		name, writable string
+		files          tree
+	}{
+		{"it lies there", "/bin", tree{"bin/asdf": manager}},
+		{"it is a link to there", "/src", tree{"bin/asdf": "-> ~/src/asdf", "src/asdf": manager}},
+		{"a link on its way is there", "/src", tree{"bin/asdf": "-> ~/src/asdf", "src/asdf": "-> ~/opt/asdf", "opt/asdf": manager}},
+	} {
+		c.files["bin/x"], c.files["asdf/shims/x"] = "-> ~/asdf/shims/x", elf
+		f := c.files.finder(t)
+		_, trusted := f.Find("x", nil)
+		f.Writable = []string{f.Home + c.writable}
+		if _, err := f.Find("x", nil); trusted != nil || err == nil || !strings.Contains(err.Error(), "cannot be asked") {
+			t.Errorf("%s: got %v, then %v", c.name, trusted, err)
+		}
 	}
 }
 
