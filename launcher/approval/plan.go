@@ -55,10 +55,11 @@ func NewPlan(dirs store.Dirs, name string, profile profiles.Profile, pkg *instal
 	if err := p.resolve(dirs); err != nil {
 		return nil, err
 	}
-	if err := p.findPrograms(dirs, lookup); err != nil {
+	finder := toolchain.Finder{Home: dirs.Home, SearchPath: lookup.Get("PATH"), Writable: p.Writable(dirs)}
+	if err := p.findPrograms(dirs, finder); err != nil {
 		return nil, fmt.Errorf("profile %q: %w", name, err)
 	}
-	if err := p.findSecretPrograms(dirs, lookup); err != nil {
+	if err := p.findSecretPrograms(finder); err != nil {
 		return nil, err
 	}
 	for _, variable := range proxyVariables {
@@ -87,8 +88,8 @@ func (p *Plan) resolve(dirs store.Dirs) error {
 	return nil
 }
 
-func (p *Plan) findPrograms(dirs store.Dirs, lookup Lookup) error {
-	finder := toolchain.Finder{Home: dirs.Home, SearchPath: lookup.Get("PATH"), Cwd: dirs.Expand(p.Profile.Cwd), Writable: p.Writable(dirs)}
+func (p *Plan) findPrograms(dirs store.Dirs, finder toolchain.Finder) error {
+	finder.Cwd = dirs.Expand(p.Profile.Cwd)
 	var main toolchain.Found
 	request, err := install.Parse(p.Profile.Command)
 	switch {

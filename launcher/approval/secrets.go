@@ -20,8 +20,7 @@ import (
 )
 
 // findSecretPrograms resolves each secret's command as the user's terminal does.
-func (p *Plan) findSecretPrograms(dirs store.Dirs, lookup Lookup) error {
-	finder := toolchain.Finder{Home: dirs.Home, SearchPath: lookup.Get("PATH"), Writable: p.Writable(dirs)}
+func (p *Plan) findSecretPrograms(finder toolchain.Finder) error {
 	p.SecretPrograms = map[string]toolchain.Found{}
 	for _, name := range p.Profile.SecretNames() {
 		if command := p.Profile.Secrets[name].Command; command != nil {

@@ -72,12 +72,17 @@ func (g *Guard) reloadPins() bool {
 	return before != nil && !maps.EqualFunc(before, approved, slices.Equal)
 }
 
-// objection says why a definition must be withheld, or returns "". Annotations count for nothing.
-func (g *Guard) objection(d pins.Definition, siblings map[string]int) string {
+// approvedPins reads the pins at their first use.
+func (g *Guard) approvedPins() pins.Set {
 	if g.pins.approved == nil {
 		g.reloadPins()
 	}
-	older := g.pins.approved[d.ID()]
+	return g.pins.approved
+}
+
+// objection says why a definition must be withheld, or returns "". Annotations count for nothing.
+func (g *Guard) objection(d pins.Definition, siblings map[string]int) string {
+	older := g.approvedPins()[d.ID()]
 	switch {
 	case d.Problem != "":
 		return d.Problem
@@ -183,10 +188,7 @@ func (g *Guard) read(r *reading, page relay.Object) (entries []jsontext.Value, s
 }
 
 func (g *Guard) newReading(kind pins.Kind) *reading {
-	if g.pins.approved == nil {
-		g.reloadPins()
-	}
-	return &reading{Listing: pins.Listing{Kind: kind, Known: g.pins.approved.BySent()}, usable: map[string]bool{}, changes: g.pins.list(kind).changes}
+	return &reading{Listing: pins.Listing{Kind: kind, Known: g.approvedPins().BySent()}, usable: map[string]bool{}, changes: g.pins.list(kind).changes}
 }
 
 // pinLists takes what is not approved out of every list of tools and prompts.
