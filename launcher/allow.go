@@ -14,6 +14,7 @@ import (
 	"corral/launcher/store"
 	"corral/profiles"
 	"corral/sandbox"
+	"corral/sandbox/hint"
 )
 
 // Allow widens an approved profile by the additions or, with none, by those of
@@ -64,7 +65,7 @@ func (r Review) saveWider(old, plan *approval.Plan, additions []audit.Allowance)
 	}
 	defer unlock()
 	if now, err := approval.Recorded(r.Dirs, name); err != nil || now.Differs(old, r.Dirs) {
-		return fmt.Errorf("the approval of %q changed meanwhile\nhint: run this again", name)
+		return hint.Errorf("the approval of %q changed meanwhile", name).Hint("run this again")
 	}
 	text, err := os.ReadFile(r.Dirs.Profile(name))
 	if err != nil {

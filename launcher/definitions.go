@@ -13,6 +13,7 @@ import (
 	"corral/launcher/pins"
 	"corral/launcher/scan"
 	"corral/launcher/store"
+	"corral/sandbox/hint"
 )
 
 // Definitions starts the plan's server, shows what it would tell the model that
@@ -97,10 +98,12 @@ func (r Review) choose(plan *approval.Plan, offered pins.Set) (accepted []pins.D
 	list := r.candidates(plan, offered, approved)
 	for _, name := range r.Only {
 		if named := slices.DeleteFunc(slices.Clone(list), func(c candidate) bool { return c.Name != name || len(c.findings) == 0 }); len(named) > 1 && s.Yes {
-			return nil, 0, fmt.Errorf("%d flagged definitions are named %q\nhint: run `corral approve %s` in a terminal, and choose among them", len(named), name, plan.Name)
+			return nil, 0, hint.Errorf("%d flagged definitions are named %q", len(named), name).
+				Hint("run `corral approve %s` in a terminal, and choose among them", plan.Name)
 		}
 		if !slices.ContainsFunc(list, func(c candidate) bool { return c.Name == name }) {
-			return nil, 0, fmt.Errorf("nothing named %q awaits approval\nhint: `corral approve %s` shows what does; leave any prefix out of the name", name, plan.Name)
+			return nil, 0, hint.Errorf("nothing named %q awaits approval", name).
+				Hint("`corral approve %s` shows what does; leave any prefix out of the name", plan.Name)
 		}
 	}
 	if len(list) == 0 {

@@ -19,6 +19,7 @@ import (
 	"corral/launcher/secret"
 	"corral/launcher/store"
 	"corral/sandbox"
+	"corral/sandbox/hint"
 )
 
 // NotStarted is the exit status when corral could not start the command.
@@ -73,7 +74,8 @@ func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approv
 		action = "run"
 	}
 	if name := kept.HeldIn(slices.Concat(command, policy.Env)...); name != "" && secrets[name] != dummy {
-		return nil, fmt.Errorf("profile %q: the value of the secret %s is also in an argument or another variable of the server\nhint: take it out there; ${%[2]s} in the command gives the stand-in", plan.Name, name)
+		return nil, hint.Errorf("profile %q: the value of the secret %s is also in an argument or another variable of the server", plan.Name, name).
+			Hint("take it out there; ${%s} in the command gives the stand-in", name)
 	}
 	release := func() {}
 	if plan.Package != nil { // so that an update does not sweep it away under us
@@ -98,13 +100,13 @@ func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approv
 	// Arguments may hold a secret, so the program stands alone.
 	l.log.Add(audit.Event{Event: audit.Start, Action: action, Target: command[0]})
 	if access.NoWorkspace != nil {
-		l.log.Add(audit.Event{Event: audit.Denied, Kind: audit.File, Action: "workspace", Target: place.Workspace, Reason: access.NoWorkspace.Error()})
+		l.log.Add(audit.Event{Event: audit.Denied, Kind: audit.File, Action: "workspace", Target: place.Workspace, Reason: display.OneLine(access.NoWorkspace)})
 	}
 	if l.process, err = sandbox.Start(policy, dirs.Scratch(), l.journal.Denied); err != nil {
 		if plan.Package != nil {
 			err = cmp.Or(dirs.CheckExec(), err)
 		}
-		l.finish(NotStarted, err.Error())
+		l.finish(NotStarted, display.OneLine(err))
 		return nil, fmt.Errorf("profile %q: %w", plan.Name, err)
 	}
 	if !l.process.Observed() {

@@ -7,6 +7,7 @@ import (
 	"corral/launcher/approval"
 	"corral/launcher/custody"
 	"corral/launcher/store"
+	"corral/sandbox/hint"
 )
 
 // readSecrets adds to values the real value of each secret that it lacks.
@@ -14,27 +15,27 @@ func readSecrets(dirs store.Dirs, plan *approval.Plan, lookup approval.Lookup, v
 	for _, name := range plan.Profile.SecretNames() {
 		s := plan.Profile.Secrets[name]
 		text, known := values[name]
-		var hint string
+		var advice string
 		switch {
 		case known:
-			hint = "give the real value, or none"
+			advice = "give the real value, or none"
 		case s.File != "":
 			text, err = custody.FromFile(dirs.Expand(s.File))
-			hint = fmt.Sprintf("put the value alone in %q", s.File)
+			advice = fmt.Sprintf("put the value alone in %q", s.File)
 		case s.Command != nil:
 			text, err = custody.FromCommand(plan.SecretCommand(dirs, name), plan.SecretPrograms[name].Path)
-			hint = "its command must print the value on the first line, with no terminal; try it"
+			advice = "its command must print the value on the first line, with no terminal; try it"
 		default:
 			if text, known = lookup(name); !known {
 				err = errors.New("it is not set")
 			}
-			hint = `set it in the "env" of this server's entry in the client's config, or give the secret a file or a command`
+			advice = `set it in the "env" of this server's entry in the client's config, or give the secret a file or a command`
 		}
 		if err == nil {
 			values[name], err = custody.Clean(text)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("profile %q: the secret %s: %w\nhint: %s", plan.Name, name, err, hint)
+			return nil, hint.Errorf("profile %q: the secret %s: %w", plan.Name, name, err).Hint("%s", advice)
 		}
 		all = append(all, custody.New(name, s, values[name]))
 	}

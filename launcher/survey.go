@@ -10,6 +10,7 @@ import (
 	"corral/launcher/approval"
 	"corral/launcher/pins"
 	"corral/launcher/relay"
+	"corral/sandbox/hint"
 )
 
 // A persona is a kind of client. An honest server may list other things for each.
@@ -116,7 +117,8 @@ func (r Review) survey(plan *approval.Plan) (pins.Set, error) {
 		}
 	}
 	if size > maxSurvey {
-		return nil, fmt.Errorf("its definitions for all kinds of client come to over %d MiB\nhint: use a server that offers less", maxSurvey>>20)
+		return nil, hint.Errorf("its definitions for all kinds of client come to over %d MiB", maxSurvey>>20).
+			Hint("use a server that offers less")
 	}
 	return all, nil
 }
@@ -164,7 +166,8 @@ func (t *trial) list(kind pins.Kind, params relay.Object) (all []pins.Definition
 		}
 		definitions, _, err := listing.Add(page)
 		if err != nil {
-			return nil, fmt.Errorf("%w\nhint: use a server that offers less; most have a setting for that", err)
+			return nil, hint.For(err).
+				Hint("use a server that offers less; most have a setting for that")
 		}
 		if all, params = append(all, definitions...), params.With("cursor", pins.NextCursor(page)); pins.NextCursor(page) == nil {
 			listing.MarkDuplicates(all)

@@ -14,6 +14,7 @@ import (
 	"corral/launcher/approval"
 	"corral/launcher/display"
 	"corral/launcher/relay"
+	"corral/sandbox/hint"
 )
 
 const (
@@ -111,7 +112,8 @@ func (r Review) attempt(plan *approval.Plan, lookup approval.Lookup, talk func(*
 		err = fmt.Errorf("%w with status %d", err, status)
 	}
 	if errors.Is(err, errTrial) {
-		err = fmt.Errorf("%w\nhint: %s", err, cmp.Or(blocked, "nothing was blocked; see that the command works without corral"))
+		err = hint.For(err).
+			Hint("%s", cmp.Or(blocked, "nothing was blocked; see that the command works without corral"))
 	}
 	return last.String(), err
 }

@@ -6,6 +6,7 @@ import (
 	"corral/launcher/display"
 	"corral/launcher/install"
 	"corral/profiles"
+	"corral/sandbox/hint"
 )
 
 // Update installs the newest version that the command allows beside the old
@@ -20,7 +21,8 @@ func (r Review) Update(name string) error {
 		return err
 	}
 	if request == nil {
-		return fmt.Errorf("the command of %q is not npx, uvx or their like, so corral has no pin to move\nhint: update the program yourself, then run `corral approve %s`", name, name)
+		return hint.Errorf("the command of %q is not npx, uvx or their like, so corral has no pin to move", name).
+			Hint("update the program yourself, then run `corral approve %s`", name)
 	}
 	seen, old, err := r.ask(name, profile)
 	if err != nil {
@@ -50,7 +52,8 @@ func (r Review) Update(name string) error {
 		// The switch comes first: after a crash the new version's changes are held, and no earlier pin is lost.
 		err = r.pinAfter(plan, offered, func(left int) error {
 			if left > 0 && r.Screen.Yes {
-				return fmt.Errorf("%d of its definitions are flagged\nhint: run `corral update %s` in a terminal, and read them", left, name)
+				return hint.Errorf("%d of its definitions are flagged", left).
+					Hint("run `corral update %s` in a terminal, and read them", name)
 			}
 			if left > 0 {
 				if err := r.Confirm(fmt.Sprintf("Switch to it, with %d held?", left)); err != nil {

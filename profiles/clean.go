@@ -1,13 +1,12 @@
 package profiles
 
 import (
-	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"corral/sandbox/egress"
+	"corral/sandbox/hint"
 )
 
 const (
@@ -19,7 +18,8 @@ const (
 // CheckName refuses a server name that is unsafe as a file name or shell word.
 func CheckName(name string) error {
 	if !madeOf(name, letters+digits+"._-", ".-") || len(name) > maxName {
-		return fmt.Errorf("%q is not a valid server name\nhint: use 1 to %d letters, digits, \".\", \"_\" or \"-\", not starting with \".\" or \"-\"", name, maxName)
+		return hint.Errorf("%q is not a valid server name", name).
+			Hint(`use 1 to %d letters, digits, ".", "_" or "-", not starting with "." or "-"`, maxName)
 	}
 	return nil
 }
@@ -33,19 +33,22 @@ func madeOf(s, allowed, notFirst string) bool {
 func cleanVariable(name string) (string, error) {
 	switch {
 	case name == "HOME":
-		return "", errors.New("HOME cannot be passed or set: each server has its own, at the usual path\nhint: remove it, and grant the folders that the server needs in [files]")
+		return "", hint.Errorf("HOME cannot be passed or set: each server has its own, at the usual path").
+			Hint("remove it, and grant the folders that the server needs in [files]")
 	case strings.Contains(name, "="):
 		name, _, _ = strings.Cut(name, "=")
-		return "", fmt.Errorf("%q is followed by \"=\", but only a name belongs here\nhint: give values as set = { NAME = \"value\" }", name)
+		return "", hint.Errorf(`%q is followed by "=", but only a name belongs here`, name).
+			Hint(`give values as set = { NAME = "value" }`)
 	case !isVariable(name):
-		return "", fmt.Errorf("%q is not a variable name\nhint: use letters, digits and \"_\", not starting with a digit", name)
+		return "", hint.Errorf("%q is not a variable name", name).
+			Hint(`use letters, digits and "_", not starting with a digit`)
 	}
 	return name, nil
 }
 
 func cleanText(s string) (string, error) {
 	if strings.Contains(s, "\x00") {
-		return "", fmt.Errorf("%q holds a NUL\nhint: remove it", s)
+		return "", hint.Errorf("%q holds a NUL", s).Hint("remove it")
 	}
 	return s, nil
 }
@@ -54,7 +57,8 @@ func cleanText(s string) (string, error) {
 // what was approved.
 func cleanLiteral(s string) (string, error) {
 	if strings.Contains(s, "${") {
-		return "", fmt.Errorf("%q holds a variable, and only the command's arguments may\nhint: write it out; \"~\" is your home folder", s)
+		return "", hint.Errorf("%q holds a variable, and only the command's arguments may", s).
+			Hint(`write it out; "~" is your home folder`)
 	}
 	return cleanText(s)
 }
@@ -64,11 +68,11 @@ func cleanPath(s string) (string, error) {
 		return "", err
 	}
 	if s != "~" && !strings.HasPrefix(s, "~/") && !path.IsAbs(s) {
-		return "", fmt.Errorf("path %q is not absolute\nhint: start it with \"/\" or \"~/\"", s)
+		return "", hint.Errorf("path %q is not absolute", s).Hint(`start it with "/" or "~/"`)
 	}
 	// What ".." means depends on links, so it cannot be cleaned away as text.
 	if slices.Contains(strings.Split(s, "/"), "..") {
-		return "", fmt.Errorf("path %q holds \"..\"\nhint: write the path that it leads to", s)
+		return "", hint.Errorf(`path %q holds ".."`, s).Hint("write the path that it leads to")
 	}
 	return path.Clean(s), nil
 }

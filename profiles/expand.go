@@ -1,8 +1,9 @@
 package profiles
 
 import (
-	"fmt"
 	"strings"
+
+	"corral/sandbox/hint"
 )
 
 // Variables returns the names that the command's arguments use, sorted, once each.
@@ -35,11 +36,13 @@ func Expand(args []string, lookup func(string) (string, bool)) ([]string, error)
 			}
 			name, rest, closed := strings.Cut(after, "}")
 			if !closed || !isVariable(name) {
-				return nil, fmt.Errorf("argument %q has a malformed variable\nhint: write ${NAME}, or $${ for a literal ${", args[i])
+				return nil, hint.Errorf("argument %q has a malformed variable", args[i]).
+					Hint("write ${NAME}, or $${ for a literal ${")
 			}
 			value, ok := lookup(name)
 			if !ok {
-				return nil, fmt.Errorf("the command uses the variable %q, which is not set\nhint: set it in the \"env\" of this server's entry in the client's config, or export it", name)
+				return nil, hint.Errorf("the command uses the variable %q, which is not set", name).
+					Hint(`set it in the "env" of this server's entry in the client's config, or export it`)
 			}
 			b.WriteString(value)
 			arg = rest

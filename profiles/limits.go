@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"corral/sandbox"
+	"corral/sandbox/hint"
 
 	"github.com/docker/go-units"
 )
@@ -27,7 +28,8 @@ func (l Limits) Machine() sandbox.Limits {
 
 func cleanSize(s string) (string, error) {
 	if bytes, err := units.RAMInBytes(s); err != nil || bytes < 32<<20 {
-		return "", fmt.Errorf("%q is not a size of 32MiB or more\nhint: write it like \"512MiB\" or \"2GiB\"", s)
+		return "", hint.Errorf("%q is not a size of 32MiB or more", s).
+			Hint(`write it like "512MiB" or "2GiB"`)
 	}
 	return s, nil
 }
@@ -51,7 +53,7 @@ func (l Limits) Rate() int {
 func cleanDuration(s string) (string, error) {
 	d, err := time.ParseDuration(s)
 	if err != nil || d <= 0 {
-		return "", fmt.Errorf("%q is not a length of time\nhint: write it like \"30s\", \"10m\" or \"24h\"", s)
+		return "", hint.Errorf("%q is not a length of time", s).Hint(`write it like "30s", "10m" or "24h"`)
 	}
 	return d.String(), nil
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"corral/sandbox/hint"
 )
 
 const maxSize = 1 << 20
@@ -21,17 +23,18 @@ func Load(dir, name string) (Profile, error) {
 	path := filepath.Join(dir, name+".toml")
 	text, err := readFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		hint := fmt.Sprintf("create %q", path)
+		advice := fmt.Sprintf("create %q", path)
 		if near := nearest(name, otherNames(dir, name)); near != "" {
-			hint = fmt.Sprintf("did you mean %q? If not, %s", near, hint)
+			advice = fmt.Sprintf("did you mean %q? If not, %s", near, advice)
 		}
-		return Profile{}, fmt.Errorf("there is no profile %q\nhint: %s", name, hint)
+		return Profile{}, hint.Errorf("there is no profile %q", name).Hint("%s", advice)
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	if err != nil {
-		return Profile{}, fmt.Errorf("profile %q: cannot read %q: %w\nhint: make it a text file of at most 1 MiB that you can read", name, path, err)
+		return Profile{}, hint.Errorf("profile %q: cannot read %q: %w", name, path, err).
+			Hint("make it a text file of at most 1 MiB that you can read")
 	}
 	return Parse(name, text)
 }

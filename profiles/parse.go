@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"corral/sandbox/hint"
+
 	"github.com/BurntSushi/toml"
 )
 
@@ -39,17 +41,18 @@ type decoder struct {
 func (d *decoder) decode() error {
 	head := string(d.text[:min(2, len(d.text))])
 	if head == "\xff\xfe" || head == "\xfe\xff" || len(head) == 2 && strings.Count(head, "\x00") == 1 {
-		return d.errorf(0, "the file is in UTF-16\nhint: save it as UTF-8")
+		return d.errorf(0, "the file is in UTF-16").Hint("save it as UTF-8")
 	}
 	var top map[string]toml.Primitive
 	var err error
 	if d.meta, err = toml.Decode(string(d.text), &top); err != nil {
 		syntax, _ := errors.AsType[toml.ParseError](err)
-		return d.errorf(syntax.Position.Line, "%s\nhint: a profile is TOML: key = \"text\", key = [\"a\", \"b\"] or [table], each key once",
-			escape(cmp.Or(syntax.Message, err.Error())))
+		return d.errorf(syntax.Position.Line, "%s", escape(cmp.Or(syntax.Message, err.Error()))).
+			Hint("a profile is TOML: key = \"text\", key = [\"a\", \"b\"] or [table], each key once")
 	}
 	if len(top) == 0 {
-		return d.errorf(0, "the file is empty\nhint: it needs at least command = [\"program\", \"argument\"]")
+		return d.errorf(0, "the file is empty").
+			Hint("it needs at least command = [\"program\", \"argument\"]")
 	}
 	return d.table("", top)
 }
@@ -59,7 +62,7 @@ func (d *decoder) table(table string, entries map[string]toml.Primitive) error {
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		entry := entries[name]
 		if !slices.Contains(known, name) {
-			return d.errorf(d.line(entry), "unknown key %q\nhint: %s", name, unknownKeyHint(d.fields, table, name))
+			return d.errorf(d.line(entry), "unknown key %q", name).Hint("%s", unknownKeyHint(d.fields, table, name))
 		}
 		if err := d.entry(dotted(table, name), entry); err != nil {
 			return err
@@ -74,7 +77,8 @@ func (d *decoder) entry(key string, entry toml.Primitive) error {
 	if i < 0 {
 		children := d.children(entry)
 		if children == nil {
-			return d.errorf(d.line(entry), "%s must be a table\nhint: write [%s], and below it any of %s", key, key, strings.Join(keysOf(d.fields, key), ", "))
+			return d.errorf(d.line(entry), "%s must be a table", key).
+				Hint("write [%s], and below it any of %s", key, strings.Join(keysOf(d.fields, key), ", "))
 		}
 		return d.table(key, children)
 	}
@@ -97,38 +101,45 @@ func (d *decoder) entry(key string, entry toml.Primitive) error {
 		}
 	}
 	if _, ok := errors.AsType[typeError](err); ok {
-		return d.errorf(line, "%s %w\nhint: write it like %s = %s", key, err, f.name, f.example)
+		return d.errorf(line, "%s %w", key, err).Hint("write it like %s = %s", f.name, f.example)
 	}
-	return d.errorf(line, "%s: %w", key, err)
+	return fmt.Errorf("%s: %s: %w", d.place(line), key, err)
 }
 
 // checkWhole applies the rules that concern more than one key.
 func (d *decoder) checkWhole(p Profile) error {
 	if len(p.Command) == 0 {
-		return d.errorf(0, "there is no command\nhint: put command = [\"program\", \"argument\"] on the first line")
+		return d.errorf(0, "there is no command").
+			Hint("put command = [\"program\", \"argument\"] on the first line")
 	}
 	if w := p.Files.Workspace; w.Write && len(w.Under) == 0 {
-		return d.errorf(d.line(d.seen["files.workspace"]), "files.workspace does not say where a project may lie\nhint: add under = [\"~/src\"]")
+		return d.errorf(d.line(d.seen["files.workspace"]), "files.workspace does not say where a project may lie").
+			Hint("add under = [\"~/src\"]")
 	}
 	for _, name := range p.Env.Pass {
 		if _, ok := p.Env.Set[name]; ok {
-			return d.errorf(d.itemLine(d.seen["env.pass"], name), "variable %q is both passed and set\nhint: remove it from env.pass or from env.set", name)
+			return d.errorf(d.itemLine(d.seen["env.pass"], name), "variable %q is both passed and set", name).
+				Hint("remove it from env.pass or from env.set")
 		}
 	}
 	for _, name := range p.SecretNames() {
 		if err := p.checkSecret(name); err != nil {
-			return d.errorf(d.itemLine(d.seen["secrets"], name), "%w", err)
+			return fmt.Errorf("%s: %w", d.place(d.itemLine(d.seen["secrets"], name)), err)
 		}
 	}
 	return nil
 }
 
-func (d *decoder) errorf(line int, format string, args ...any) error {
-	place := fmt.Sprintf("profile %q", d.name)
-	if line > 0 {
-		place += fmt.Sprintf(", line %d", line)
+func (d *decoder) errorf(line int, format string, args ...any) hint.Problem {
+	return hint.Errorf("%s: %w", d.place(line), fmt.Errorf(format, args...))
+}
+
+// place names a line of the profile, or all of it for line 0.
+func (d *decoder) place(line int) string {
+	if line == 0 {
+		return fmt.Sprintf("profile %q", d.name)
 	}
-	return fmt.Errorf("%s: %w", place, fmt.Errorf(format, args...))
+	return fmt.Sprintf("profile %q, line %d", d.name, line)
 }
 
 // children returns a table's entries, and nil for any other value.

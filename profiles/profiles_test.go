@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 
+	"corral/sandbox/hint"
+
 	"pgregory.net/rapid"
 )
 
@@ -72,7 +74,7 @@ func TestCanonical(t *testing.T) {
 
 func wantError(t *testing.T, err error, want string) {
 	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) || strings.Count(err.Error(), "\nhint: ") != 1 {
+	if err == nil || !strings.Contains(err.Error()+"\nhint: "+hint.Of(err), want) || hint.Of(err) == "" {
 		t.Errorf("got %v\nwant %q and one hint", err, want)
 	}
 }
@@ -187,7 +189,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		p, err := Parse("x", text)
 		if err != nil {
-			if !strings.Contains(err.Error(), "\nhint: ") {
+			if hint.Of(err) == "" {
 				t.Fatalf("no hint: %v", err)
 			}
 			return

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"corral/sandbox/hint"
 )
 
 // A Rule limits the values of one argument of the tools that match a glob.
@@ -46,7 +48,7 @@ func (v rules) read(raw any) error {
 		var r Rule
 		err := readTable(r.fields(), table)
 		if err == nil && (r.Tool == "" || slices.Contains(strings.Split(r.Argument, "."), "") || r.Allow == nil && len(r.Deny) == 0) {
-			err = errors.New("it is incomplete\nhint: a rule needs tool, argument, and allow or deny")
+			err = hint.Errorf("it is incomplete").Hint("a rule needs tool, argument, and allow or deny")
 		}
 		if err != nil {
 			return fmt.Errorf("rule %d: %w", i+1, err)
@@ -72,11 +74,12 @@ func readTable(fields []field, table map[string]any) error {
 	for _, name := range slices.Sorted(maps.Keys(table)) {
 		i := slices.IndexFunc(fields, func(f field) bool { return f.name == name })
 		if i < 0 {
-			return unknownKey{name, unknownKeyHint(fields, "", name)}
+			return hint.For(unknownKey{name}).Hint("%s", unknownKeyHint(fields, "", name))
 		}
 		if err := fields[i].value.read(table[name]); err != nil {
 			if wrong, ok := errors.AsType[typeError](err); ok {
-				return fmt.Errorf("%s %s\nhint: write it like %[1]s = %[3]s", name, wrong.Error(), fields[i].example)
+				return hint.Errorf("%s %s", name, wrong.Error()).
+					Hint("write it like %s = %s", name, fields[i].example)
 			}
 			return err
 		}
@@ -85,9 +88,9 @@ func readTable(fields []field, table map[string]any) error {
 }
 
 // An unknownKey is in a table that the TOML library gives no positions for.
-type unknownKey struct{ name, hint string }
+type unknownKey struct{ name string }
 
-func (e unknownKey) Error() string { return fmt.Sprintf("unknown key %q\nhint: %s", e.name, e.hint) }
+func (e unknownKey) Error() string { return fmt.Sprintf("unknown key %q", e.name) }
 
 func formatTable(fields []field) string {
 	var b strings.Builder

@@ -2,7 +2,6 @@ package profiles
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"net/textproto"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"corral/sandbox/egress"
+	"corral/sandbox/hint"
 )
 
 // A Secret is a credential that the server uses through a stand-in. With neither
@@ -79,15 +79,15 @@ func readSecret(table map[string]any) (s Secret, err error) {
 	case err != nil:
 		return s, err
 	case len(s.Hosts) == 0:
-		return s, errors.New("it names no host\nhint: add hosts = [\"api.acme.com\"]")
+		return s, hint.Errorf("it names no host").Hint(`add hosts = ["api.acme.com"]`)
 	case s.Header != "" && s.Query != "":
-		return s, errors.New("it has both header and query\nhint: keep the one that the server uses")
+		return s, hint.Errorf("it has both header and query").Hint("keep the one that the server uses")
 	case s.File != "" && s.Command != nil:
-		return s, errors.New("it has both file and command\nhint: keep one")
+		return s, hint.Errorf("it has both file and command").Hint("keep one")
 	case table["methods"] != nil && len(s.Methods) == 0:
-		return s, errors.New("it allows no method\nhint: list some, or remove methods to allow any")
+		return s, hint.Errorf("it allows no method").Hint("list some, or remove methods to allow any")
 	case len(Profile{Command: s.Command}.Variables()) > 0:
-		return s, errors.New("its command holds a variable\nhint: write it out; $${ is a literal ${")
+		return s, hint.Errorf("its command holds a variable").Hint("write it out; $${ is a literal ${")
 	case s.Query == "":
 		s.Header = cmp.Or(s.Header, "Authorization")
 	}
@@ -107,21 +107,23 @@ func (v secrets) tables(key string) string {
 
 func cleanSecretHost(pattern string) (string, error) {
 	if pattern == "*" || strings.HasSuffix(pattern, ":80") {
-		return "", fmt.Errorf("a secret cannot go to %q\nhint: name the hosts that it is for; they must speak HTTPS", pattern)
+		return "", hint.Errorf("a secret cannot go to %q", pattern).
+			Hint("name the hosts that it is for; they must speak HTTPS")
 	}
 	return cleanHost(true)(pattern)
 }
 
 func cleanHeader(name string) (string, error) {
 	if name = textproto.CanonicalMIMEHeaderKey(name); !madeOf(name, letters+digits+"-_", "") || name == "Host" {
-		return "", fmt.Errorf("%q is not a header that can carry a secret\nhint: write its name alone, as in \"X-Api-Key\"", name)
+		return "", hint.Errorf("%q is not a header that can carry a secret", name).
+			Hint(`write its name alone, as in "X-Api-Key"`)
 	}
 	return name, nil
 }
 
 func cleanMethod(method string) (string, error) {
 	if !madeOf(method, letters+"-", "") {
-		return "", fmt.Errorf("%q is not an HTTP method\nhint: write it like \"GET\"", method)
+		return "", hint.Errorf("%q is not an HTTP method", method).Hint(`write it like "GET"`)
 	}
 	return strings.ToUpper(method), nil
 }
@@ -129,12 +131,14 @@ func cleanMethod(method string) (string, error) {
 // checkSecret applies the rules that tie a secret to the rest of the profile.
 func (p Profile) checkSecret(name string) error {
 	if _, set := p.Env.Set[name]; set || slices.Contains(p.Env.Pass, name) {
-		return fmt.Errorf("%s is a secret, and [env] gives it to the server\nhint: remove it from [env]", name)
+		return hint.Errorf("%s is a secret, and [env] gives it to the server", name).
+			Hint("remove it from [env]")
 	}
 	allowed, _ := p.Network.Hosts() // checked when they were read
 	for _, host := range p.Secrets[name].Targets() {
 		if !slices.ContainsFunc(allowed, func(h egress.Host) bool { return h.Covers(host) }) {
-			return fmt.Errorf("the secret %s is for %s, which [network] does not allow\nhint: add it to network.allow, or take it out of the secret's hosts", name, host)
+			return hint.Errorf("the secret %s is for %s, which [network] does not allow", name, host).
+				Hint("add it to network.allow, or take it out of the secret's hosts")
 		}
 	}
 	return nil

@@ -2,9 +2,10 @@ package profiles
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
+
+	"corral/sandbox/hint"
 )
 
 // Tools says which of a server's tools the model gets. Lists hold globs over the server's own names.
@@ -58,14 +59,15 @@ func Match(glob, s string) (swallowed []string, ok bool) {
 
 func cleanPrefix(s string) (string, error) {
 	if s != "" && (!madeOf(s, letters+digits+"_-.", "") || len(s) > 32) {
-		return "", fmt.Errorf("%q cannot begin a tool's name\nhint: use up to 32 letters, digits, \"_\", \"-\" or \".\"", s)
+		return "", hint.Errorf("%q cannot begin a tool's name", s).
+			Hint(`use up to 32 letters, digits, "_", "-" or "."`)
 	}
 	return s, nil
 }
 
 func cleanZone(s string) (string, error) {
 	if CheckName(s) != nil {
-		return "", fmt.Errorf("%q is not a zone's name\nhint: use letters, digits, \".\", \"_\" or \"-\"", s)
+		return "", hint.Errorf("%q is not a zone's name", s).Hint(`use letters, digits, ".", "_" or "-"`)
 	}
 	return s, nil
 }

@@ -1,12 +1,12 @@
 package profiles
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"corral/sandbox/hint"
 )
 
 // A value is one kind of right-hand side.
@@ -30,6 +30,8 @@ type itemError struct {
 	error
 	item string
 }
+
+func (e itemError) Unwrap() error { return e.error }
 
 type text struct {
 	to    *string
@@ -124,7 +126,7 @@ func (v command) read(raw any) error {
 		return err
 	}
 	if len(words) == 0 || words[0] == "" {
-		return errors.New("no program is named\nhint: write command = [\"program\", \"argument\"]")
+		return hint.Errorf("no program is named").Hint(`write command = ["program", "argument"]`)
 	}
 	if words[0], err = cleanProgram(words[0]); err != nil {
 		return err
@@ -178,7 +180,7 @@ func (v variables) read(raw any) error {
 		}
 		// The value stays out of the message: it may be a secret.
 		if strings.Contains(s, "\x00") {
-			return itemError{fmt.Errorf("the value of %q holds a NUL\nhint: remove it", name), name}
+			return itemError{hint.Errorf("the value of %q holds a NUL", name).Hint("remove it"), name}
 		}
 		if *v.to == nil {
 			*v.to = map[string]string{}

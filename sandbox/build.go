@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 
+	"corral/sandbox/hint"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -29,11 +31,11 @@ func (t tree) build() error {
 	defer unix.Close(root)
 	for _, s := range t.Steps {
 		if err := s.apply(root); err != nil {
-			hint := "stop any other program that is changing it, and try again"
+			advice := "stop any other program that is changing it, and try again"
 			if s.Own {
-				hint = "if the server has left something at that place in its private home, move it away"
+				advice = "if the server has left something at that place in its private home, move it away"
 			}
-			return fmt.Errorf("cannot set up %q: %w\nhint: %s", s.Path, err, hint)
+			return hint.Errorf("cannot set up %q: %w", s.Path, err).Hint("%s", advice)
 		}
 	}
 	return nil

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 
+	"corral/sandbox/hint"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -42,6 +44,7 @@ type command struct {
 // A report goes to the launcher.
 type report struct {
 	Error string `json:",omitempty"`
+	Hint  string `json:",omitempty"`
 }
 
 type message interface {
@@ -104,7 +107,7 @@ func receive[M message](c channel) (m M, files []*os.File, err error) {
 // reply sends the outcome of a step, and closes the files that it hands over.
 func reply(c channel, outcome error, files ...*os.File) error {
 	if outcome != nil {
-		return send(c, report{Error: outcome.Error()})
+		return send(c, report{Error: outcome.Error(), Hint: hint.Of(outcome)})
 	}
 	defer closeAll(files...)
 	return send(c, report{}, files...)
@@ -114,7 +117,7 @@ func reply(c channel, outcome error, files ...*os.File) error {
 func await(c channel) ([]*os.File, error) {
 	r, files, err := receive[report](c)
 	if err == nil && r.Error != "" {
-		err = errors.New(r.Error)
+		err = &hint.Error{Problem: errors.New(r.Error), Hint: r.Hint}
 	}
 	return files, err
 }

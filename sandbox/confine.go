@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strings"
 
+	"corral/sandbox/hint"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -28,7 +30,7 @@ func confine(launcher channel) error {
 	}
 	args, env := texts(c.Args), texts(c.Env)
 	if err := os.Chdir(c.Dir); err != nil {
-		return fmt.Errorf("%w\nhint: set cwd to a folder that is granted", err)
+		return hint.For(err).Hint("set cwd to a folder that is granted")
 	}
 	program, err := lookPath(c.Program, env)
 	if err != nil {
@@ -56,10 +58,10 @@ func confine(launcher channel) error {
 	}
 	// Only here does the command's environment apply: LD_PRELOAD reaches no stage of ours.
 	err = unix.Exec(program, args, env)
-	return fmt.Errorf("cannot run %q in the sandbox: %w\n%s", program, err, programHint)
+	return hint.Errorf("cannot run %q in the sandbox: %w", program, err).Hint(programHint)
 }
 
-const programHint = "hint: a program outside the system's folders, and its interpreter, must be named in command or files.programs"
+const programHint = "a program outside the system's folders, and its interpreter, must be named in command or files.programs"
 
 func lookPath(program string, env []string) (string, error) {
 	for _, variable := range env {
@@ -69,7 +71,7 @@ func lookPath(program string, env []string) (string, error) {
 	}
 	path, err := exec.LookPath(program)
 	if err != nil {
-		return "", fmt.Errorf("cannot run %q in the sandbox: %w\n%s", program, errors.Unwrap(err), programHint)
+		return "", hint.Errorf("cannot run %q in the sandbox: %w", program, errors.Unwrap(err)).Hint(programHint)
 	}
 	return path, nil
 }

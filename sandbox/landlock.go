@@ -2,8 +2,9 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
 	"os"
+
+	"corral/sandbox/hint"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -54,12 +55,15 @@ const (
 func LandlockABI() (int, error) {
 	abi, err := ll.LandlockGetABIVersion()
 	if errors.Is(err, unix.EOPNOTSUPP) {
-		return 0, errors.New("this kernel's Landlock is turned off\nhint: boot with lsm= set to \"landlock,\" and the list in /sys/kernel/security/lsm")
+		return 0, hint.Errorf("this kernel's Landlock is turned off").
+			Hint(`boot with lsm= set to "landlock," and the list in /sys/kernel/security/lsm`)
 	} else if err != nil {
-		return 0, fmt.Errorf("this kernel has no Landlock, or a container's seccomp profile hides it: %w\nhint: use Linux 5.19 or later, built with CONFIG_SECURITY_LANDLOCK, and Docker 23 or later", err)
+		return 0, hint.Errorf("this kernel has no Landlock, or a container's seccomp profile hides it: %w", err).
+			Hint("use Linux 5.19 or later, built with CONFIG_SECURITY_LANDLOCK, and Docker 23 or later")
 	}
 	if abi < abiRequired {
-		return 0, fmt.Errorf("this kernel has Landlock ABI %d, and corral needs %d\nhint: use Linux 5.19 or later", abi, abiRequired)
+		return 0, hint.Errorf("this kernel has Landlock ABI %d, and corral needs %d", abi, abiRequired).
+			Hint("use Linux 5.19 or later")
 	}
 	return abi, nil
 }

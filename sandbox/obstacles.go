@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 
+	"corral/sandbox/hint"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -17,7 +19,10 @@ func explain(failure error) error {
 		text, _ := os.ReadFile(path) // many kernels lack any one of them
 		return strings.TrimSpace(string(text))
 	}
-	because := func(cause, cure string) error { return fmt.Errorf("%s (%w)\nhint: %s", cause, failure, cure) }
+	because := func(cause, cure string) error {
+		return hint.Errorf("%s (%w)", cause, failure).
+			Hint("%s", cure)
+	}
 	for _, kind := range strings.Fields("user mnt pid net ipc uts cgroup") {
 		if setting := "max_" + kind + "_namespaces"; read("/proc/sys/user/"+setting) == "0" {
 			return because(kind+" namespaces are turned off", "as root, run `sysctl user."+setting+"=1000`, and put the same in /etc/sysctl.d to keep it")
@@ -46,7 +51,7 @@ func explain(failure error) error {
 				"start the container with `--security-opt systempaths=unconfined` (Podman: `--security-opt unmask=/proc/*`)")
 		}
 	}
-	return fmt.Errorf("%w\nhint: run `corral doctor`", failure)
+	return hint.For(failure).Hint("run `corral doctor`")
 }
 
 // tryUserNamespace returns why none can be made, or nil.

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/opencontainers/runc/libcontainer"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"corral/sandbox/egress"
+	"corral/sandbox/hint"
 	"corral/sandbox/observe"
 )
 
@@ -153,7 +153,7 @@ func (p *Process) create(plan func() (tree, error)) (stage channel, err error) {
 		if _, cause := await(p.control); !errors.Is(cause, io.EOF) {
 			err = cause
 		}
-		if !strings.Contains(err.Error(), "\nhint: ") {
+		if hint.Of(err) == "" {
 			err = explain(fmt.Errorf("cannot make the sandbox: %w", err))
 		}
 		return stage, err

@@ -13,6 +13,7 @@ import (
 
 	"corral/launcher/adopt"
 	"corral/launcher/display"
+	"corral/sandbox/hint"
 )
 
 func (a *app) list() *cobra.Command {
@@ -41,7 +42,8 @@ func (a *app) list() *cobra.Command {
 				}
 			}
 			if failing := slices.DeleteFunc(servers, func(s adopt.Server) bool { return !s.Fails() }); check && len(failing) > 0 {
-				return fmt.Errorf("%d unwrapped, unapproved, broken, overdue or unreadable\nhint: `corral wrap` and `corral approve NAME` mend the first two", len(failing))
+				return hint.Errorf("%d unwrapped, unapproved, broken, overdue or unreadable", len(failing)).
+					Hint("`corral wrap` and `corral approve NAME` mend the first two")
 			}
 			return nil
 		},

@@ -13,6 +13,7 @@ import (
 	"corral/launcher/audit"
 	"corral/launcher/display"
 	"corral/profiles"
+	"corral/sandbox/hint"
 )
 
 type logOptions struct {
@@ -111,5 +112,6 @@ func parseSince(text string) (time.Time, error) {
 	if d, err := time.ParseDuration(text); err == nil && d >= 0 {
 		return time.Now().Add(-d), nil
 	}
-	return time.Time{}, fmt.Errorf("--since %q is not a duration\nhint: write it like 30m, 2h or 7d", text)
+	return time.Time{}, hint.Errorf("--since %q is not a duration", text).
+		Hint("write it like 30m, 2h or 7d")
 }

@@ -16,6 +16,7 @@ import (
 	"corral/launcher/display"
 	"corral/launcher/store"
 	"corral/sandbox"
+	"corral/sandbox/hint"
 )
 
 // version is set by the Makefile.
@@ -59,7 +60,7 @@ refused. Profiles are in ~/.config/corral/profiles/NAME.toml.`,
 				return cmd.Help()
 			}
 			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-				return fmt.Errorf("unknown command %q\nhint: did you mean %q?", args[0], near[0])
+				return hint.Errorf("unknown command %q", args[0]).Hint("did you mean %q?", near[0])
 			}
 			return usage(cmd, fmt.Errorf("unknown command %q", args[0]))
 		},
@@ -71,7 +72,7 @@ refused. Profiles are in ~/.config/corral/profiles/NAME.toml.`,
 }
 
 func usage(cmd *cobra.Command, err error) error {
-	return fmt.Errorf("%w\nhint: see `%s --help`", err, cmd.CommandPath())
+	return hint.For(err).Hint("see `%s --help`", cmd.CommandPath())
 }
 
 // takes checks the number of arguments, and finds corral's folders.

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"corral/launcher/approval"
 	"corral/launcher/display"
+	"corral/sandbox/hint"
 )
 
 func (a *app) zone() *cobra.Command {
@@ -32,7 +32,8 @@ calls. Servers with no zone are always on, and with none chosen, all are.`,
 			case all && len(args) > 0:
 				return usage(cmd, errors.New("give a zone or --all, not both"))
 			case len(args) > 0 && (chosen == "" || zones[chosen] == nil):
-				return fmt.Errorf("no approved profile is in the zone %q\nhint: `corral zone` lists the zones; set zone in a profile, and approve it", chosen)
+				return hint.Errorf("no approved profile is in the zone %q", chosen).
+					Hint("`corral zone` lists the zones; set zone in a profile, and approve it")
 			case all || len(args) > 0:
 				if err := a.dirs.SetZone(chosen); err != nil {
 					return err
@@ -41,7 +42,8 @@ calls. Servers with no zone are always on, and with none chosen, all are.`,
 			}
 			active, err := a.dirs.Zone()
 			if err != nil {
-				return fmt.Errorf("%w, so every server with a zone is off\nhint: choose again, with `corral zone ZONE` or `corral zone --all`", err)
+				return hint.Errorf("%w, so every server with a zone is off", err).
+					Hint("choose again, with `corral zone ZONE` or `corral zone --all`")
 			}
 			a.screen.Say(display.Bold, "Zone: "+cmp.Or(active, "none chosen, so all servers are on"))
 			for _, zone := range slices.Sorted(maps.Keys(zones)) {

@@ -15,6 +15,7 @@ import (
 	"corral/launcher/install"
 	"corral/launcher/store"
 	"corral/profiles"
+	"corral/sandbox/hint"
 )
 
 // An Addition is a new server, and the config that is to have it, if any.
@@ -44,14 +45,15 @@ func (a Adopter) Add(add Addition) error {
 		}
 	}
 	if why := obstacle(e); why != "" {
-		return fmt.Errorf("cannot add %q: %s\nhint: put it in the client's config as it is", add.Name, why)
+		return hint.Errorf("cannot add %q: %s", add.Name, why).Hint("put it in the client's config as it is")
 	}
 	d, err := newDraft(a.Review, clients.Client{}, e)
 	if err != nil {
 		return err
 	}
 	if a.nameFor(add.Name, d) != add.Name && slices.Contains(a.Dirs.Names(), add.Name) {
-		return fmt.Errorf("there is another profile named %q\nhint: choose a new name, or run `corral remove %s` first", add.Name, add.Name)
+		return hint.Errorf("there is another profile named %q", add.Name).
+			Hint("choose a new name, or run `corral remove %s` first", add.Name)
 	}
 	command, err := runCommand(add.Name)
 	if err != nil {
@@ -106,7 +108,8 @@ func (a Adopter) target(add Addition) (clients.File, error) {
 	case add.Client != "":
 		return clients.Target(add.Client, home, configHome, project)
 	case add.Project:
-		return clients.File{}, errors.New("--project needs a client\nhint: add --client, such as --client cursor")
+		return clients.File{}, hint.Errorf("--project needs a client").
+			Hint("add --client, such as --client cursor")
 	}
 	return clients.File{Client: clients.Table()[0]}, nil
 }
@@ -129,7 +132,8 @@ func (a Adopter) Remove(name string, purge bool) error {
 		switch {
 		case profileOf(e) != name:
 		case !f.Editable() || f.Tracked():
-			t.fail(a.title(f, e)+" still runs it", errors.New("that file is YAML or tracked by git\nhint: take the entry out yourself, or run "+display.Command("corral", "unwrap", f.Path)))
+			t.fail(a.title(f, e)+" still runs it", hint.Errorf("that file is YAML or tracked by git").
+				Hint("take the entry out yourself, or run %s", display.Command("corral", "unwrap", f.Path)))
 		default:
 			if err := a.edit(f, func(config *clients.Config) error { return config.Remove(e) }); err != nil {
 				t.fail(a.title(f, e)+" is left as it is", err)

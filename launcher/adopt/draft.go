@@ -5,7 +5,6 @@ package adopt
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -21,6 +20,7 @@ import (
 	"corral/profiles"
 	"corral/profiles/catalog"
 	"corral/sandbox"
+	"corral/sandbox/hint"
 )
 
 // A draft is the profile that an entry would get, and the change to the entry.
@@ -146,7 +146,8 @@ func newDraft(review launcher.Review, client clients.Client, e clients.Entry) (*
 		server.Version = request.Version()
 		for name := range d.values {
 			if upper := strings.ToUpper(name); strings.HasPrefix(upper, "NPM_CONFIG_") && strings.HasSuffix(upper, "REGISTRY") || (strings.HasPrefix(upper, "UV_") || strings.HasPrefix(upper, "PIP_")) && strings.Contains(upper, "INDEX") {
-				return nil, fmt.Errorf("its %s chooses where the package comes from, and an approval would not show that\nhint: say it in the command instead (--registry, --index-url), or in the package manager's config", name)
+				return nil, hint.Errorf("its %s chooses where the package comes from, and an approval would not show that", name).
+					Hint("say it in the command instead (--registry, --index-url), or in the package manager's config")
 			}
 		}
 	}
@@ -174,7 +175,8 @@ func newDraft(review launcher.Review, client clients.Client, e clients.Entry) (*
 		case !varies && (!sensitive || missing == nil), i == 0 && missing == nil && r.known(word, value) != "":
 			command = append(command, r.Dirs.Abbreviate(strings.ReplaceAll(value, "${", "$${")))
 		case i < own:
-			return nil, errors.New("the program or package that it runs is named with a variable or a credential\nhint: write the name out, and keep registry logins in the package manager's config")
+			return nil, hint.Errorf("the program or package that it runs is named with a variable or a credential").
+				Hint("write the name out, and keep registry logins in the package manager's config")
 		default:
 			name := fmt.Sprint("CORRAL_ARG_", i)
 			command, d.change.Move[i], d.values[name] = append(command, "${"+name+"}"), name, value
@@ -193,7 +195,8 @@ func (r *reader) readEnv(e clients.Entry, all, known map[string]string) error {
 		path, _ := r.read(e.EnvFile)
 		text, err := os.ReadFile(r.Dirs.Expand(r.absolute(path)))
 		if err != nil {
-			return fmt.Errorf("cannot read the names in its envFile: %w\nhint: run this in the project's folder", err)
+			return hint.Errorf("cannot read the names in its envFile: %w", err).
+				Hint("run this in the project's folder")
 		}
 		for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
 			name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")

@@ -11,6 +11,7 @@ import (
 	"corral/launcher/clients"
 	"corral/launcher/display"
 	"corral/launcher/store"
+	"corral/sandbox/hint"
 )
 
 // A wrapping is one config entry that corral wrote, and how to take it back.
@@ -60,7 +61,7 @@ func (a Adopter) files(paths []string, far bool) (files []clients.File, err erro
 			_, err = os.Stat(path)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%w\nhint: name a client's config file, or none to find them all", err)
+			return nil, hint.For(err).Hint("name a client's config file, or none to find them all")
 		}
 		files = append(files, clients.Named(path, a.Dirs.Home, configHome))
 	}
@@ -91,7 +92,7 @@ func (a Adopter) files(paths []string, far bool) (files []clients.File, err erro
 // edit changes a config as it is on disk now, and saves it.
 func (a Adopter) edit(f clients.File, change func(*clients.Config) error) error {
 	if busy := f.Busy(a.Dirs.Home); busy != "" {
-		return fmt.Errorf("%s\nhint: quit it, and run this again", busy)
+		return hint.Errorf("%s", busy).Hint("quit it, and run this again")
 	}
 	unlock, err := store.Lock(a.Dirs.Backups()) // against another corral
 	if err != nil {

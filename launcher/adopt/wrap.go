@@ -13,6 +13,7 @@ import (
 	"corral/launcher/clients"
 	"corral/launcher/display"
 	"corral/profiles"
+	"corral/sandbox/hint"
 )
 
 // Wrap confines every local server in the named configs, or in all that it finds.
@@ -73,7 +74,8 @@ func (t *tally) err(done string) error {
 	if t.failed == 0 {
 		return nil
 	}
-	return fmt.Errorf("%d could not be %s\nhint: the reason for each is above; mend it and run this again", t.failed, done)
+	return hint.Errorf("%d could not be %s", t.failed, done).
+		Hint("the reason for each is above; mend it and run this again")
 }
 
 func (a Adopter) wrap(f clients.File, e clients.Entry, dryRun bool) error {
@@ -98,7 +100,7 @@ func (a Adopter) wrap(f clients.File, e clients.Entry, dryRun bool) error {
 	}
 	err = a.edit(f, func(config *clients.Config) error {
 		if !slices.ContainsFunc(config.Entries(), func(now clients.Entry) bool { return reflect.DeepEqual(now, e) }) {
-			return errors.New("the entry has changed meanwhile\nhint: run this again")
+			return hint.Errorf("the entry has changed meanwhile").Hint("run this again")
 		}
 		undo, err := config.Wrap(e, d.change)
 		if err != nil {

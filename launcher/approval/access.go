@@ -12,6 +12,7 @@ import (
 
 	"corral/launcher/store"
 	"corral/sandbox"
+	"corral/sandbox/hint"
 )
 
 // A Place is where the client starts a server.
@@ -64,7 +65,8 @@ func (p *Plan) Access(dirs store.Dirs, place Place) (*Access, error) {
 			return nil, p.missing(dirs, e, err)
 		}
 		if real != p.Real[e.path] {
-			return nil, fmt.Errorf("profile %q: %q now leads to %q, but was approved as %q\nhint: if you made that change yourself, run `corral approve %s`", p.Name, e.path, real, p.Real[e.path], p.Name)
+			return nil, hint.Errorf("profile %q: %q now leads to %q, but was approved as %q", p.Name, e.path, real, p.Real[e.path]).
+				Hint("if you made that change yourself, run `corral approve %s`", p.Name)
 		}
 		a.Links = append(a.Links, links...)
 		if real == a.Home && (e.key == keyRead || e.key == keyWrite) {
@@ -95,7 +97,8 @@ func (p *Plan) Access(dirs store.Dirs, place Place) (*Access, error) {
 	case a.Reads(cwd) || sandbox.IsSystem(cwd):
 		a.Dir = cwd
 	default:
-		return nil, fmt.Errorf("profile %q: cwd %q is not granted\nhint: add it to files.read or files.write", p.Name, p.Profile.Cwd)
+		return nil, hint.Errorf("profile %q: cwd %q is not granted", p.Name, p.Profile.Cwd).
+			Hint("add it to files.read or files.write")
 	}
 	for path, access := range a.granted {
 		a.Grants = append(a.Grants, sandbox.Grant{Path: path, Access: access})
@@ -141,7 +144,8 @@ func (a *Access) add(f fence, key, real string) error {
 	switch key {
 	case keyCwd, keyUnder, keyDeny:
 		if !info.IsDir() {
-			return errors.New("it is not a folder\nhint: name a folder; a single file cannot be kept hidden, since an editor's next save would uncover it")
+			return hint.Errorf("it is not a folder").
+				Hint("name a folder; a single file cannot be kept hidden, since an editor's next save would uncover it")
 		}
 		if key == keyDeny {
 			return a.deny(real)
@@ -149,7 +153,7 @@ func (a *Access) add(f fence, key, real string) error {
 		return nil
 	case keySockets:
 		if access = sandbox.Connect; info.Mode()&os.ModeSocket == 0 {
-			return errors.New("it is not a socket\nhint: name the socket itself, not its folder")
+			return hint.Errorf("it is not a socket").Hint("name the socket itself, not its folder")
 		}
 	case keyWrite:
 		access = sandbox.Write
@@ -158,10 +162,11 @@ func (a *Access) add(f fence, key, real string) error {
 		return err
 	}
 	if access != sandbox.Connect && !info.IsDir() && !info.Mode().IsRegular() {
-		return errors.New("it is neither a file nor a folder\nhint: a socket belongs in files.sockets; pipes and devices cannot be granted")
+		return hint.Errorf("it is neither a file nor a folder").
+			Hint("a socket belongs in files.sockets; pipes and devices cannot be granted")
 	}
 	if above, ok := a.at(real); ok && above == sandbox.Hidden && access == sandbox.Connect {
-		return errors.New("it lies in a folder of files.deny\nhint: take out one of the two")
+		return hint.Errorf("it lies in a folder of files.deny").Hint("take out one of the two")
 	}
 	a.granted[real] = access
 	return nil
@@ -169,11 +174,12 @@ func (a *Access) add(f fence, key, real string) error {
 
 func (a *Access) deny(real string) error {
 	if sandbox.Within(a.Home, real) {
-		return errors.New("it holds the server's private home\nhint: take it out; what is not granted is denied anyway")
+		return hint.Errorf("it holds the server's private home").
+			Hint("take it out; what is not granted is denied anyway")
 	}
 	for path, access := range a.granted {
 		if access != sandbox.Hidden && sandbox.Within(path, real) {
-			return fmt.Errorf("it would hide %q, which is granted\nhint: take out one of the two", path)
+			return hint.Errorf("it would hide %q, which is granted", path).Hint("take out one of the two")
 		}
 	}
 	a.granted[real] = sandbox.Hidden
@@ -248,20 +254,20 @@ func (p *Plan) addWorkspace(a *Access, f fence, dirs store.Dirs, workspace strin
 func (p *Plan) addNeeds(a *Access, f fence) error {
 	switch _, err := os.Stat(p.Program); {
 	case p.Package != nil && !p.Package.Intact():
-		return fmt.Errorf("profile %q: its package or the runtime that it was installed for has gone\n%s", p.Name, approveHint(p.Name))
+		return hint.Errorf("profile %q: its package or the runtime that it was installed for has gone", p.Name).Hint(approveHint, p.Name)
 	case p.Package != nil:
 		a.granted[p.Package.Dir] = sandbox.Read
 	case p.Program != "" && err != nil:
-		return fmt.Errorf("profile %q: its program has gone: %w\n%s", p.Name, err, approveHint(p.Name))
+		return hint.Errorf("profile %q: its program has gone: %w", p.Name, err).Hint(approveHint, p.Name)
 	}
 	for _, need := range p.Needs {
 		if real, _, err := sandbox.Trace(need.Path); err != nil || real != need.Path {
-			return fmt.Errorf("profile %q: %q (%s) has moved or gone\n%s", p.Name, need.Path, need.Why, approveHint(p.Name))
+			return hint.Errorf("profile %q: %q (%s) has moved or gone", p.Name, need.Path, need.Why).Hint(approveHint, p.Name)
 		}
 		access, granted := a.at(need.Path)
 		err := f.refuse(need.Path, sandbox.Read)
 		if granted && access == sandbox.Hidden {
-			err = errors.New("it lies in a folder of files.deny\nhint: move the program, or change files.deny")
+			err = hint.Errorf("it lies in a folder of files.deny").Hint("move the program, or change files.deny")
 		}
 		if err != nil {
 			return fmt.Errorf("profile %q: cannot grant %q (%s): %w", p.Name, need.Path, need.Why, err)

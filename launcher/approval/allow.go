@@ -27,8 +27,7 @@ func (a *Access) Offer(key, path string) (offer audit.Allowance, why string) {
 	}
 	access := map[string]sandbox.Access{keyRead: sandbox.Read, keyWrite: sandbox.Write, keySockets: sandbox.Connect}[key]
 	if err := a.fence.refuse(real, access); err != nil {
-		why, _, _ = strings.Cut(err.Error(), "\nhint: ")
-		return offer, "it cannot be granted: " + why
+		return offer, "it cannot be granted: " + err.Error()
 	}
 	if what := cmp.Or(a.Credential(real), a.credentials().overlap(real)); what != "" {
 		return offer, "a grant would give away " + what

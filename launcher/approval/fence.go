@@ -1,8 +1,6 @@
 package approval
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +10,7 @@ import (
 	"corral/launcher/clients"
 	"corral/launcher/store"
 	"corral/sandbox"
+	"corral/sandbox/hint"
 )
 
 // A fence is what no profile may grant, in real paths.
@@ -59,7 +58,7 @@ var controlSockets = [...]struct{ glob, what string }{
 
 func newFence(dirs store.Dirs) (f fence, err error) {
 	if f.home, f.homeLinks, err = sandbox.Trace(dirs.Home); err != nil {
-		return f, fmt.Errorf("HOME: %w\nhint: set HOME to a folder that exists", err)
+		return f, hint.Errorf("HOME: %w", err).Hint("set HOME to a folder that exists")
 	}
 	fix := func(path, what string, itself bool) string {
 		real, links, _ := sandbox.Trace(path) // what is absent could be created
@@ -86,46 +85,48 @@ func newFence(dirs store.Dirs) (f fence, err error) {
 
 // refuse says why a real path cannot be granted so, if it cannot.
 func (f fence) refuse(path string, access sandbox.Access) error {
-	const narrower = "\nhint: grant only the folders in it that the server needs"
+	const narrower = "grant only the folders in it that the server needs"
 	if !utf8.ValidString(path) {
-		return errors.New("its real path is not UTF-8\nhint: rename it")
+		return hint.Errorf("its real path is not UTF-8").Hint("rename it")
 	}
 	if sandbox.Within(f.home, path) {
-		return errors.New("it holds your home folder, with every key in it" + narrower)
+		return hint.Errorf("it holds your home folder, with every key in it").Hint(narrower)
 	}
 	for _, whole := range wholes {
 		switch {
 		case path == whole.path:
-			return errors.New(whole.why + narrower)
+			return hint.Errorf("%s", whole.why).Hint(narrower)
 		case whole.closed && sandbox.Within(path, whole.path) && !sandbox.Within(path, "/dev/shm"):
-			return fmt.Errorf("it is part of %s, and %s\nhint: take it out; the sandbox has a %[1]s of its own", whole.path, whole.why)
+			return hint.Errorf("it is part of %s, and %s", whole.path, whole.why).
+				Hint("take it out; the sandbox has a %s of its own", whole.path)
 		}
 	}
 	if filepath.Dir(path) == "/run/user" {
-		return errors.New("it holds the session's D-Bus socket" + narrower)
+		return hint.Errorf("it holds the session's D-Bus socket").Hint(narrower)
 	}
 	for _, own := range f.own {
 		if sandbox.Within(own, path) {
-			return fmt.Errorf("it is or holds %q, which is corral's own%s", own, narrower)
+			return hint.Errorf("it is or holds %q, which is corral's own", own).Hint(narrower)
 		}
 		if sandbox.Within(path, own) {
-			return fmt.Errorf("it lies in %q, which is corral's own\nhint: move it elsewhere", own)
+			return hint.Errorf("it lies in %q, which is corral's own", own).Hint("move it elsewhere")
 		}
 	}
 	switch access {
 	case sandbox.Connect:
 		for _, socket := range controlSockets {
 			if matchesEnd(socket.glob, path) {
-				return fmt.Errorf("whoever reaches %s can run anything outside the sandbox\nhint: take it out; a server that needs it cannot be confined", socket.what)
+				return hint.Errorf("whoever reaches %s can run anything outside the sandbox", socket.what).
+					Hint("take it out; a server that needs it cannot be confined")
 			}
 		}
 	case sandbox.Write:
 		if sandbox.Within(path, "/sys") {
-			return errors.New("it controls the host's kernel\nhint: move it to files.read")
+			return hint.Errorf("it controls the host's kernel").Hint("move it to files.read")
 		}
 		for _, fixed := range f.fixed {
 			if sandbox.Within(fixed.path, path) {
-				return fmt.Errorf("the server could then write %q, which is %s%s", fixed.path, fixed.what, narrower)
+				return hint.Errorf("the server could then write %q, which is %s", fixed.path, fixed.what).Hint(narrower)
 			}
 		}
 	}

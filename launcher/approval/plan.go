@@ -16,6 +16,7 @@ import (
 	"corral/launcher/toolchain"
 	"corral/profiles"
 	"corral/sandbox"
+	"corral/sandbox/hint"
 )
 
 // A Plan is a profile together with all that it meant on this machine when it
@@ -164,7 +165,7 @@ func (p *Plan) Request() *install.Request {
 func (p *Plan) need(path, why string) error {
 	real, links, err := sandbox.Trace(path)
 	if err != nil {
-		return fmt.Errorf("cannot find %s: %w\nhint: install it again", why, err)
+		return hint.Errorf("cannot find %s: %w", why, err).Hint("install it again")
 	}
 	for _, link := range links {
 		if !sandbox.IsSystem(link.Path) && !slices.Contains(p.Links, link) {
@@ -209,7 +210,8 @@ func entries(profile profiles.Profile) (list []entry) {
 }
 
 func (p *Plan) missing(dirs store.Dirs, e entry, err error) error {
-	return fmt.Errorf("profile %q: %s names %q: %w\nhint: create it, or take it out of %s", p.Name, e.key, e.path, err, dirs.Profile(p.Name))
+	return hint.Errorf("profile %q: %s names %q: %w", p.Name, e.key, e.path, err).
+		Hint("create it, or take it out of %s", dirs.Profile(p.Name))
 }
 
 // Title names what runs, without its arguments, which may hold a secret.

@@ -2,13 +2,13 @@ package approval
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 
 	"corral/launcher/store"
 	"corral/profiles"
 	"corral/sandbox"
+	"corral/sandbox/hint"
 )
 
 // Save records the plan as approved.
@@ -19,13 +19,13 @@ func Recorded(dirs store.Dirs, name string) (*Plan, error) {
 	plan, err := store.Load[Plan](dirs.Approval(name))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("profile %q is not approved\n%s", name, approveHint(name))
+		return nil, hint.Errorf("profile %q is not approved", name).Hint(approveHint, name)
 	case errors.Is(err, store.ErrDamaged):
-		return nil, fmt.Errorf("the approval record %w\n%s", err, approveHint(name))
+		return nil, hint.Errorf("the approval record %w", err).Hint(approveHint, name)
 	case err != nil:
 		return nil, err
 	case plan.Name != name || plan.Skip < 1 || len(plan.Profile.Command) < plan.Skip:
-		return nil, fmt.Errorf("%q is not the approval of %q\n%s", dirs.Approval(name), name, approveHint(name))
+		return nil, hint.Errorf("%q is not the approval of %q", dirs.Approval(name), name).Hint(approveHint, name)
 	}
 	return &plan, nil
 }
@@ -41,7 +41,7 @@ func Current(dirs store.Dirs, name string) (*Plan, error) {
 		return nil, err
 	}
 	if profile.Canonical() != plan.Profile.Canonical() {
-		return nil, fmt.Errorf("profile %q has changed since it was approved\n%s", name, approveHint(name))
+		return nil, hint.Errorf("profile %q has changed since it was approved", name).Hint(approveHint, name)
 	}
 	return plan, nil
 }
@@ -72,6 +72,4 @@ func (p *Plan) Writable(dirs store.Dirs) (folders []string) {
 	return folders
 }
 
-func approveHint(name string) string {
-	return "hint: run `corral approve " + name + "` in a terminal"
-}
+const approveHint = "run `corral approve %s` in a terminal"

@@ -17,6 +17,7 @@ import (
 	"corral/launcher/toolchain"
 	"corral/profiles"
 	"corral/sandbox"
+	"corral/sandbox/hint"
 )
 
 // findSecretPrograms resolves each secret's command as the user's terminal does.
@@ -97,7 +98,8 @@ func (a *Access) reaches(s source) string {
 func (p *Plan) keepSecretsApart(dirs store.Dirs, a *Access) error {
 	for _, s := range p.secretSources(dirs) {
 		if act := a.reaches(s); act != "" {
-			return fmt.Errorf("profile %q: the server could %s %q, which is %s\nhint: move it out of the server's grants, or hide its folder with files.deny", p.Name, act, s.path, s.what)
+			return hint.Errorf("profile %q: the server could %s %q, which is %s", p.Name, act, s.path, s.what).
+				Hint("move it out of the server's grants, or hide its folder with files.deny")
 		}
 	}
 	return nil

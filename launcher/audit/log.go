@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"corral/sandbox/hint"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/go-json-experiment/json"
@@ -162,6 +164,7 @@ func (l *Log) store(line []byte, err error, evidence bool) {
 	}
 	if err != nil && !l.warned {
 		l.warned = true
-		l.warn(fmt.Errorf("cannot write the log: %w\nhint: every rule still holds; make room in %s", err, l.activity.dir))
+		l.warn(hint.Errorf("cannot write the log: %w", err).
+			Hint("every rule still holds; make room in %s", l.activity.dir))
 	}
 }

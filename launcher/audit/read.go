@@ -3,13 +3,14 @@ package audit
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"corral/sandbox/hint"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -74,7 +75,8 @@ func (r *Reader) readFile(file *os.File, read map[uint64]int64, events []Event) 
 		var e Event
 		switch err := json.Unmarshal(line, &e, jsontext.AllowDuplicateNames(true)); {
 		case e.Format > format:
-			return nil, fmt.Errorf("%q has lines of format %d, and this corral reads %d\nhint: upgrade corral", file.Name(), e.Format, format)
+			return nil, hint.Errorf("%q has lines of format %d, and this corral reads %d", file.Name(), e.Format, format).
+				Hint("upgrade corral")
 		case err != nil:
 			r.Torn++
 		default:

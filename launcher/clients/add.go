@@ -2,7 +2,6 @@ package clients
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"corral/profiles/tomledit"
 	"corral/profiles/tomledit/commalist"
+	"corral/sandbox/hint"
 )
 
 // Add writes a new entry as the client itself would.
@@ -17,7 +17,8 @@ func (c *Config) Add(name string, command []string, env map[string]string) error
 	client := c.File.Client
 	key := under(client.servers, name)
 	if c.doc.root().at(key...) != nil {
-		return c.about(name, errors.New("that name is taken\nhint: choose another, or remove that entry first"))
+		return c.about(name, hint.Errorf("that name is taken").
+			Hint("choose another, or remove that entry first"))
 	}
 	if err := cmp.Or(checkWords(command, env), checkWords([]string{name}, nil)); err != nil {
 		return c.about(name, err)
@@ -67,16 +68,17 @@ func (c *Config) about(name string, err error) error {
 }
 
 func (c *Config) missing(e Entry) error {
-	return c.about(e.Name, errors.New("it is no longer there\nhint: see what is there with: corral list"))
+	return c.about(e.Name, hint.Errorf("it is no longer there").Hint("see what is there with: corral list"))
 }
 
 func checkWords(command []string, env map[string]string) error {
 	if len(command) == 0 {
-		return errors.New("the command is empty\nhint: name a program")
+		return hint.Errorf("the command is empty").Hint("name a program")
 	}
 	for _, word := range slices.Concat(command, slices.Collect(maps.Keys(env)), slices.Collect(maps.Values(env))) {
 		if !utf8.ValidString(word) {
-			return errors.New("a word of the entry is not UTF-8, which a config cannot hold\nhint: rename the file that it refers to")
+			return hint.Errorf("a word of the entry is not UTF-8, which a config cannot hold").
+				Hint("rename the file that it refers to")
 		}
 	}
 	return nil

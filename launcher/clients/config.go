@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"corral/launcher/store"
+	"corral/sandbox/hint"
 
 	"golang.org/x/sys/unix"
 )
@@ -54,21 +55,23 @@ func read(path string) (string, error) {
 		return "", nil
 	case err != nil:
 	case !info.Mode().IsRegular():
-		return "", fmt.Errorf("%q is not a regular file\nhint: name the client's config file", path)
+		return "", hint.Errorf("%q is not a regular file", path).Hint("name the client's config file")
 	case info.Size() > maxSize:
-		return "", fmt.Errorf("%q is larger than 64 MiB\nhint: check that it is a client's config, or trim it", path)
+		return "", hint.Errorf("%q is larger than 64 MiB", path).
+			Hint("check that it is a client's config, or trim it")
 	default:
 		source, err = os.ReadFile(path)
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot read %q: %w\nhint: check its owner and mode", path, errors.Unwrap(err))
+		return "", hint.Errorf("cannot read %q: %w", path, errors.Unwrap(err)).
+			Hint("check its owner and mode")
 	}
 	return string(source), nil
 }
 
 func parse(f File, disk string) (c *Config, err error) {
 	if strings.HasPrefix(disk, "\xff\xfe") || strings.HasPrefix(disk, "\xfe\xff") || strings.Contains(disk[:min(2, len(disk))], "\x00") {
-		return nil, errors.New("line 1: the file is UTF-16\nhint: save it as UTF-8")
+		return nil, hint.Errorf("line 1: the file is UTF-16").Hint("save it as UTF-8")
 	}
 	source := strings.TrimPrefix(disk, bom)
 	if err := checkDepth(source); err != nil {
@@ -88,7 +91,8 @@ func parse(f File, disk string) (c *Config, err error) {
 	}
 	root := c.doc.root()
 	if !root.is(table) {
-		return nil, errors.New("line 1: the file is not a table of settings\nhint: name a client's config file")
+		return nil, hint.Errorf("line 1: the file is not a table of settings").
+			Hint("name a client's config file")
 	}
 	if f.Client.ID == "" {
 		c.File.Client = byShape(f, root)
@@ -100,12 +104,14 @@ func parse(f File, disk string) (c *Config, err error) {
 		if before := source[:r.duplicate.offset]; before != "" {
 			where = fmt.Sprintf("line %d, column %d: ", strings.Count(before, "\n")+1, len(before)-strings.LastIndexByte(before, '\n'))
 		}
-		return nil, fmt.Errorf("%sthe key %q is given twice\nhint: remove the one that you do not want", where, r.duplicate.name)
+		return nil, hint.Errorf("%sthe key %q is given twice", where, r.duplicate.name).
+			Hint("remove the one that you do not want")
 	}
 	for i := range c.File.Client.servers {
 		key := c.File.Client.servers[:i+1]
 		if n := root.at(key...); f.Editable() && !n.is(table) && !n.is(null) {
-			return nil, fmt.Errorf("the key %q does not hold servers by name\nhint: make it a table with one entry for each server", strings.Join(key, "."))
+			return nil, hint.Errorf("the key %q does not hold servers by name", strings.Join(key, ".")).
+				Hint("make it a table with one entry for each server")
 		}
 	}
 	c.saved = c.doc.String()
@@ -147,24 +153,27 @@ func (c *Config) Save(backups string) (backup string, err error) {
 		return "", nil
 	}
 	if now, err := read(path); err != nil || now != c.disk {
-		return "", cmp.Or(err, fmt.Errorf("%q changed while corral was working on it\nhint: close the client and try again", path))
+		return "", cmp.Or(err, hint.Errorf("%q changed while corral was working on it", path).
+			Hint("close the client and try again"))
 	}
 	var owner *syscall.Stat_t
 	if info, err := os.Lstat(realPath(path)); err == nil {
 		owner = info.Sys().(*syscall.Stat_t)
 		switch user := os.Geteuid(); {
 		case !info.Mode().IsRegular():
-			return "", fmt.Errorf("%q is a link to nothing\nhint: create its target, or remove the link", path)
+			return "", hint.Errorf("%q is a link to nothing", path).Hint("create its target, or remove the link")
 		case info.Mode()&0o200 == 0 || unix.Access(path, unix.W_OK) != nil:
-			return "", fmt.Errorf("%q is read-only\nhint: make it writable, or change it where it is generated", path)
+			return "", hint.Errorf("%q is read-only", path).
+				Hint("make it writable, or change it where it is generated")
 		case user != 0 && user != int(owner.Uid):
-			return "", fmt.Errorf("%q belongs to another user\nhint: run corral as its owner", path)
+			return "", hint.Errorf("%q belongs to another user", path).Hint("run corral as its owner")
 		}
 		if backups != "" {
 			backup, err = backUp(backups, realPath(path), c.disk)
 		}
 		if err != nil {
-			return "", fmt.Errorf("cannot back %q up: %w\nhint: check that %q is writable and has room", path, err, backups)
+			return "", hint.Errorf("cannot back %q up: %w", path, err).
+				Hint("check that %q is writable and has room", backups)
 		}
 	}
 	disk := edited
@@ -172,7 +181,8 @@ func (c *Config) Save(backups string) (backup string, err error) {
 		disk = bom + disk
 	}
 	if err := store.WriteFile(path, []byte(disk)); err != nil {
-		return "", fmt.Errorf("cannot write %q: %w\nhint: check that its folder is writable and has room", path, err)
+		return "", hint.Errorf("cannot write %q: %w", path, err).
+			Hint("check that its folder is writable and has room")
 	}
 	if owner != nil {
 		_ = os.Chown(path, int(owner.Uid), int(owner.Gid)) // fails only for a group that the user is not in

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"corral/sandbox/hint"
 )
 
 func must[T any](value T, err error) T {
@@ -148,7 +150,7 @@ func TestOpenRefuses(t *testing.T) {
 		{"a.yaml", "a: 1\nb: @hunter2\n", "line 2"},
 	} {
 		_, err := Open(File{Path: write(filepath.Join(t.TempDir(), c[0]), c[1])})
-		if err == nil || !strings.Contains(err.Error(), c[2]) || !strings.Contains(err.Error(), "\nhint: ") || strings.Contains(err.Error(), "hunter2") {
+		if err == nil || !strings.Contains(err.Error()+"\nhint: "+hint.Of(err), c[2]) || hint.Of(err) == "" || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.40q: %v", c[1], err)
 		}
 	}

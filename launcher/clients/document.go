@@ -1,12 +1,12 @@
 package clients
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"corral/profiles/tomledit/commalist"
+	"corral/sandbox/hint"
 )
 
 // A document is a config's text in one format.
@@ -104,7 +104,8 @@ func malformed(format string, line, column int) error {
 	if column > 0 {
 		where += fmt.Sprintf(", column %d", column)
 	}
-	return fmt.Errorf("%s: not valid %s\nhint: correct it in an editor; look there for a missing comma, quote or bracket", where, format)
+	return hint.Errorf("%s: not valid %s", where, format).
+		Hint("correct it in an editor; look there for a missing comma, quote or bracket")
 }
 
 // checkDepth keeps the parsers, which recurse, from running out of stack.
@@ -125,7 +126,8 @@ func checkDepth(source string) error {
 		}
 	}
 	if depth > limit {
-		return errors.New("brackets are nested more than 1000 deep\nhint: check that this file is a client's config")
+		return hint.Errorf("brackets are nested more than 1000 deep").
+			Hint("check that this file is a client's config")
 	}
 	return nil
 }

@@ -1,12 +1,13 @@
 package clients
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"corral/sandbox/hint"
 )
 
 // A File is one config of one client.
@@ -91,7 +92,8 @@ func Target(clientID, home, configHome, project string) (File, error) {
 		for _, known := range Table() {
 			ids = append(ids, known.ID)
 		}
-		return File{}, fmt.Errorf("unknown client %q\nhint: use one of %s", clientID, strings.Join(ids, ", "))
+		return File{}, hint.Errorf("unknown client %q", clientID).
+			Hint("use one of %s", strings.Join(ids, ", "))
 	}
 	// What a wildcard finds serves one purpose of the user's, such as one editor profile.
 	wild := func(pattern string) bool { return strings.Contains(pattern, "*") }
@@ -99,7 +101,8 @@ func Target(clientID, home, configHome, project string) (File, error) {
 	plain.user, plain.project = slices.DeleteFunc(slices.Clone(c.user), wild), slices.DeleteFunc(slices.Clone(c.project), wild)
 	paths := plain.paths(home, configHome, project)
 	if len(paths) == 0 {
-		return File{}, fmt.Errorf("%s has no config for a project that corral can write\nhint: add the server at user level", c.Name)
+		return File{}, hint.Errorf("%s has no config for a project that corral can write", c.Name).
+			Hint("add the server at user level")
 	}
 	return File{paths[max(0, slices.IndexFunc(paths, exists))], c, project}, nil
 }

@@ -3,13 +3,13 @@ package clients
 import (
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"corral/profiles/tomledit"
 	"corral/profiles/tomledit/commalist"
+	"corral/sandbox/hint"
 )
 
 // A Change replaces an entry's command.
@@ -43,7 +43,7 @@ func (c *Config) Wrap(e Entry, change Change) (Undo, error) {
 		return Undo{}, err
 	}
 	if !slices.Equal(now.Command, e.Command) {
-		return Undo{}, c.about(e.Name, errors.New("its command has changed meanwhile\nhint: try again"))
+		return Undo{}, c.about(e.Name, hint.Errorf("its command has changed meanwhile").Hint("try again"))
 	}
 	gaps, words := c.command(at)
 	if err := cmp.Or(checkWords(change.Command, change.Env), checkWords(words, nil)); err != nil {
@@ -59,7 +59,8 @@ func (c *Config) Wrap(e Entry, change Change) (Undo, error) {
 			continue
 		}
 		if other, taken := moved[name]; name == "" || env.at(name) != nil || taken && other != now.Command[i] {
-			return Undo{}, c.about(e.Name, fmt.Errorf("the variable %q is taken\nhint: rename it in the entry", name))
+			return Undo{}, c.about(e.Name, hint.Errorf("the variable %q is taken", name).
+				Hint("rename it in the entry"))
 		}
 		u.Words, added[name], moved[name] = append(u.Words, Word{Variable: name}), raw, now.Command[i]
 	}
@@ -86,7 +87,7 @@ func (c *Config) Unwrap(e Entry, u Undo) error {
 		return err
 	}
 	if len(u.Words) == 0 {
-		return c.about(e.Name, errors.New("its old command is not on record\nhint: restore it in an editor"))
+		return c.about(e.Name, hint.Errorf("its old command is not on record").Hint("restore it in an editor"))
 	}
 	var words []string
 	gone := map[string]bool{}
@@ -95,7 +96,8 @@ func (c *Config) Unwrap(e Entry, u Undo) error {
 		if name := word.Variable; name != "" {
 			value, ok := now.Env[name]
 			if !ok {
-				return c.about(e.Name, fmt.Errorf("the variable %q, which holds a word of its old command, is gone\nhint: put it back in the entry", name))
+				return c.about(e.Name, hint.Errorf("the variable %q, which holds a word of its old command, is gone", name).
+					Hint("put it back in the entry"))
 			}
 			if raw, gone[name] = c.doc.raw(under(at.env, name)), true; raw == value { // a number
 				raw = tomledit.Quote(value)
@@ -135,7 +137,7 @@ func (c *Config) find(e Entry) (Entry, fields, error) {
 	var r reader
 	now, at := r.entry(c.File, n, e.key)
 	if now.Skip != "" {
-		return e, at, c.about(e.Name, fmt.Errorf("%s\nhint: change the entry in an editor", now.Skip))
+		return e, at, c.about(e.Name, hint.Errorf("%s", now.Skip).Hint("change the entry in an editor"))
 	}
 	return now, at, nil
 }

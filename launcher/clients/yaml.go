@@ -1,7 +1,6 @@
 package clients
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"corral/profiles/tomledit"
 	"corral/profiles/tomledit/commalist"
+	"corral/sandbox/hint"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -63,7 +63,7 @@ func (yamlDocument) list([]string) (commalist.Gaps, []string) { return nil, nil 
 func (yamlDocument) space() string                            { return " " }
 
 func (yamlDocument) apply([]edit) error {
-	return errors.New("corral does not edit YAML\nhint: change the entry in an editor")
+	return hint.Errorf("corral does not edit YAML").Hint("change the entry in an editor")
 }
 
 func (c Client) yamlSnippet(name string, command []string, env map[string]string) string {

@@ -2,13 +2,14 @@ package display
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
 	"strings"
 	"unicode"
+
+	"corral/sandbox/hint"
 
 	"golang.org/x/term"
 	"golang.org/x/text/width"
@@ -79,9 +80,9 @@ func (s *Screen) Item(style Style, label, text string) {
 
 // Problem prints an error that does not end the command, after what it meant.
 func (s *Screen) Problem(outcome string, err error) {
-	problem, hint, ok := strings.Cut(err.Error(), hintSeparator)
-	if s.Say(Red, outcome+": "+problem); ok {
-		s.Item(Plain, "hint: ", hint)
+	s.Say(Red, outcome+": "+err.Error())
+	if advice := hint.Of(err); advice != "" {
+		s.Item(Plain, "hint: ", advice)
 	}
 }
 
@@ -131,7 +132,8 @@ func runeCells(r rune) int {
 }
 
 // ErrNoTerminal is the answer to a question that could not be asked.
-var ErrNoTerminal = errors.New("there is no terminal to ask on\nhint: run this in a terminal, or read the above and add --yes")
+var ErrNoTerminal = hint.Errorf("there is no terminal to ask on").
+	Hint("run this in a terminal, or read the above and add --yes")
 
 // Ask puts a question whose default answer is no.
 func (s *Screen) Ask(question string) (bool, error) {

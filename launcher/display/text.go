@@ -11,6 +11,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"corral/sandbox/hint"
 )
 
 // Invisible reports whether r would control a terminal, reorder text or show as nothing.
@@ -79,16 +81,13 @@ func quote(word string) string {
 	return "$'" + out.String() + "'"
 }
 
-const hintSeparator = "\nhint: "
-
-// Error returns an error as it is shown: what is wrong on one line, and the
-// hint, which follows "\nhint: " in the error's text, on another.
+// Error returns an error as it is shown: what is wrong on one line, and its hint on another.
 func Error(err error) string {
-	problem, hint, ok := strings.Cut(err.Error(), hintSeparator)
-	if !ok {
-		return "corral: " + Text(problem)
+	text := "corral: " + Text(err.Error())
+	if advice := hint.Of(err); advice != "" {
+		text += "\nhint: " + Text(advice)
 	}
-	return "corral: " + Text(problem) + hintSeparator + Text(hint)
+	return text
 }
 
 // A Writer applies Lines to a stream.
@@ -126,7 +125,12 @@ func JSON(text []byte) string {
 }
 
 // OneLine returns an error with its hint on the same line.
-func OneLine(err error) string { return strings.Replace(err.Error(), hintSeparator, "; ", 1) }
+func OneLine(err error) string {
+	if advice := hint.Of(err); advice != "" {
+		return err.Error() + "; " + advice
+	}
+	return err.Error()
+}
 
 // Without returns what a list has and another lacks, for showing a change.
 func Without[T comparable](list, others []T) []T {

@@ -3,15 +3,14 @@
 package doctor
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"corral/launcher/adopt"
 	"corral/launcher/display"
+	"corral/sandbox/hint"
 )
 
 // A checkup prints what it finds as it goes.
@@ -24,7 +23,7 @@ type checkup struct {
 func Run(a adopt.Adopter) error {
 	var home unix.Stat_t
 	if unix.Stat(a.Dirs.Home, &home) == nil && os.Geteuid() == 0 && home.Uid != 0 {
-		return errors.New("root's checks say nothing of another user's home\nhint: run it without sudo")
+		return hint.Errorf("root's checks say nothing of another user's home").Hint("run it without sudo")
 	}
 	c := &checkup{Adopter: a}
 	c.machine()
@@ -32,7 +31,7 @@ func Run(a adopt.Adopter) error {
 	c.modes()
 	c.entries()
 	if c.problems > 0 {
-		return errors.New("some checks failed\nhint: each says how to fix it")
+		return hint.Errorf("some checks failed").Hint("each says how to fix it")
 	}
 	return nil
 }
@@ -48,9 +47,9 @@ func (c *checkup) note(subject, text string) { c.line(display.Yellow, "note", su
 func (c *checkup) check(subject string, err error) bool {
 	if err != nil {
 		c.problems++
-		problem, hint, hinted := strings.Cut(err.Error(), "\nhint: ")
-		if c.line(display.Red, "FAIL", subject, problem); hinted {
-			c.line(display.Plain, "", "", "hint: "+hint)
+		c.line(display.Red, "FAIL", subject, err.Error())
+		if advice := hint.Of(err); advice != "" {
+			c.line(display.Plain, "", "", "hint: "+advice)
 		}
 	}
 	return err == nil

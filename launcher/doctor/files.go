@@ -12,6 +12,7 @@ import (
 	"corral/launcher/approval"
 	"corral/launcher/display"
 	"corral/launcher/pins"
+	"corral/sandbox/hint"
 )
 
 func (c *checkup) profiles() {
@@ -47,9 +48,11 @@ func (c *checkup) modes() {
 				}
 			}
 			if int(stat.Uid) != os.Geteuid() && (top != c.Dirs.Config || stat.Uid != 0) {
-				c.check("file modes", fmt.Errorf("%s is another user's\nhint: sudo chown -R %d %s", path, os.Geteuid(), display.Command(path)))
+				c.check("file modes", hint.Errorf("%s is another user's", path).
+					Hint("sudo chown -R %d %s", os.Geteuid(), display.Command(path)))
 			} else if info.Mode()&open != 0 {
-				c.check("file modes", fmt.Errorf("%s is open to other users\nhint: chmod %s %s", path, fix, display.Command(path)))
+				c.check("file modes", hint.Errorf("%s is open to other users", path).
+					Hint("chmod %s %s", fix, display.Command(path)))
 			}
 			if info.IsDir() && (top == c.Dirs.Data || path != real && filepath.Base(path) == filepath.Base(c.Dirs.Scratch())) {
 				return fs.SkipDir
@@ -73,7 +76,8 @@ func (c *checkup) entries() {
 		case s.State == adopt.Broken:
 			c.check("clients", fmt.Errorf("%s: %s", where, s.Note))
 		case !slices.Contains(names, s.Profile):
-			c.check("clients", fmt.Errorf("%s runs the profile %q, which is not there\nhint: write %s, or take the entry out", where, s.Profile, c.Dirs.Profile(s.Profile)))
+			c.check("clients", hint.Errorf("%s runs the profile %q, which is not there", where, s.Profile).
+				Hint("write %s, or take the entry out", c.Dirs.Profile(s.Profile)))
 		default:
 			wrapped++
 		}

@@ -17,6 +17,7 @@ import (
 	"corral/launcher/store"
 	"corral/profiles"
 	"corral/sandbox"
+	"corral/sandbox/hint"
 )
 
 //go:embed corral.apparmor
@@ -54,7 +55,7 @@ func (c *checkup) machine() {
 		if strings.Contains(found, layer.sign) && (layer.name != "network" || strings.HasSuffix(strings.TrimSpace(found), layer.sign)) {
 			c.ok(layer.name, layer.text)
 		} else {
-			c.check(layer.name, errors.New("not so: "+layer.text+"\nhint: run no server on this machine, and report this output"))
+			c.check(layer.name, hint.Errorf("not so: %s", layer.text).Hint("run no server on this machine, and report this output"))
 		}
 	}
 	c.ok("Landlock", fmt.Sprint("ABI ", abi))

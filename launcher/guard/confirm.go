@@ -53,7 +53,7 @@ func (g *Guard) confirm(m *relay.Message) verdict {
 		return pass()
 	case !g.session.canAsk(m):
 		if err := call.Leave(g.Dirs); err != nil {
-			return g.refuseCall(m, "this call needs the user's confirmation, and could not be left for them: "+err.Error())
+			return g.refuseCall(m, "this call needs the user's confirmation, and could not be left for them: "+display.OneLine(err))
 		}
 		return g.refuseCall(m, "this call needs the user's confirmation, since "+strings.Replace(why, "your", "their", 1)+", and this client cannot ask. Ask the user to run `corral confirm` in a terminal, then make exactly the same call again")
 	}

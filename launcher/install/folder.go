@@ -11,6 +11,7 @@ import (
 
 	"corral/launcher/store"
 	"corral/launcher/toolchain"
+	"corral/sandbox/hint"
 )
 
 // A package's folder holds its lockfile, which no sandbox can write, and these.
@@ -55,7 +56,8 @@ func (p *Package) Intact() bool {
 // Hold keeps Sweep away from the package until release is called or the process ends.
 func (p *Package) Hold() (release func(), err error) {
 	if release, err = lock(p.Dir, unix.LOCK_SH); err != nil {
-		return nil, fmt.Errorf("cannot open the installed package %q: %w\nhint: install it again with `corral update`", p.Dir, err)
+		return nil, hint.Errorf("cannot open the installed package %q: %w", p.Dir, err).
+			Hint("install it again with `corral update`")
 	}
 	return release, nil
 }

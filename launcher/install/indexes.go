@@ -2,10 +2,11 @@ package install
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"corral/sandbox/hint"
 
 	"github.com/BurntSushi/toml"
 )
@@ -44,7 +45,8 @@ func (j *job) uvIndexes() ([]index, error) {
 		}
 		// The parser's message may quote a password.
 		if toml.Unmarshal(j.readSettings(file), &config) != nil {
-			return nil, fmt.Errorf("cannot read uv's settings in %q\nhint: `uv tool list` shows what is wrong with them", file)
+			return nil, hint.Errorf("cannot read uv's settings in %q", file).
+				Hint("`uv tool list` shows what is wrong with them")
 		}
 		indexes = slices.Concat(indexes, config.Index, indexesIn(config.URL, true), indexesIn(strings.Join(config.Extra, " "), false))
 	}

@@ -8,13 +8,13 @@ package install
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
 	"corral/launcher/store"
 	"corral/sandbox"
 	"corral/sandbox/egress"
+	"corral/sandbox/hint"
 )
 
 // noPublisher stands where a registry names nobody. A package's own claim is no substitute.
@@ -46,7 +46,8 @@ func (in Installer) install(r *Request, old *Package) (*Package, error) {
 		err = errors.Join(os.Mkdir(filepath.Join(dir, filesName), 0o700), os.MkdirAll(filepath.Join(dir, workName, "home"), 0o700))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot make a folder for the package: %w\nhint: check the space and the permissions there", err)
+		return nil, hint.Errorf("cannot make a folder for the package: %w", err).
+			Hint("check the space and the permissions there")
 	}
 	j := &job{Installer: in, request: r, old: old, files: filepath.Join(dir, filesName), pkg: Package{Key: r.Key(), Dir: dir, Publisher: noPublisher}}
 	if old != nil {

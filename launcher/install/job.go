@@ -15,6 +15,7 @@ import (
 
 	"corral/launcher/toolchain"
 	"corral/sandbox"
+	"corral/sandbox/hint"
 )
 
 const (
@@ -49,7 +50,8 @@ func (j *job) find(program, first string) (toolchain.Found, error) {
 // trusted refuses a tool that a server could have replaced.
 func (j *job) trusted(tool string) error {
 	if dir := toolchain.Changeable(tool, j.Writable); dir != "" {
-		return fmt.Errorf("installing would run %q outside the sandbox, and it lies in %q, which a server or a project may have changed\nhint: use one that is installed elsewhere", tool, dir)
+		return hint.Errorf("installing would run %q outside the sandbox, and it lies in %q, which a server or a project may have changed", tool, dir).
+			Hint("use one that is installed elsewhere")
 	}
 	return nil
 }
@@ -93,7 +95,7 @@ func (j *job) policy(s step) (sandbox.Policy, error) {
 	for _, need := range slices.Concat(j.pkg.Runtime.Needs, j.needs) {
 		real, links, err := sandbox.Trace(need.Path)
 		if err != nil {
-			return p, fmt.Errorf("cannot find %s: %w\nhint: install it again", need.Why, err)
+			return p, hint.Errorf("cannot find %s: %w", need.Why, err).Hint("install it again")
 		}
 		p.Grants, p.Links = append(p.Grants, sandbox.Grant{Path: real, Access: sandbox.Read}), append(p.Links, links...)
 	}
@@ -135,8 +137,8 @@ func (j *job) run(s step) ([]byte, error) {
 			j.Progress("    " + strings.TrimRight(line, "\r\n"))
 		}
 	}
-	return nil, fmt.Errorf("cannot install %q: %s failed with status %d\nhint: %s",
-		j.request.specs[0].text, s.doing, status, cmp.Or(s.hint, "its last output is above"))
+	return nil, hint.Errorf("cannot install %q: %s failed with status %d", j.request.specs[0].text, s.doing, status).
+		Hint("%s", cmp.Or(s.hint, "its last output is above"))
 }
 
 // tail reads a pipe to its end, closes it, and returns at most the last limit bytes.
@@ -161,7 +163,8 @@ func (j *job) keep(name string, data []byte) error {
 func (j *job) kept(name string) ([]byte, error) {
 	data, err := readIn(j.old.Dir, name)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the lockfile in %q: %w\nhint: %s", j.old.Dir, err, j.updateHint())
+		return nil, hint.Errorf("cannot read the lockfile in %q: %w", j.old.Dir, err).
+			Hint("%s", j.updateHint())
 	}
 	return data, nil
 }
@@ -181,7 +184,8 @@ func (j *job) lockedHint() string {
 // setProgram chooses an installed program. Flag is how the runner names a package apart from it.
 func (j *job) setProgram(bin, name, flag string) error {
 	if !validCommand(name) || !isProgramIn(j.files, filepath.Join(bin, name)) {
-		return fmt.Errorf("%q has no program named %q\nhint: name the package with %s, and the program after it", j.pkg.Name, name, flag)
+		return hint.Errorf("%q has no program named %q", j.pkg.Name, name).
+			Hint("name the package with %s, and the program after it", flag)
 	}
 	j.pkg.Program = filepath.Join(j.files, bin, name)
 	return nil

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"corral/launcher/toolchain"
+	"corral/sandbox/hint"
 )
 
 const (
@@ -63,7 +64,7 @@ func (j *job) installNPM() error {
 	}
 	lock, err := j.keepNPM()
 	if err != nil {
-		return fmt.Errorf("cannot keep npm's lockfile: %w\nhint: corral needs npm 7 or later", err)
+		return hint.Errorf("cannot keep npm's lockfile: %w", err).Hint("corral needs npm 7 or later")
 	}
 	name, main := lock.main(j.request)
 	if j.old == nil {
@@ -127,11 +128,12 @@ func (j *job) restoreNPM() error {
 	}
 	var lock npmLock
 	if err := json.Unmarshal(data, &lock); err != nil {
-		return fmt.Errorf("the lockfile in %q is damaged: %w\nhint: %s", j.old.Dir, err, j.updateHint())
+		return hint.Errorf("the lockfile in %q is damaged: %w", j.old.Dir, err).Hint("%s", j.updateHint())
 	}
 	for place, e := range lock.Packages {
 		if strings.Contains(place, npmModules) && e.Integrity == "" && !e.InBundle && !e.Link && !e.fromGit() {
-			return fmt.Errorf("the registry gave no hash for %q, so it cannot be fetched again unchanged\nhint: %s", place, j.updateHint())
+			return hint.Errorf("the registry gave no hash for %q, so it cannot be fetched again unchanged", place).
+				Hint("%s", j.updateHint())
 		}
 	}
 	return nil

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
+
+	"corral/sandbox/hint"
 )
 
 // passedToNPM are the user's settings that change what is installed, and hold no secret.
@@ -27,7 +28,8 @@ func (j *job) readNPMRC(npm string) (npmrc, error) {
 		err = json.Unmarshal(out, &listing)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot ask npm for its settings: %w\nhint: see what `npm config list` says in your home folder", err)
+		return nil, hint.Errorf("cannot ask npm for its settings: %w", err).
+			Hint("see what `npm config list` says in your home folder")
 	}
 	rc := npmrc{}
 	for key, raw := range listing {

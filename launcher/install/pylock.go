@@ -3,11 +3,12 @@ package install
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"corral/sandbox/hint"
 )
 
 // A pin is one line of a Python lock.
@@ -57,13 +58,15 @@ func (j *job) lockPython(uv, python string) ([]byte, error) {
 	for _, p := range pins {
 		line := p.line()
 		if line == "" {
-			return nil, fmt.Errorf("cannot lock %q, which has no hash or commit\nhint: use an index that gives SHA-256 hashes", p.name)
+			return nil, hint.Errorf("cannot lock %q, which has no hash or commit", p.name).
+				Hint("use an index that gives SHA-256 hashes")
 		}
 		lock = append(lock, line...)
 	}
 	i := slices.IndexFunc(pins, j.request.specs[0].isPinnedBy)
 	if i < 0 {
-		return nil, fmt.Errorf("%q is not among what was resolved\nhint: write it as \"NAME @ URL\"", j.request.specs[0].text)
+		return nil, hint.Errorf("%q is not among what was resolved", j.request.specs[0].text).
+			Hint(`write it as "NAME @ URL"`)
 	}
 	main := pins[i]
 	j.pkg.Name, j.pkg.Version, j.pkg.Source = main.name, main.version, cmp.Or(main.url, main.source)

@@ -3,12 +3,12 @@ package install
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"corral/launcher/toolchain"
+	"corral/sandbox/hint"
 )
 
 const pythonLockfile = "requirements.txt"
@@ -69,7 +69,7 @@ func (j *job) installPython() error {
 // choosePython sets the runtime, from the user's machine alone.
 func (j *job) choosePython(uv string) error {
 	wanted := j.request.python
-	name, hint := cmp.Or(wanted, "python3"), "install it, or correct --python"
+	name, advice := cmp.Or(wanted, "python3"), "install it, or correct --python"
 	if match(`\d+(\.\d+)?`, wanted) != nil {
 		name = "python" + wanted
 	}
@@ -86,7 +86,7 @@ func (j *job) choosePython(uv string) error {
 			args = append(args, j.Dirs.Expand(wanted))
 		}
 		out, err = j.ask(uv, args...)
-		name, hint = strings.TrimSpace(string(out)), "run `"+strings.TrimSpace("uv python install "+wanted)+"`"
+		name, advice = strings.TrimSpace(string(out)), "run `"+strings.TrimSpace("uv python install "+wanted)+"`"
 	}
 	var found toolchain.Found
 	if err == nil {
@@ -100,7 +100,7 @@ func (j *job) choosePython(uv string) error {
 		found, err = j.find(name, "")
 	}
 	if err != nil {
-		return fmt.Errorf("cannot find the Python %q\nhint: %s", cmp.Or(wanted, "python3"), hint)
+		return hint.Errorf("cannot find the Python %q", cmp.Or(wanted, "python3")).Hint("%s", advice)
 	}
 	// A virtualenv does not use what `pip install --user` installed.
 	found.Needs = slices.DeleteFunc(found.Needs, func(n toolchain.Need) bool { return filepath.Base(n.Path) == "site-packages" })

@@ -2,10 +2,11 @@ package install
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"corral/sandbox/hint"
 )
 
 // The ecosystems.
@@ -135,10 +136,11 @@ func (p *parser) flags() error {
 		case listed(p.index, flag):
 			p.result.indexes = append(p.result.indexes, value)
 		default:
-			return fmt.Errorf("corral does not support the flag %q of %s\nhint: take it out, or install the server yourself and name its program in command", flag, p.words)
+			return hint.Errorf("corral does not support the flag %q of %s", flag, p.words).
+				Hint("take it out, or install the server yourself and name its program in command")
 		}
 		if value == "" || value[0] == '-' {
-			return fmt.Errorf("the flag %q of %s has no value\nhint: put one after it", flag, p.words)
+			return hint.Errorf("the flag %q of %s has no value", flag, p.words).Hint("put one after it")
 		}
 	}
 	return nil
@@ -152,13 +154,15 @@ func (p *parser) target() (string, error) {
 	ended := p.take("--")
 	target := p.peek()
 	if p.next++; target == "" {
-		return "", fmt.Errorf("the command names no package for %s to run\nhint: put the package's name after it, as an item of its own", p.words)
+		return "", hint.Errorf("the command names no package for %s to run", p.words).
+			Hint("put the package's name after it, as an item of its own")
 	}
 	// Alone among the runners, npm goes on reading flags after the package.
 	if strings.HasPrefix(p.words, "npm ") && !ended {
 		err := p.flags()
 		if err != nil || !p.take("--") && slices.ContainsFunc(p.args[p.next:], func(arg string) bool { return strings.HasPrefix(arg, "-") }) {
-			return "", fmt.Errorf("%s would take the flags after %q as its own\nhint: put \"--\" between the package and the server's arguments", p.words, target)
+			return "", hint.Errorf("%s would take the flags after %q as its own", p.words, target).
+				Hint(`put "--" between the package and the server's arguments`)
 		}
 	}
 	return target, nil
@@ -173,16 +177,19 @@ func (p *parser) request() (*Request, error) {
 	r.Ecosystem, r.Skip, r.runner = p.ecosystem, p.next, p.args[0]
 	for _, word := range p.args[:r.Skip] {
 		if strings.Contains(word, "${") {
-			return nil, fmt.Errorf("a variable stands among the words of %s, so what it installs cannot be approved\nhint: write the value out; registry credentials belong in the package manager's settings", p.words)
+			return nil, hint.Errorf("a variable stands among the words of %s, so what it installs cannot be approved", p.words).
+				Hint("write the value out; registry credentials belong in the package manager's settings")
 		}
 		if holdsPassword(word) {
-			return nil, fmt.Errorf("a URL among the words of %s holds a credential, which install scripts could read\nhint: move it to ~/.npmrc or ~/.netrc", p.words)
+			return nil, hint.Errorf("a URL among the words of %s holds a credential, which install scripts could read", p.words).
+				Hint("move it to ~/.npmrc or ~/.netrc")
 		}
 	}
 	if len(p.main) == 0 {
 		p.main = []string{target}
 	} else if r.command = target; !validCommand(target) {
-		return nil, fmt.Errorf("%q is not the name of a program\nhint: name one that the package installs, with no folder or version", target)
+		return nil, hint.Errorf("%q is not the name of a program", target).
+			Hint("name one that the package installs, with no folder or version")
 	}
 	for _, text := range slices.Concat(p.main, p.extra) {
 		s, err := parseSpec(r.Ecosystem, text)

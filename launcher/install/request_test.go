@@ -3,6 +3,8 @@ package install
 import (
 	"strings"
 	"testing"
+
+	"corral/sandbox/hint"
 )
 
 func TestParse(t *testing.T) {
@@ -59,7 +61,7 @@ func TestParseRefuses(t *testing.T) {
 		"uvx -i https://a:secret@i.example m": "a credential",
 	} {
 		_, err := Parse(strings.Fields(command))
-		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "\nhint: ") || strings.Contains(err.Error(), "secret") {
+		if err == nil || !strings.Contains(err.Error()+"\nhint: "+hint.Of(err), want) || hint.Of(err) == "" || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got %v", command, err)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -16,6 +15,7 @@ import (
 	"strings"
 
 	"corral/sandbox/egress"
+	"corral/sandbox/hint"
 )
 
 // settings are what the user's package manager knows of the network.
@@ -42,7 +42,8 @@ func (s *settings) addRegistry(raw string) (registry *url.URL, header string, er
 	u, err := url.Parse(raw)
 	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" {
 		// It may hold a password, so it is not shown.
-		return nil, "", errors.New("a registry in the command or in your package manager's settings is not an http or https URL\nhint: correct it, and percent-encode any password in it")
+		return nil, "", hint.Errorf("a registry in the command or in your package manager's settings is not an http or https URL").
+			Hint("correct it, and percent-encode any password in it")
 	}
 	if u.User != nil {
 		password, _ := u.User.Password()

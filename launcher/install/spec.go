@@ -1,9 +1,10 @@
 package install
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
+
+	"corral/sandbox/hint"
 )
 
 // A spec is one package, as its manager is asked for it.
@@ -35,7 +36,8 @@ func holdsPassword(word string) bool { return match(`.*https?://[^/]*@.*`, word)
 
 func parseSpec(ecosystem, text string) (spec, error) {
 	if match(localPath, text) != nil {
-		return spec{}, fmt.Errorf("%q is a local path, which has no version to pin\nhint: install or build it yourself, and name its program in command", text)
+		return spec{}, hint.Errorf("%q is a local path, which has no version to pin", text).
+			Hint("install or build it yourself, and name its program in command")
 	}
 	parse := parseNPM
 	if ecosystem == PyPI {
@@ -44,7 +46,8 @@ func parseSpec(ecosystem, text string) (spec, error) {
 	if s := parse(strings.Join(strings.Fields(text), " ")); s.text != "" {
 		return s, nil
 	}
-	return spec{}, fmt.Errorf("%q does not name a package\nhint: write a name, with or without a version, or a git or https URL", text)
+	return spec{}, hint.Errorf("%q does not name a package", text).
+		Hint("write a name, with or without a version, or a git or https URL")
 }
 
 func parseNPM(text string) spec {

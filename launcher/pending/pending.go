@@ -4,7 +4,6 @@ package pending
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/store"
+	"corral/sandbox/hint"
 )
 
 const (
@@ -78,7 +78,7 @@ func (c Call) Drop(dirs store.Dirs) { _ = os.Remove(c.path(dirs, "json")) }
 // Allow lets a waiting call through once.
 func (c Call) Allow(dirs store.Dirs) error {
 	if os.Remove(c.path(dirs, "json")) != nil {
-		return errors.New("that call is no longer waiting\nhint: have the model make it again")
+		return hint.Errorf("that call is no longer waiting").Hint("have the model make it again")
 	}
 	return store.WriteFile(c.path(dirs, "allowed"), nil)
 }

@@ -3,7 +3,6 @@ package pins
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"corral/launcher/scan"
 	"corral/launcher/store"
+	"corral/sandbox/hint"
 )
 
 // A Set is definitions by name. One name has several where the server writes it
@@ -82,7 +82,8 @@ func load(path string) (Set, error) {
 func Approved(dirs store.Dirs, server string) (Set, error) {
 	set, err := load(dirs.Pins(server))
 	if errors.Is(err, store.ErrDamaged) {
-		err = fmt.Errorf("the pin store %w, so every definition is held\nhint: run `corral approve %s` to review them again", err, server)
+		err = hint.Errorf("the pin store %w, so every definition is held", err).
+			Hint("run `corral approve %s` to review them again", server)
 	}
 	return set, err
 }

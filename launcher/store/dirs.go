@@ -3,11 +3,11 @@
 package store
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"corral/sandbox/hint"
 
 	"golang.org/x/sys/unix"
 )
@@ -28,7 +28,8 @@ var bases = [...]struct{ variable, fallback string }{
 func Locate() (Dirs, error) {
 	d := Dirs{Home: filepath.Clean(os.Getenv("HOME"))}
 	if !filepath.IsAbs(d.Home) || d.Home == "/" {
-		return Dirs{}, errors.New("HOME does not name a home folder\nhint: set HOME to the absolute path of yours")
+		return Dirs{}, hint.Errorf("HOME does not name a home folder").
+			Hint("set HOME to the absolute path of yours")
 	}
 	for i, dir := range []*string{&d.Config, &d.State, &d.Data} {
 		base := os.Getenv(bases[i].variable)
@@ -128,7 +129,8 @@ func (d Dirs) CheckExec() error {
 		path = filepath.Dir(path)
 	}
 	if stat.Flags&unix.ST_NOEXEC != 0 {
-		return fmt.Errorf("%q is mounted noexec, so the packages that corral installs there cannot run\nhint: make %q a link to a folder on another file system, or set XDG_DATA_HOME, and approve again", path, d.Data)
+		return hint.Errorf("%q is mounted noexec, so the packages that corral installs there cannot run", path).
+			Hint("make %q a link to a folder on another file system, or set XDG_DATA_HOME, and approve again", d.Data)
 	}
 	return nil
 }

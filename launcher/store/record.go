@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"corral/sandbox/hint"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/renameio/v2"
@@ -38,7 +40,8 @@ func Load[T any](path string) (record T, err error) {
 	var e envelope
 	err = json.Unmarshal(text, &e)
 	if e.Format > format {
-		return record, fmt.Errorf("%q %w: it has format %d, and this one reads %d\nhint: upgrade corral", path, ErrNewer, e.Format, format)
+		return record, hint.Errorf("%q %w: it has format %d, and this one reads %d", path, ErrNewer, e.Format, format).
+			Hint("upgrade corral")
 	}
 	if err != nil || e.Format < 1 || e.SHA256 != checksum(e.Data) || json.Unmarshal(e.Data, &record) != nil {
 		return *new(T), fmt.Errorf("%q %w", path, ErrDamaged)

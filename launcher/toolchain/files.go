@@ -2,13 +2,14 @@ package toolchain
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"corral/sandbox/hint"
 )
 
 const (
@@ -26,20 +27,24 @@ type executable struct {
 func inspect(path string) (executable, error) {
 	exe := executable{path: path, real: resolve(path), head: readHead(path)}
 	if !exists(path) {
-		return exe, fmt.Errorf("program %q does not exist, or is out of your reach\nhint: install it, or correct the path", path)
+		return exe, hint.Errorf("program %q does not exist, or is out of your reach", path).
+			Hint("install it, or correct the path")
 	}
 	if !isExecutable(path) {
-		return exe, fmt.Errorf("%q is not an executable file\nhint: use chmod +x, or start the command with its interpreter", path)
+		return exe, hint.Errorf("%q is not an executable file", path).
+			Hint("use chmod +x, or start the command with its interpreter")
 	}
 	if line, ok := strings.CutPrefix(exe.head, "#!"); ok {
 		line, _, _ = strings.Cut(line, "\n")
 		if strings.HasSuffix(line, "\r") {
-			return exe, fmt.Errorf("the first line of %q ends in a carriage return\nhint: save it with Unix line ends, or start the command with its interpreter", path)
+			return exe, hint.Errorf("the first line of %q ends in a carriage return", path).
+				Hint("save it with Unix line ends, or start the command with its interpreter")
 		}
 		exe.shebang = strings.Fields(line)
 	}
 	if len(exe.shebang) == 0 && !strings.HasPrefix(exe.head, "\x7fELF") {
-		return exe, fmt.Errorf("%q is neither a Linux program nor a script with a #! line\nhint: start the command with its interpreter", path)
+		return exe, hint.Errorf("%q is neither a Linux program nor a script with a #! line", path).
+			Hint("start the command with its interpreter")
 	}
 	return exe, nil
 }

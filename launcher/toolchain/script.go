@@ -1,10 +1,11 @@
 package toolchain
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"corral/sandbox/hint"
 )
 
 // An interpreter takes a script as its first plain argument. Later arguments are
@@ -60,7 +61,7 @@ func (s *search) addScript(arg string) error {
 	}
 	path, err := s.absolute(arg)
 	if err == nil && !exists(path) {
-		err = fmt.Errorf("script %q does not exist\nhint: build it, or correct the path in command", path)
+		err = hint.Errorf("script %q does not exist", path).Hint("build it, or correct the path in command")
 	}
 	if err != nil {
 		if namedLikeScript(arg) {
@@ -79,7 +80,8 @@ func (s *search) addScript(arg string) error {
 	// A server that can write to its package could make its script a link to a key.
 	if !namedLikeScript(real) && !strings.HasPrefix(readHead(real), "#!") {
 		if real != path && namedLikeScript(path) {
-			return fmt.Errorf("script %q is a link to %q, which does not look like a script\nhint: check who made the link, or reinstall the server", path, real)
+			return hint.Errorf("script %q is a link to %q, which does not look like a script", path, real).
+				Hint("check who made the link, or reinstall the server")
 		}
 		return nil
 	}

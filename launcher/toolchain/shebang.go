@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"corral/sandbox/hint"
 )
 
 const (
@@ -21,7 +23,8 @@ const (
 func (s *search) addInterpreter(script executable, depth int) error {
 	first := script.shebang[0]
 	if !filepath.IsAbs(first) {
-		return fmt.Errorf("%q names its interpreter by the relative path %q\nhint: start the command with the interpreter's full path", script.path, first)
+		return hint.Errorf("%q names its interpreter by the relative path %q", script.path, first).
+			Hint("start the command with the interpreter's full path")
 	}
 	names := []string{first}
 	if filepath.Base(first) == "env" {
@@ -59,7 +62,8 @@ func (s *search) findInterpreter(name string, script executable) (executable, er
 	}
 	path := lookIn(slices.Concat(s.Path, filepath.SplitList(s.SearchPath), []string{filepath.Dir(script.path)}), name)
 	if path == "" || strings.Contains(name, "/") {
-		return executable{}, fmt.Errorf("program %q is not on PATH\nhint: install it, or start the command with the interpreter's full path", name)
+		return executable{}, hint.Errorf("program %q is not on PATH", name).
+			Hint("install it, or start the command with the interpreter's full path")
 	}
 	path, err := s.unshim(path)
 	if err != nil {

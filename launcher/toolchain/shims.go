@@ -2,7 +2,6 @@ package toolchain
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"corral/sandbox"
+	"corral/sandbox/hint"
 )
 
 const managerTimeout = 10 * time.Second
@@ -68,7 +68,8 @@ func (s *search) ask(m manager, name string) (string, error) {
 	})
 	program := lookIn(dirs, m.name)
 	if program == "" || strings.HasPrefix(name, "-") {
-		return "", fmt.Errorf("%q is a shim of %s, which cannot be asked for the real program\nhint: put %[2]s on PATH, in a folder that no server can write, or give the real program's full path", name, m.name)
+		return "", hint.Errorf("%q is a shim of %s, which cannot be asked for the real program", name, m.name).
+			Hint("put %s on PATH, in a folder that no server can write, or give the real program's full path", m.name)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), managerTimeout)
 	defer cancel()
@@ -78,7 +79,8 @@ func (s *search) ask(m manager, name string) (string, error) {
 	out, err := cmd.Output()
 	path := strings.TrimSpace(string(out))
 	if err != nil || !filepath.IsAbs(path) || strings.HasSuffix(filepath.Dir(path), m.shims) {
-		return "", fmt.Errorf("%s does not say which program its shim %q starts\nhint: choose a default version, so that `%[1]s which` finds it from your home folder, or give the real program's full path", m.name, name)
+		return "", hint.Errorf("%s does not say which program its shim %q starts", m.name, name).
+			Hint("choose a default version, so that `%s which` finds it from your home folder, or give the real program's full path", m.name)
 	}
 	return filepath.Clean(path), nil
 }

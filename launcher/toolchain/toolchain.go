@@ -9,10 +9,11 @@
 package toolchain
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"corral/sandbox/hint"
 )
 
 // A Need is a file or folder that the program must be able to read. Path is as
@@ -89,7 +90,8 @@ func (f Finder) Find(program string, args []string) (Found, error) {
 // program lies in a known kind of installation.
 func (s *search) addProgram(exe executable, why string, depth int) (installed bool, err error) {
 	if depth > maxDepth {
-		return false, fmt.Errorf("the interpreters of %q form a loop or too long a chain\nhint: check its first line, or reinstall it", s.Program)
+		return false, hint.Errorf("the interpreters of %q form a loop or too long a chain", s.Program).
+			Hint("check its first line, or reinstall it")
 	}
 	s.need(exe.path, why)
 	installed = s.addLayouts(exe.real)
@@ -113,7 +115,8 @@ func (s *search) locate(program string) (string, error) {
 	if path := lookIn(filepath.SplitList(s.SearchPath), program); path != "" {
 		return path, nil
 	}
-	return "", fmt.Errorf("program %q is not on PATH\nhint: install it, or give its full path; arguments are separate items of command", program)
+	return "", hint.Errorf("program %q is not on PATH", program).
+		Hint("install it, or give its full path; arguments are separate items of command")
 }
 
 func (s *search) absolute(path string) (string, error) {
@@ -123,7 +126,8 @@ func (s *search) absolute(path string) (string, error) {
 	case strings.HasPrefix(path, "~/"):
 		return filepath.Join(s.Home, path[2:]), nil
 	case s.Cwd == "":
-		return "", fmt.Errorf("%q is a relative path, and the profile has no cwd\nhint: give its full path, or set cwd", path)
+		return "", hint.Errorf("%q is a relative path, and the profile has no cwd", path).
+			Hint("give its full path, or set cwd")
 	}
 	return filepath.Join(s.Cwd, path), nil
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"corral/sandbox/hint"
 )
 
 const (
@@ -171,7 +173,7 @@ func TestFindErrors(t *testing.T) {
 	} {
 		words := strings.Fields(command)
 		_, err := f.Find(words[0], words[1:])
-		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "\nhint: ") {
+		if err == nil || !strings.Contains(err.Error()+"\nhint: "+hint.Of(err), want) || hint.Of(err) == "" {
 			t.Errorf("%s: got %v, want %q and a hint", command, err, want)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"corral/profiles/tomledit/commalist"
+	"corral/sandbox/hint"
 
 	"github.com/BurntSushi/toml"
 )
@@ -76,12 +77,12 @@ func (d Doc) holder(key []string) (found span, ok bool) {
 func AppendString(text []byte, key []string, value string) ([]byte, error) {
 	d, err := Parse(string(text))
 	if err != nil {
-		return nil, fmt.Errorf("%w\nhint: correct the file first", err)
+		return nil, hint.For(err).Hint("correct the file first")
 	}
 	gaps, items := d.List(key)
 	if gaps == nil {
 		if d.has(key) {
-			return nil, fmt.Errorf("%q is not a list\nhint: put its value in brackets", toml.Key(key))
+			return nil, hint.Errorf("%q is not a list", toml.Key(key)).Hint("put its value in brackets")
 		}
 		gaps = commalist.Gaps{"[]"}
 	}
@@ -142,7 +143,8 @@ func (d Doc) checked(text string, key []string, raw string) (Doc, error) {
 	edited, err := Parse(text)
 	flatten(got, "", edited.data)
 	if err != nil || !maps.Equal(want, got) || edited.has(key) != (raw != "") {
-		return Doc{}, fmt.Errorf("%q cannot be changed without changing something else\nhint: write its table under a [header] of its own", toml.Key(key))
+		return Doc{}, hint.Errorf("%q cannot be changed without changing something else", toml.Key(key)).
+			Hint("write its table under a [header] of its own")
 	}
 	return edited, nil
 }

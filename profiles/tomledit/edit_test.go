@@ -1,9 +1,10 @@
 package tomledit
 
 import (
-	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"corral/sandbox/hint"
 )
 
 var allow = []string{"network", "allow"}
@@ -41,7 +42,7 @@ func TestAppendString(t *testing.T) {
 
 func TestAppendStringRefuses(t *testing.T) {
 	for _, text := range []string{"network.allow = 'a'", "network = 1", "[network.allow]", "[[network]]", "network = [1]", "a = "} {
-		if got, err := AppendString([]byte(text), allow, "x"); err == nil || !strings.Contains(err.Error(), "\nhint: ") {
+		if got, err := AppendString([]byte(text), allow, "x"); err == nil || hint.Of(err) == "" {
 			t.Errorf("%q: %q, %v", text, got, err)
 		}
 	}

@@ -23,6 +23,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"corral/sandbox/hint"
 )
 
 // What a server can make the launcher hold.
@@ -103,7 +105,8 @@ func (g *Gateway) Update(rules Rules) error {
 	defer g.updating.Unlock()
 	ports := slices.DeleteFunc(rules.ports(), func(port uint16) bool { return slices.Contains(g.listening, port) })
 	if n := len(g.listening) + len(ports); n > maxPorts {
-		return fmt.Errorf("the allowed hosts cover %d ports, and the limit is %d\nhint: narrow the port ranges", n, maxPorts)
+		return hint.Errorf("the allowed hosts cover %d ports, and the limit is %d", n, maxPorts).
+			Hint("narrow the port ranges")
 	}
 	for _, port := range ports {
 		if err := g.open(port); err != nil {

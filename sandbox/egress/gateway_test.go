@@ -7,10 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"sync"
 	"syscall"
 	"testing"
+
+	"corral/sandbox/hint"
 )
 
 // A rig is a gateway that serves the namespace the test runs in. Nothing can leave it.
@@ -100,7 +101,7 @@ func TestUpdateTakesEffect(t *testing.T) {
 
 		noError(t, r.Update(rulesOf(t, "a.example")))
 		err := r.Update(rulesOf(t, "b.example:1000-1999", "b.example:2000-2999"))
-		if err == nil || !strings.Contains(err.Error(), "hint:") {
+		if err == nil || hint.Of(err) == "" {
 			t.Fatalf("too many ports: %v", err)
 		}
 		conn, err := dialInside("tcp", "a.example.:443")

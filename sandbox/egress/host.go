@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"corral/sandbox/hint"
+
 	"golang.org/x/net/idna"
 	"golang.org/x/net/publicsuffix"
 )
@@ -29,7 +31,7 @@ type Host struct {
 func ParseHost(pattern string, private bool) (Host, error) {
 	h, bad := parseHost(pattern, private)
 	if bad != nil {
-		return Host{}, fmt.Errorf("host %q %s\nhint: %s", pattern, bad.what, bad.hint)
+		return Host{}, hint.Errorf("host %q %s", pattern, bad.what).Hint("%s", bad.hint)
 	}
 	return h, nil
 }

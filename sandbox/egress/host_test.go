@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"corral/sandbox/hint"
+
 	"pgregory.net/rapid"
 )
 
@@ -81,8 +83,8 @@ func TestRefusedPatterns(t *testing.T) {
 		for _, entry := range patterns {
 			pattern, private := strings.CutPrefix(entry, "+")
 			h, err := ParseHost(pattern, private)
-			text := fmt.Sprint(err)
-			if h != (Host{}) || !strings.Contains(text, want) || !strings.Contains(text, strconv.Quote(pattern)) || !strings.Contains(text, "\nhint: ") {
+			text := fmt.Sprint(err, hint.Of(err))
+			if h != (Host{}) || !strings.Contains(text, want) || !strings.Contains(text, strconv.Quote(pattern)) || hint.Of(err) == "" {
 				t.Errorf("%q: got %v, %v; want an error with %q", entry, h, err, want)
 			}
 		}

@@ -10,9 +10,10 @@ package filter
 
 import (
 	"embed"
-	"fmt"
 	"runtime"
 	"unsafe"
+
+	"corral/sandbox/hint"
 
 	"golang.org/x/sys/unix"
 )
@@ -23,7 +24,8 @@ var programs embed.FS
 func program() ([]unix.SockFilter, error) {
 	code, err := programs.ReadFile(runtime.GOARCH + ".bpf")
 	if err != nil {
-		return nil, fmt.Errorf("there is no syscall filter for %s\nhint: run corral on amd64 or arm64", runtime.GOARCH)
+		return nil, hint.Errorf("there is no syscall filter for %s", runtime.GOARCH).
+			Hint("run corral on amd64 or arm64")
 	}
 	return unsafe.Slice((*unix.SockFilter)(unsafe.Pointer(&code[0])), len(code)/unix.SizeofSockFilter), nil
 }
@@ -42,7 +44,8 @@ func load(code []unix.SockFilter, flags uintptr) (int, error) {
 	header := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
 	result, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&header)))
 	if errno != 0 {
-		return -1, fmt.Errorf("cannot load the syscall filter: %w\nhint: corral needs a kernel built with CONFIG_SECCOMP_FILTER", errno)
+		return -1, hint.Errorf("cannot load the syscall filter: %w", errno).
+			Hint("corral needs a kernel built with CONFIG_SECCOMP_FILTER")
 	}
 	return int(result), nil
 }
