@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 
+	"corral/launcher/access"
 	"corral/launcher/approval"
 	"corral/launcher/audit"
 	"corral/launcher/denials"
 	"corral/launcher/display"
+	"corral/launcher/host"
 	"corral/launcher/install"
 	"corral/launcher/pins"
 	"corral/launcher/store"
@@ -135,7 +137,7 @@ func (r Review) install(seen *approval.Plan, do func(install.Installer) (*instal
 	log := OpenLog(r.Dirs, seen.Name)
 	defer log.Close()
 	pkg, err := do(install.Installer{
-		Dirs: r.Dirs, Server: seen.Name, Getenv: os.Getenv, Network: network, Writable: r.writable(seen),
+		Dirs: r.Dirs, Server: seen.Name, Getenv: os.Getenv, Network: network, Host: r.Host(seen),
 		Progress: func(line string) { r.Screen.Item(display.Dim, "  | ", line) },
 		Denied: func(d sandbox.Denial) {
 			e := denials.Event(d)
@@ -155,13 +157,14 @@ func (r Review) install(seen *approval.Plan, do func(install.Installer) (*instal
 	return plan, nil
 }
 
-// writable returns the folders whose contents no install should trust.
-func (r Review) writable(plan *approval.Plan) []string {
-	dirs := plan.Writable(r.Dirs)
-	if home, _, _ := sandbox.Trace(r.Dirs.Home); r.Project != "" && !sandbox.Within(home, r.Project) {
-		dirs = append(dirs, r.Project)
+// Host returns this machine, with nothing trusted that a server or the project could have changed.
+// Pending is the plan under review, or nil.
+func (r Review) Host(pending *approval.Plan) host.Host {
+	machine := approval.Host(r.Dirs, pending)
+	if r.Project != "" && !sandbox.Within(machine.Writers.Home, r.Project) {
+		machine.Writers.Places = append(machine.Writers.Places, access.Writer{Who: "the project", Path: r.Project})
 	}
-	return dirs
+	return machine
 }
 
 // Save records a plan as approved, and removes the versions that it replaces.

@@ -44,7 +44,7 @@ func Run(name string) int {
 	}
 	// Before the records are read, so that no change falls in between. On a
 	// full disk this fails, and changes take a restart.
-	changes, stopListening, err := dirs.Listen()
+	changes, stopListening, err := dirs.Listen(name)
 	if err == nil {
 		defer stopListening()
 	}
@@ -155,7 +155,7 @@ func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, ch
 	}
 	text += "\nhint: " + cmp.Or(l.masker.Text(blocked), fmt.Sprintf("see its stderr, and `corral logs %s`", l.plan.Name))
 	if !asked && (status != 0 || blocked != "") {
-		stderr.print([]byte(text))
+		stderr.say(text)
 	}
 	ended := background(func() {
 		if told := r.End(text); !asked {

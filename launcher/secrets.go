@@ -23,7 +23,7 @@ func readSecrets(dirs store.Dirs, plan *approval.Plan, lookup approval.Lookup, v
 			text, err = custody.FromFile(dirs.Expand(s.File))
 			advice = fmt.Sprintf("put the value alone in %q", s.File)
 		case s.Command != nil:
-			text, err = custody.FromCommand(plan.SecretCommand(dirs, name), plan.SecretPrograms[name].Path)
+			text, err = custody.FromCommand(approval.Host(dirs, plan), plan.SecretCommand(dirs, name), plan.SecretPrograms[name].Path)
 			advice = "its command must print the value on the first line, with no terminal; try it"
 		default:
 			if text, known = lookup(name); !known {

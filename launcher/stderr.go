@@ -66,6 +66,9 @@ func (s *stderr) crowded() <-chan struct{} {
 	return nil
 }
 
+// say prints words of corral's own.
+func (s *stderr) say(text string) { s.print([]byte(text)) }
+
 func (s *stderr) print(line []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

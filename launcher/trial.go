@@ -86,7 +86,9 @@ type trial struct {
 }
 
 func (r Review) attempt(plan *approval.Plan, lookup approval.Lookup, talk func(*trial) error) (stderr string, err error) {
-	l, err := start(r.Dirs, plan, nil, lookup, r.Place, r.filled)
+	watched := *plan
+	watched.Profile.Log.Lookups = true // a start that fails on a stat must be explained too
+	l, err := start(r.Dirs, &watched, nil, lookup, r.Place, r.filled)
 	if err != nil {
 		return "", err
 	}

@@ -75,6 +75,7 @@ type Client struct {
 // Log says what is recorded.
 type Log struct {
 	NoFiles bool `json:"no_files,omitzero"` // log.files = false
+	Lookups bool `json:"lookups,omitzero"`
 	Results bool `json:"results,omitzero"`
 }
 
@@ -132,6 +133,7 @@ func (p *Profile) fields() []field {
 		{"limits", "call_timeout", text{&p.Limits.CallTimeout, cleanDuration}, `"10m"`},
 		{"limits", "calls_per_minute", count{&p.Limits.CallsPerMinute, 0}, `1200`},
 		{"log", "files", negated{&p.Log.NoFiles}, `false`},
+		{"log", "lookups", boolean{&p.Log.Lookups}, `true`},
 		{"log", "results", boolean{&p.Log.Results}, `true`},
 		{"", "secrets", secrets{&p.Secrets}, `{ API_TOKEN = { hosts = ["api.acme.com"] } }`},
 	}

@@ -38,6 +38,7 @@ type command struct {
 	Dir       string
 	Rules     []Grant
 	Observe   bool
+	Lookups   bool
 	Limits    Limits // as rlimits, unless a cgroup.procs comes with the message
 }
 

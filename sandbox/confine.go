@@ -50,7 +50,7 @@ func confine(launcher channel) error {
 	if err := restrictFiles(c.Rules); err != nil {
 		return fmt.Errorf("applying Landlock: %w", err)
 	}
-	if err := installFilter(launcher, c.Observe); err != nil {
+	if err := installFilter(launcher, c); err != nil {
 		return fmt.Errorf("applying seccomp: %w", err)
 	}
 	if err := c.Limits.apply(); err != nil {

@@ -14,8 +14,8 @@ import (
 
 // installFilter loads seccomp on this thread and hands the launcher a listener,
 // if it wants one and the kernel has one to give. The rules are the same either way.
-func installFilter(launcher channel, observed bool) error {
-	if observed {
+func installFilter(launcher channel, c command) error {
+	if c.Observe {
 		listener, err := filter.InstallObserved(observe.Watches())
 		if err == nil {
 			return reply(launcher, nil, os.NewFile(uintptr(listener), "listener"))

@@ -66,6 +66,9 @@ type Policy struct {
 
 	// Observe asks for file and syscall denials to be reported too. It changes no rule.
 	Observe bool
+	// Lookups has every file call observed, and not only opens, execs and connects.
+	// That is slower, and a signal can then interrupt calls that no program expects to be.
+	Lookups bool
 }
 
 // A Denial is something that the sandbox refused.

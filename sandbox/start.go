@@ -97,7 +97,7 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 	if err != nil {
 		return nil, err
 	}
-	c := command{Program: policy.Program, Args: raw(policy.Args), Env: raw(policy.Env), Dir: policy.Dir, Rules: mounts.rules(), Observe: policy.Observe, Limits: policy.Limits}
+	c := command{Program: policy.Program, Args: raw(policy.Args), Env: raw(policy.Env), Dir: policy.Dir, Rules: mounts.rules(), Observe: policy.Observe, Lookups: policy.Lookups, Limits: policy.Limits}
 	cgroup, err := p.startMeter(policy.Limits, root, denied)
 	if err != nil {
 		return nil, fmt.Errorf("cannot set the limits: %w", err)

@@ -132,7 +132,7 @@ func newDraft(review launcher.Review, client clients.Client, e clients.Entry) (*
 			r.base = filepath.Join(cmp.Or(e.Project, r.Place.Dir), cwd)
 		}
 	}
-	server := catalog.Server{Home: r.Dirs.Home, Cwd: r.base, Env: map[string]string{}}
+	server := catalog.Server{Home: r.Dirs.Home, Cwd: r.base, Env: map[string]string{}, Git: New(review).git}
 	if err := r.readEnv(e, d.values, server.Env); err != nil {
 		return nil, err
 	}

@@ -17,7 +17,6 @@ import (
 	"corral/launcher/display"
 	"corral/launcher/store"
 	"corral/profiles"
-	"corral/profiles/catalog"
 )
 
 // An Adopter is a review that also edits clients' configs.
@@ -39,7 +38,7 @@ func (a Adopter) enrol(name string, d *draft, project string) error {
 		review.Project = project
 	}
 	profile, err := profiles.Load(a.Dirs.Profiles(), name)
-	fresh := err != nil
+	fresh, proposal := err != nil, d.Proposal
 	if fresh {
 		profile = d.Profile
 		a.showNotes(d)
@@ -55,10 +54,8 @@ func (a Adopter) enrol(name string, d *draft, project string) error {
 		undo()
 		return err
 	}
-	for _, carry := range d.Carry {
-		if err := a.carry(name, carry); err != nil {
-			return fmt.Errorf("cannot carry the server's data over: %w", err)
-		}
+	if err := a.offerData(name, proposal); err != nil {
+		return err
 	}
 	if fresh {
 		if err := store.WriteFile(a.Dirs.Profile(name), []byte(profile.Canonical())); err != nil {
@@ -98,45 +95,6 @@ func (a Adopter) showNotes(d *draft) {
 	for _, note := range d.Notes {
 		a.Screen.Item(display.Plain, "note: ", note)
 	}
-}
-
-// carry copies data that a server kept in its package into its private home.
-func (a Adopter) carry(name string, c catalog.Carry) error {
-	var source string
-	var newest fs.FileInfo
-	matches, _ := filepath.Glob(c.Glob) // the catalog's patterns are well formed
-	for _, match := range matches {
-		if info, err := os.Lstat(match); err == nil && info.Mode().IsRegular() && (newest == nil || info.ModTime().After(newest.ModTime())) {
-			source, newest = match, info
-		}
-	}
-	if newest == nil {
-		return nil
-	}
-	home := a.Dirs.PrivateHome(name)
-	if err := os.MkdirAll(home, 0o700); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(home)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if _, err := root.Lstat(c.To); err == nil {
-		a.Screen.Say(display.Plain, fmt.Sprintf("It keeps the data in its own home; %s is left as it is.", a.Dirs.Abbreviate(source)))
-		return nil
-	}
-	data, err := os.ReadFile(source)
-	if err != nil {
-		return err
-	}
-	a.Screen.Say(display.Plain, fmt.Sprintf("Copying its data from %s to %s.", a.Dirs.Abbreviate(source), a.Dirs.Abbreviate(filepath.Join(home, c.To))))
-	partial := c.To + ".partial"
-	_ = root.Remove(partial) // left by a crash, or by the server
-	if err := errors.Join(root.MkdirAll(filepath.Dir(c.To), 0o700), root.WriteFile(partial, data, 0o600)); err != nil {
-		return err
-	}
-	return root.Rename(partial, c.To)
 }
 
 // nameFor returns the profile for an entry: one that has its command and all

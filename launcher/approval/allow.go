@@ -109,7 +109,7 @@ func (p *Plan) Widen(dirs store.Dirs, additions []audit.Allowance) (*Plan, error
 	}
 	for _, a := range additions {
 		if a.Key == audit.AllowProgram {
-			if err := wider.useHelper(toolchain.Finder{Home: dirs.Home, SearchPath: os.Getenv("PATH")}, a.Value); err != nil {
+			if err := wider.useHelper(toolchain.Finder{Host: Host(dirs, &wider), SearchPath: os.Getenv("PATH")}, a.Value); err != nil {
 				return nil, err
 			}
 		}

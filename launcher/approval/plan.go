@@ -56,7 +56,7 @@ func NewPlan(dirs store.Dirs, name string, profile profiles.Profile, pkg *instal
 	if err := p.resolve(dirs); err != nil {
 		return nil, err
 	}
-	finder := toolchain.Finder{Home: dirs.Home, SearchPath: lookup.Get("PATH"), Writable: p.Writable(dirs)}
+	finder := toolchain.Finder{Host: Host(dirs, p), SearchPath: lookup.Get("PATH")}
 	if err := p.findPrograms(dirs, finder); err != nil {
 		return nil, fmt.Errorf("profile %q: %w", name, err)
 	}

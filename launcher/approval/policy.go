@@ -63,7 +63,7 @@ func (p *Plan) Policy(dirs store.Dirs, access *Access, lookup Lookup) (sandbox.P
 	maps.Copy(env, p.Profile.Env.Set)
 	policy := sandbox.Policy{
 		Dir: access.Dir, User: user, Home: access.Home, PrivateHome: privateHome,
-		Grants: access.Grants, Links: access.Links, Network: network, Limits: p.Profile.Limits.Machine(), Observe: !p.Profile.Log.NoFiles,
+		Grants: access.Grants, Links: access.Links, Network: network, Limits: p.Profile.Limits.Machine(), Observe: !p.Profile.Log.NoFiles, Lookups: p.Profile.Log.Lookups,
 	}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		policy.Env = append(policy.Env, name+"="+env[name])

@@ -2,9 +2,12 @@ package approval
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
-	"path/filepath"
+	"slices"
 
+	"corral/launcher/access"
+	"corral/launcher/host"
 	"corral/launcher/store"
 	"corral/profiles"
 	"corral/sandbox"
@@ -56,20 +59,27 @@ func Others(dirs store.Dirs, name string) (plans []*Plan) {
 	return plans
 }
 
-// Writable returns the folders that this server or any other is granted for writing.
-func (p *Plan) Writable(dirs store.Dirs) (folders []string) {
-	home, _, _ := sandbox.Trace(dirs.Home) // Access reports it
-	for _, plan := range append(Others(dirs, p.Name), p) {
-		for _, path := range plan.Profile.Files.Write {
-			if real := plan.Real[path]; real != home {
-				folders = append(folders, real)
-				continue
-			}
-			visible, _ := filepath.Glob(home + "/[^.]*")
-			folders = append(folders, visible...)
+// Host returns this machine, knowing all that any server can write. Pending is
+// a plan that is being approved, or nil.
+func Host(dirs store.Dirs, pending *Plan) host.Host {
+	home, _, _ := sandbox.Trace(dirs.Home) // a launch reports it
+	homes, _, _ := sandbox.Trace(dirs.PrivateHome(""))
+	places := []access.Writer{{Who: "a server", Path: homes}}
+	plans := Others(dirs, "")
+	if pending != nil {
+		plans = append(plans, pending)
+	}
+	for _, plan := range plans {
+		files := plan.Profile.Files
+		paths := files.Write
+		if files.Workspace.Write {
+			paths = slices.Concat(paths, files.Workspace.Under)
+		}
+		for _, path := range paths {
+			places = append(places, access.Writer{Who: fmt.Sprintf("the server %q", plan.Name), Path: plan.Real[path]})
 		}
 	}
-	return folders
+	return host.Host{Home: dirs.Home, Writers: access.Writers{Home: home, Places: places}}
 }
 
 const approveHint = "run `corral approve %s` in a terminal"

@@ -117,6 +117,7 @@ func (p *Plan) rows(dirs store.Dirs) (rows []row) {
 		{limits.CallTimeout != "", row{"Limits", limits.CallTimeout + " without an answer or progress"}},
 		{limits.CallsPerMinute != nil, row{"Limits", cmp.Or(strings.TrimLeft(fmt.Sprint(limits.Rate()), "0"), "any number of") + " calls a minute"}},
 		{profile.Log.NoFiles, row{"Log", "file and syscall denials are not observed"}},
+		{profile.Log.Lookups, row{"Log", "every file call is observed, which is slower"}},
 		{profile.Log.Results, row{"Log", "results are stored"}},
 	} {
 		if setting.set {

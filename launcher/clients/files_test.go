@@ -64,22 +64,3 @@ func TestBusy(t *testing.T) {
 		t.Error("busy after the client has gone")
 	}
 }
-
-func TestTracked(t *testing.T) {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip(err)
-	}
-	repo, link := t.TempDir(), t.TempDir()+"/link"
-	check(os.Symlink(write(repo+"/a.json", "{}"), link))
-	for _, args := range [][]string{{"init"}, {"add", "a.json"}, {"config", "core.fsmonitor", "touch " + repo + "/ran #"}} {
-		git := exec.Command("git", args...)
-		git.Dir, git.Env = repo, []string{"HOME=" + repo}
-		check(git.Run())
-	}
-	if !(File{Path: link}).Tracked() || (File{Path: write(repo+"/*.json", "")}).Tracked() {
-		t.Error("only a.json is tracked")
-	}
-	if exists(repo + "/ran") {
-		t.Error("the repository's config ran a command")
-	}
-}

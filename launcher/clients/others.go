@@ -3,7 +3,6 @@ package clients
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,17 +31,4 @@ func (f File) Busy(home string) string {
 		}
 	}
 	return ""
-}
-
-// Tracked reports whether git tracks the file, or the file that it links to.
-// Without git, nothing is tracked.
-func (f File) Tracked() bool {
-	return slices.ContainsFunc(slices.Compact([]string{f.Path, realPath(f.Path)}), func(path string) bool {
-		// A server may have written the repository's config, so it gets to run
-		// nothing: no monitor, no hook, and no transport to fetch a missing object.
-		git := exec.Command("git", "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null",
-			"--literal-pathspecs", "-C", filepath.Dir(path), "ls-files", "--error-unmatch", "--", filepath.Base(path))
-		git.Env = []string{"HOME=" + os.Getenv("HOME"), "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL="}
-		return git.Run() == nil
-	})
 }

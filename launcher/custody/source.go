@@ -1,18 +1,17 @@
 package custody
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
+	"slices"
 	"strings"
-	"syscall"
 	"time"
 	"unicode"
 
 	"corral/launcher/display"
+	"corral/launcher/host"
 	"corral/launcher/secret"
 )
 
@@ -53,34 +52,22 @@ func FromFile(path string) (string, error) {
 }
 
 // FromCommand returns the first line that a command prints, with path first on its PATH.
-func FromCommand(command, path []string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), commandTime)
-	defer cancel()
-	var stdout, stderr head
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	// Not the client's directory, in which a server may have planted a module or a config.
-	cmd.Dir, cmd.Stdout, cmd.Stderr = "/", &stdout, &stderr
-	cmd.Env = append(os.Environ(), "PATH="+strings.Join(append(path, "/usr/local/bin:/usr/bin:/bin"), ":"))
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	cmd.WaitDelay = 100 * time.Millisecond // it may have left an agent running
-	err := cmd.Run()
-	line, _, _ := strings.Cut(string(stdout), "\n")
-	switch said := strings.TrimSpace(string(stderr)); {
-	case ctx.Err() != nil:
-		return "", fmt.Errorf("its command gave no answer in %v", commandTime)
-	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+func FromCommand(machine host.Host, command, path []string) (string, error) {
+	out, err := machine.Run(host.Program{
+		Words: command,
+		Path:  slices.Concat(path, []string{"/usr/local/bin", "/usr/bin", "/bin"}),
+		// Not the client's directory, in which a server may have planted a module or a config.
+		Dir:     "/",
+		Timeout: commandTime,
+	})
+	line, _, _ := strings.Cut(string(out.Stdout), "\n")
+	if err == nil {
 		return line, nil
-	case len(line) >= shortest && strings.Contains(said, strings.TrimSpace(line)), said == "":
-		return "", fmt.Errorf("its command failed (%w)", err)
-	default:
-		return "", fmt.Errorf("its command failed (%w): %.500s", err, display.Text(secret.Hide(said)))
 	}
-}
-
-// A head keeps the start of what is written to it.
-type head []byte
-
-func (h *head) Write(p []byte) (int, error) {
-	*h = append(*h, p[:min(len(p), longest+1-len(*h))]...)
-	return len(p), nil
+	said := strings.TrimSpace(string(out.Stderr))
+	echoesValue := len(line) >= shortest && strings.Contains(said, strings.TrimSpace(line))
+	if said == "" || echoesValue {
+		return "", fmt.Errorf("its command failed (%w)", err)
+	}
+	return "", fmt.Errorf("its command failed (%w): %.500s", err, display.Text(secret.Hide(said)))
 }

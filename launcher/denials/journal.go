@@ -188,12 +188,8 @@ func (j *Journal) flagFiles() string {
 	var strays []string
 	for _, found := range j.files.news() {
 		e := audit.Event{Event: audit.Flagged, Kind: audit.File, Action: "write", Target: found.path, Tool: j.tool()}
-		if found.real == "" {
-			e.Reason = "new in a write grant, and " + approval.Protected(filepath.Base(found.path)) + ": read it before you open that folder"
-		} else {
-			e.Reason = "saved in the server's private home, not in yours: it is at " + found.real
-			strays = append(strays, fmt.Sprintf("%.200q is at %.400q", display.Text(found.path), display.Text(found.real)))
-		}
+		e.Reason = "saved in the server's private home, not in yours: it is at " + found.real
+		strays = append(strays, fmt.Sprintf("%.200q is at %.400q", display.Text(found.path), display.Text(found.real)))
 		j.log.Add(e)
 	}
 	if len(strays) == 0 {

@@ -49,9 +49,7 @@ func newWatcher(access *approval.Access, privateHome string, above map[string]bo
 		}
 	}
 	for _, g := range access.Grants {
-		if w.mounted[g.Path] = true; g.Access == sandbox.Write {
-			w.watch(g.Path, false)
-		}
+		w.mounted[g.Path] = true
 	}
 	for dir := range above {
 		if w.mounted[dir] = true; dir != w.home && sandbox.Within(dir, w.home) && !strings.Contains(dir[len(w.home):], "/.") && !access.Reads(dir) {
@@ -87,15 +85,6 @@ func (w *watcher) news() (found []novelty) {
 		}
 		if f.private {
 			found = append(found, w.strays(f, real)...)
-			continue
-		}
-		for _, name := range approval.ProtectedNames() {
-			path := filepath.Join(real, name)
-			_, err := os.Lstat(path)
-			if err == nil && !f.known[name] {
-				found = append(found, novelty{path: path})
-			}
-			f.known[name] = err == nil
 		}
 	}
 	return found

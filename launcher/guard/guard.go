@@ -26,6 +26,7 @@ type Guard struct {
 	Journal *denials.Journal
 	Masker  *secret.Masker
 	Sandbox *sandbox.Process // which is only asked for its denials
+	View    View
 
 	requests map[string]*request // the client's that are in flight, by id
 	session  session
@@ -83,6 +84,7 @@ func checks() []check {
 		(*Guard).screenRound,
 		(*Guard).screenOthers,
 		(*Guard).warn,
+		(*Guard).followHost,
 		(*Guard).explain,
 		(*Guard).mask,
 	}

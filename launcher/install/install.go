@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"corral/launcher/host"
 	"corral/launcher/store"
 	"corral/sandbox"
 	"corral/sandbox/egress"
@@ -22,12 +23,11 @@ const noPublisher = "not given by the registry"
 
 // An Installer installs packages for one server.
 type Installer struct {
-	Dirs   store.Dirs
-	Server string
-	Getenv func(string) string
-	// Writable are folders that a server can write. No tool is run from them outside a sandbox.
-	Writable []string
-	Network  egress.Rules // only the user's proxy settings are used
+	Dirs    store.Dirs
+	Server  string
+	Getenv  func(string) string
+	Host    host.Host    // runs the user's own tools, to ask for their settings
+	Network egress.Rules // only the user's proxy settings are used
 	// Progress gets each step, and the last output of one that fails, which is hostile text.
 	Progress func(line string)
 	Denied   func(sandbox.Denial)

@@ -2,24 +2,22 @@ package install
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"corral/launcher/host"
 	"corral/launcher/toolchain"
 	"corral/sandbox"
 	"corral/sandbox/hint"
 )
 
 const (
-	askTimeout  = 30 * time.Second
 	stepTimeout = 30 * time.Minute // enough to compile a large native module
 	maxOutput   = 4 << 10          // of a failed step, shown
 )
@@ -40,20 +38,11 @@ type job struct {
 
 // find looks for a program in the folder first, then on the user's PATH.
 func (j *job) find(program, first string) (toolchain.Found, error) {
-	found, err := toolchain.Finder{Home: j.Dirs.Home, SearchPath: first + ":" + j.Getenv("PATH"), Writable: j.Writable}.Find(program, nil)
+	found, err := toolchain.Finder{Host: j.Host, SearchPath: first + ":" + j.Getenv("PATH")}.Find(program, nil)
 	if err == nil {
-		err = j.trusted(found.Program)
+		err = j.Host.Trust(found.Program)
 	}
 	return found, err
-}
-
-// trusted refuses a tool that a server could have replaced.
-func (j *job) trusted(tool string) error {
-	if dir := toolchain.Changeable(tool, j.Writable); dir != "" {
-		return hint.Errorf("installing would run %q outside the sandbox, and it lies in %q, which a server or a project may have changed", tool, dir).
-			Hint("use one that is installed elsewhere")
-	}
-	return nil
 }
 
 // runnerDir is where the command found its runner, and so the likeliest place for the rest.
@@ -62,13 +51,11 @@ func (j *job) runnerDir() string { return filepath.Dir(j.Dirs.Expand(j.request.r
 // ask runs one of the user's own tools outside any sandbox, so it runs in HOME,
 // away from the settings of a project that a server can write.
 func (j *job) ask(program string, args ...string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), askTimeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.WaitDelay = j.Dirs.Home, time.Second
-	path := slices.DeleteFunc(slices.Concat(j.pkg.Runtime.Path, filepath.SplitList(j.Getenv("PATH"))), func(dir string) bool { return !filepath.IsAbs(dir) || j.trusted(dir) != nil })
-	cmd.Env = append(os.Environ(), "HOME="+j.Dirs.Home, "PWD="+j.Dirs.Home, "PATH="+strings.Join(path, ":"))
-	return cmd.Output()
+	out, err := j.Host.Run(host.Program{
+		Words: append([]string{program}, args...),
+		Path:  slices.Concat(j.pkg.Runtime.Path, filepath.SplitList(j.Getenv("PATH"))),
+	})
+	return out.Stdout, err
 }
 
 // A step is one command, in a sandbox of its own.

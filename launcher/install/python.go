@@ -75,7 +75,7 @@ func (j *job) choosePython(uv string) error {
 	}
 	var err error
 	if path := j.Dirs.Expand(wanted); filepath.IsAbs(path) {
-		if err := j.trusted(path); err != nil {
+		if err := j.Host.Trust(path); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,14 +15,14 @@ import (
 func (d Dirs) live() string { return filepath.Join(d.State, "live") }
 
 // Listen returns a channel that receives after each Announce, until stop is called.
-func (d Dirs) Listen() (changes <-chan struct{}, stop func(), err error) {
+func (d Dirs) Listen(server string) (changes <-chan struct{}, stop func(), err error) {
 	unlock, err := Lock(d.live())
 	if err != nil {
 		return nil, nil, err
 	}
 	defer unlock()
-	d.eachListener(func(int) {})
-	path := filepath.Join(d.live(), rand.Text())
+	d.eachListener(func(string, int) {})
+	path := filepath.Join(d.live(), server+"@"+rand.Text())
 	if err := unix.Mkfifo(path, 0o600); err != nil {
 		return nil, nil, err
 	}
@@ -45,11 +46,21 @@ func (d Dirs) Listen() (changes <-chan struct{}, stop func(), err error) {
 func (d Dirs) Announce() {
 	if unlock, err := Lock(d.live()); err == nil { // or nobody could be listening
 		defer unlock()
-		d.eachListener(func(fd int) { _, _ = unix.Write(fd, []byte{0}) }) // a full FIFO has been told
+		d.eachListener(func(_ string, fd int) { _, _ = unix.Write(fd, []byte{0}) }) // a full FIFO has been told
 	}
 }
 
-func (d Dirs) eachListener(do func(fd int)) {
+// Running counts the launchers of each server.
+func (d Dirs) Running() map[string]int {
+	counts := map[string]int{}
+	if unlock, err := Lock(d.live()); err == nil { // or nobody could be listening
+		defer unlock()
+		d.eachListener(func(server string, _ int) { counts[server]++ })
+	}
+	return counts
+}
+
+func (d Dirs) eachListener(do func(server string, fd int)) {
 	entries, _ := os.ReadDir(d.live()) // the lock made it
 	for _, entry := range entries {
 		path := filepath.Join(d.live(), entry.Name())
@@ -57,7 +68,8 @@ func (d Dirs) eachListener(do func(fd int)) {
 		case errors.Is(err, unix.ENXIO):
 			_ = os.Remove(path)
 		case err == nil:
-			do(fd)
+			server, _, _ := strings.Cut(entry.Name(), "@")
+			do(server, fd)
 			_ = unix.Close(fd)
 		}
 	}

@@ -1,15 +1,13 @@
 package toolchain
 
 import (
-	"context"
-	"os"
+	"errors"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
-	"corral/sandbox"
+	"corral/launcher/host"
 	"corral/sandbox/hint"
 )
 
@@ -48,36 +46,24 @@ func (s *search) unshim(path string) (string, error) {
 	return path, nil
 }
 
-// Changeable returns the writable folder that holds path, its target or a link on the way, or "".
-func Changeable(path string, writable []string) string {
-	real, links, _ := sandbox.Trace(path)
-	for _, dir := range writable {
-		if sandbox.Within(path, dir) || sandbox.Within(real, dir) || slices.ContainsFunc(links, func(l sandbox.Link) bool { return sandbox.Within(l.Path, dir) }) {
-			return dir
-		}
-	}
-	return ""
-}
-
 // ask runs a manager outside any sandbox. So it is never looked for beside the
 // shim, which may be a server's forgery, and it runs in HOME, away from the
 // version files of a project.
 func (s *search) ask(m manager, name string) (string, error) {
-	dirs := slices.DeleteFunc(append([]string{filepath.Join(s.Home, m.bin)}, filepath.SplitList(s.SearchPath)...), func(dir string) bool {
-		return !filepath.IsAbs(dir) || Changeable(dir, s.Writable) != "" || Changeable(dir+"/"+m.name, s.Writable) != ""
+	if strings.HasPrefix(name, "-") {
+		return "", hint.Errorf("%q is a shim of %s, and its name reads as an option", name, m.name).
+			Hint("give the real program's full path")
+	}
+	out, err := s.Run(host.Program{
+		Words:   []string{m.name, "which", name},
+		Path:    append([]string{filepath.Join(s.Home, m.bin)}, filepath.SplitList(s.SearchPath)...),
+		Timeout: managerTimeout,
 	})
-	program := lookIn(dirs, m.name)
-	if program == "" || strings.HasPrefix(name, "-") {
+	if errors.Is(err, exec.ErrNotFound) {
 		return "", hint.Errorf("%q is a shim of %s, which cannot be asked for the real program", name, m.name).
 			Hint("put %s on PATH, in a folder that no server can write, or give the real program's full path", m.name)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), managerTimeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, program, "which", name)
-	cmd.Dir, cmd.WaitDelay = s.Home, time.Second
-	cmd.Env = append(os.Environ(), "HOME="+s.Home, "PWD="+s.Home, "PATH="+strings.Join(dirs, ":"))
-	out, err := cmd.Output()
-	path := strings.TrimSpace(string(out))
+	path := strings.TrimSpace(string(out.Stdout))
 	if err != nil || !filepath.IsAbs(path) || strings.HasSuffix(filepath.Dir(path), m.shims) {
 		return "", hint.Errorf("%s does not say which program its shim %q starts", m.name, name).
 			Hint("choose a default version, so that `%s which` finds it from your home folder, or give the real program's full path", m.name)

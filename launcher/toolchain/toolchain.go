@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"corral/launcher/host"
 	"corral/sandbox/hint"
 )
 
@@ -35,10 +36,9 @@ type Found struct {
 
 // A Finder looks programs up as the user's shell would.
 type Finder struct {
-	Home       string
-	SearchPath string   // as in $PATH; relative entries are ignored
-	Cwd        string   // absolute, or "" to refuse relative paths
-	Writable   []string // real paths that servers can write, from which nothing is run
+	host.Host
+	SearchPath string // as in $PATH; relative entries are ignored
+	Cwd        string // absolute, or "" to refuse relative paths
 }
 
 // maxDepth is how many scripts the kernel lets stand before a real program.

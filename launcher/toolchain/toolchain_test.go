@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 
+	"corral/launcher/access"
+	"corral/launcher/host"
 	"corral/sandbox/hint"
 )
 
@@ -42,7 +44,7 @@ func (files tree) finder(t *testing.T) Finder {
 			t.Fatal(err)
 		}
 	}
-	return Finder{Home: home, SearchPath: strings.ReplaceAll(".:~/bin:~/.pyenv/shims:~/fnm_multishells/1/bin", "~", home)}
+	return Finder{Host: host.Host{Home: home}, SearchPath: strings.ReplaceAll(".:~/bin:~/.pyenv/shims:~/fnm_multishells/1/bin", "~", home)}
 }
 
 func TestNoManagerIsRunFromAWritableFolder(t *testing.T) {
@@ -58,7 +60,7 @@ func TestNoManagerIsRunFromAWritableFolder(t *testing.T) {
 		c.files["bin/x"], c.files["asdf/shims/x"] = "-> ~/asdf/shims/x", elf
 		f := c.files.finder(t)
 		_, trusted := f.Find("x", nil)
-		f.Writable = []string{f.Home + c.writable}
+		f.Writers.Places = []access.Writer{{Who: "a server", Path: f.Home + c.writable}}
 		if _, err := f.Find("x", nil); trusted != nil || err == nil || !strings.Contains(err.Error(), "cannot be asked") {
 			t.Errorf("%s: got %v, then %v", c.name, trusted, err)
 		}

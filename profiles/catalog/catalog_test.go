@@ -3,6 +3,7 @@ package catalog
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -33,6 +34,12 @@ func newHome(t testing.TB, files map[string]string) string {
 // propose fails the test unless the proposal is a valid profile that holds no secret.
 func propose(t *testing.T, s Server) Proposal {
 	t.Helper()
+	s.Git = func(dir string, args ...string) (string, error) {
+		git := exec.Command("git", args...)
+		git.Dir, git.Env = dir, []string{"HOME=" + s.Home}
+		out, err := git.Output()
+		return string(out), err
+	}
 	p := Propose(s)
 	profile := p.Profile
 	profile.Command = []string{"server"}

@@ -22,6 +22,8 @@ type Server struct {
 	Args               []string // the server's own
 	Env                map[string]string
 	Home, Cwd          string // Cwd resolves relative paths, and may be ""
+	// Git asks the user's own git about a folder.
+	Git func(dir string, args ...string) (string, error)
 }
 
 // A Proposal is what the user is asked to approve. It holds no secret.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,10 +73,8 @@ func (d *draft) git() {
 	}
 	// Neither subcommand runs anything that a repository's config names.
 	ask := func(args ...string) string {
-		cmd := exec.Command("git", args...)
-		cmd.Dir, cmd.Env = repository, append(os.Environ(), "HOME="+d.server.Home)
-		out, _ := cmd.Output() // an unset key is a failure too
-		return strings.TrimSuffix(string(out), "\n")
+		out, _ := d.server.Git(repository, args...) // an unset key is a failure too
+		return strings.TrimSuffix(out, "\n")
 	}
 	if repository != "/" {
 		d.grantExisting(repository, write)
