@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -16,7 +17,7 @@ import (
 // if it wants one and the kernel has one to give. The rules are the same either way.
 func installFilter(launcher channel, c command) error {
 	if c.Observe {
-		listener, err := filter.InstallObserved(observe.Watches())
+		listener, err := filter.InstallObserved(observe.Watches(c.Lookups))
 		if err == nil {
 			return reply(launcher, nil, os.NewFile(uintptr(listener), "listener"))
 		}
@@ -57,6 +58,15 @@ func (l layout) place(path string) observe.Place {
 
 // Observed reports whether file and syscall denials are being reported.
 func (p *Process) Observed() bool { return p.observer != nil }
+
+// LastWrite returns when the command last began an open that can write or create. The time is taken before
+// the open goes on. It is zero if there was none, and always if the command is not Observed.
+func (p *Process) LastWrite() time.Time {
+	if p.observer == nil {
+		return time.Time{}
+	}
+	return p.observer.LastWrite()
+}
 
 // Flush returns once the denials that the command has met were reported. Those
 // of the network and the limits take a few more syscalls, and are left out unless thorough.

@@ -86,22 +86,59 @@ func calls() map[uint32]call {
 	return all
 }
 
-// Watches returns what the filter must report.
-func Watches() (watches []filter.Watch) {
+// writeFlags are those with which an open can write or create.
+const writeFlags = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC | unix.O_TMPFILE&^unix.O_DIRECTORY
+
+// opensToWrite reports whether a call is an open that can write or create. It
+// looks only at registers, which the caller cannot change while it waits.
+func (c call) opensToWrite(args [6]uint64) bool {
+	if len(c.operands) == 0 {
+		return false
+	}
+	first := c.operands[0].act
+	return first == put || (first == byFlags && args[c.flags]&writeFlags != 0)
+}
+
+// Watches returns what the filter must report: opens, execs and connects, and with lookups every file call.
+func Watches(lookups bool) (watches []filter.Watch) {
 	all := calls()
 	for _, number := range slices.Sorted(maps.Keys(all)) {
-		w := filter.Watch{Number: number}
-		if number == sysFstatat || number == unix.SYS_STATX { // this is how libc does fstat
-			w.Arg, w.Unless = all[number].flags, unix.AT_EMPTY_PATH
+		if lookups {
+			watches = append(watches, lookupWatch(number, all[number]))
+		} else {
+			watches = append(watches, sessionWatches(number, all[number])...)
 		}
-		// libc's realpath reads every name of a path as a link, and a server that
-		// calls it for each file would run at half speed. It alone asks for an odd size.
-		if size, isReadlink := map[uint32]int{unix.SYS_READLINKAT: 3, sysReadlink: 2}[number]; isReadlink {
-			w.Arg, w.Unless = size, 1
-		}
-		watches = append(watches, w)
 	}
 	return watches
+}
+
+// sessionWatches leave out the calls that programs make by the thousand, and do not expect a signal to interrupt.
+func sessionWatches(number uint32, c call) []filter.Watch {
+	if number == unix.SYS_OPENAT { // a walk of a tree reads from the descriptors of folders that it could open
+		workingFolder := int32(unix.AT_FDCWD)
+		return []filter.Watch{
+			{Number: number, Arg: 0, Test: filter.Equals, Value: uint32(workingFolder)},
+			{Number: number, Arg: c.flags, Test: filter.HasAnyBit, Value: writeFlags},
+		}
+	}
+	switch c.operands[0].act {
+	case byFlags, put, execute, connect:
+		return []filter.Watch{{Number: number}}
+	}
+	return nil
+}
+
+func lookupWatch(number uint32, c call) filter.Watch {
+	switch number {
+	case sysFstatat, unix.SYS_STATX: // this is how libc does fstat
+		return filter.Watch{Number: number, Arg: c.flags, Test: filter.HasNoBit, Value: unix.AT_EMPTY_PATH}
+	case unix.SYS_READLINKAT, sysReadlink:
+		// libc's realpath reads every name of a path as a link, and a server that
+		// calls it for each file would run at half speed. It alone asks for an odd size.
+		size := c.operands[0].path + 2
+		return filter.Watch{Number: number, Arg: size, Test: filter.HasNoBit, Value: 1}
+	}
+	return filter.Watch{Number: number}
 }
 
 // resolveFlags returns what an operand does, given the call's flags.

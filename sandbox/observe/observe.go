@@ -11,6 +11,8 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -41,7 +43,16 @@ type Denial struct {
 type Observer struct {
 	listener, root *os.File
 	view           func(path string) Place
+	lastWrite      atomic.Pointer[time.Time]
 	*backlog
+}
+
+// LastWrite returns when an open that can write or create was last let go on, or zero.
+func (o *Observer) LastWrite() time.Time {
+	if last := o.lastWrite.Load(); last != nil {
+		return *last
+	}
+	return time.Time{}
 }
 
 // Start observes until the sandbox ends. Root is the sandbox's root folder; both files become the observer's.
@@ -103,6 +114,10 @@ func (o *Observer) listen(judge filter.Judge) {
 		} else {
 			t.pid, t.args = int(n.pid), n.Args
 			o.predict(t, watched[n.Number])
+			if watched[n.Number].opensToWrite(n.Args) {
+				now := time.Now()
+				o.lastWrite.Store(&now)
+			}
 		}
 		for errno := unix.EINTR; errno == unix.EINTR; { // any other failure is a caller that was killed
 			_, _, errno = unix.RawSyscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&a)))
