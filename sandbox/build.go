@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"corral/sandbox/hint"
@@ -49,13 +50,13 @@ func (s step) apply(root int) error {
 	defer unix.Close(dir)
 	switch {
 	case s.Target != "":
-		return placeLink(dir, name, s.Target)
+		return placeLink(dir, name, string(s.Target))
 	case s.Text != "":
 		fd, err := unix.Openat(dir, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o644)
 		if err != nil {
 			return err
 		}
-		file := os.NewFile(uintptr(fd), s.Path)
+		file := os.NewFile(uintptr(fd), name)
 		_, err = file.WriteString(s.Text)
 		return errors.Join(err, file.Close())
 	}
@@ -93,7 +94,7 @@ func (s step) openSource() (int, error) {
 		return unix.Fsmount(context, unix.FSMOUNT_CLOEXEC, writable)
 	}
 	// A link at the very end is mounted as the link that it is, which opens nothing.
-	path, err := openExact(unix.AT_FDCWD, s.Source, unix.O_NOFOLLOW)
+	path, err := openExact(unix.AT_FDCWD, string(s.Source), unix.O_NOFOLLOW)
 	if err != nil {
 		return -1, err
 	}
@@ -107,7 +108,12 @@ func (s step) openSource() (int, error) {
 }
 
 func (s step) openParent(root int) (dir int, name string, err error) {
-	names := strings.Split(s.Path[1:], "/")
+	if !s.Own { // nothing is made on the way, so the kernel can walk it in one call
+		folder, name := filepath.Split(string(s.Path))
+		dir, err = openExact(root, "."+folder, unix.O_DIRECTORY)
+		return dir, name, err
+	}
+	names := strings.Split(string(s.Path[1:]), "/")
 	dir, err = openExact(root, ".", 0)
 	for _, name := range names[:len(names)-1] {
 		if err != nil {

@@ -72,11 +72,29 @@ func LandlockABI() (int, error) {
 // beneath a writable folder Read and Hidden rest on the mounts alone.
 func (l layout) rules() (rules []Grant) {
 	for _, m := range l {
-		if m.origin != fromNothing && m.path != "/dev" && m.access != Fixed {
+		if m.hasRights() && !l.inherits(m) {
 			rules = append(rules, Grant{m.path, m.access})
 		}
 	}
 	return rules
+}
+
+func (m mount) hasRights() bool {
+	return m.origin != fromNothing && m.path != "/dev" && m.access != Fixed
+}
+
+// inherits reports whether a mount above m has all the rights that m needs.
+func (l layout) inherits(m mount) bool {
+	if m.access == Connect {
+		return false
+	}
+	for above := l.above(m.path); above.path != "/"; above = l.above(above.path) {
+		enough := above.access == Write || above.access == m.access
+		if enough && above.hasRights() {
+			return true
+		}
+	}
+	return false
 }
 
 // restrictFiles confines the calling thread.

@@ -3,8 +3,8 @@ package sandbox
 import (
 	"cmp"
 	"maps"
-	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // origin says where the contents of a mount come from.
@@ -47,25 +47,34 @@ func newLayout(home string, grants []Grant) layout {
 		switch {
 		case i > 0 && grants[i-1].Path == g.Path, above.access == Hidden:
 		case g.Access == Hidden:
-			l.pin(above, g.Path)
 			l[g.Path] = mount{g.Path, Hidden, fromNothing}
 		case above.origin != fromHost || above.access != g.Access:
-			l.pin(above, g.Path)
 			l[g.Path] = mount{g.Path, g.Access, fromHost}
 		}
 	}
 	return l
 }
 
-// pin binds the folders between a writable grant and path onto themselves. A
-// mount point cannot be renamed, so path is the same thing at the next launch.
-func (l layout) pin(above mount, path string) {
-	if above.origin != fromHost || above.access != Write {
-		return
+// pins returns, for each write grant, the folders between it and the mounts in
+// it, deepest first. They must keep their names, so that the path of such a
+// mount is the same thing at the next launch.
+func (l layout) pins() map[string][]string {
+	pins, seen := map[string][]string{}, map[string]bool{}
+	for path := range l {
+		above := l.above(path)
+		if above.origin != fromHost || above.access != Write {
+			continue
+		}
+		for dir := parent(path); dir != above.path && !seen[dir]; dir = parent(dir) {
+			seen[dir] = true
+			pins[above.path] = append(pins[above.path], dir)
+		}
 	}
-	for dir := filepath.Dir(path); len(dir) > len(above.path); dir = filepath.Dir(dir) {
-		l[dir] = mount{dir, Write, fromHost}
+	for _, dirs := range pins {
+		slices.Sort(dirs)
+		slices.Reverse(dirs)
 	}
+	return pins
 }
 
 // at returns the mount that holds path.
@@ -74,8 +83,19 @@ func (l layout) at(path string) mount {
 		if m, ok := l[path]; ok {
 			return m
 		}
-		path = filepath.Dir(path)
+		path = parent(path)
 	}
+}
+
+// above returns the mount that holds the folder of path.
+func (l layout) above(path string) mount { return l.at(parent(path)) }
+
+// parent is filepath.Dir for a path that is clean and absolute already.
+func parent(path string) string {
+	if i := strings.LastIndexByte(path, '/'); i > 0 {
+		return path[:i]
+	}
+	return "/"
 }
 
 // sorted returns the mounts, parents first.

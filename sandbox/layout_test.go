@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,10 +39,26 @@ func TestLayoutGivesWhatWasGrantedAndNoMore(t *testing.T) {
 		if m.access != deepest.Access {
 			t.Fatalf("%s has access %d, want %d", probe, m.access, deepest.Access)
 		}
-		for _, m := range l {
-			if above := l.at(filepath.Dir(m.path)); above.origin == fromHost && above.access == Write && above.path != filepath.Dir(m.path) {
-				t.Fatalf("the folder above %s can be renamed", m.path)
+		pins := l.pins()
+		for path := range l {
+			above := l.above(path)
+			if above.origin != fromHost || above.access != Write {
+				continue
 			}
+			for dir := filepath.Dir(path); dir != above.path; dir = filepath.Dir(dir) {
+				if !slices.Contains(pins[above.path], dir) {
+					t.Fatalf("%s, above %s, can be renamed", dir, path)
+				}
+			}
+		}
+		ruled := Hidden
+		for _, rule := range l.rules() {
+			if Within(probe, rule.Path) {
+				ruled = max(ruled, rule.Access)
+			}
+		}
+		if ruled < deepest.Access {
+			t.Fatalf("Landlock gives %s access %d, want %d", probe, ruled, deepest.Access)
 		}
 	})
 }

@@ -22,7 +22,7 @@ import (
 type Access uint8
 
 const (
-	// Hidden covers a path that lies inside another grant.
+	// Hidden covers a path that lies inside another grant. A folder is then empty, and a file cannot be opened.
 	Hidden Access = iota
 	// Read allows reading and executing.
 	Read

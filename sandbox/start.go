@@ -63,7 +63,8 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 			return t, err
 		}
 		for _, file := range caFiles {
-			t.Steps, mounts[file.Path] = append(t.Steps, file), mount{file.Path, Read, fromMemory}
+			t.Steps = append(t.Steps, file)
+			mounts[string(file.Path)] = mount{string(file.Path), Read, fromMemory}
 		}
 		return t, nil
 	})

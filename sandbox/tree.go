@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"encoding/base64"
 	"errors"
 	"io/fs"
 	"os"
@@ -19,15 +20,32 @@ type tree struct {
 
 // A step puts one thing at a path inside. It has one of Source, Memory, Text and Target.
 type step struct {
-	Path   string
-	Source string `json:",omitempty"` // a host path to bind
-	Attr   uint64 `json:",omitempty"` // for the bind and all beneath it
-	Memory bool   `json:",omitempty"` // a new tmpfs
-	Text   string `json:",omitempty"` // a file to write
-	Target string `json:",omitempty"` // a link to make
+	Path   rawPath
+	Source rawPath `json:",omitempty"` // a host path to bind
+	Attr   uint64  `json:",omitempty"` // for the bind and all beneath it
+	Memory bool    `json:",omitempty"` // a new tmpfs
+	Text   string  `json:",omitempty"` // a file to write
+	Target rawPath `json:",omitempty"` // a link to make
 	// Own says that the folder above is the sandbox's own, where things may be
 	// made and stale links removed. Nothing is ever made in a granted folder.
 	Own bool `json:",omitempty"`
+}
+
+// A rawPath crosses a channel whole even if it is not UTF-8, as a string would not.
+type rawPath string
+
+func (p rawPath) MarshalText() ([]byte, error) {
+	return base64.StdEncoding.AppendEncode(nil, []byte(p)), nil
+}
+
+func (p *rawPath) UnmarshalText(text []byte) error {
+	path, err := base64.StdEncoding.AppendDecode(nil, text)
+	*p = rawPath(path)
+	return err
+}
+
+func bind(source, path string, attr uint64) step {
+	return step{Path: rawPath(path), Source: rawPath(source), Attr: attr}
 }
 
 const (
@@ -45,57 +63,98 @@ func planTree(dir string, p Policy, abi int) (tree, layout, error) {
 	if abi < abiUnixConnect {
 		l = newLayout(p.Home, append(grants, hostSockets(l)...))
 	}
-	t := tree{Root: dir + rootName}
-	var errs []error
-	add := func(s step) {
-		s.Own = l.at(filepath.Dir(s.Path)).origin != fromHost
-		t.Steps = append(t.Steps, s)
+	covers, err := makeCovers(dir)
+	if err != nil {
+		return tree{}, nil, err
 	}
+	steps := l.mountSteps(p.PrivateHome, covers)
+	for path, text := range generated(p) {
+		if l.at(path).origin == fromHost { // /etc is granted
+			real, via, err := Trace(path)
+			if err != nil {
+				return tree{}, nil, err
+			}
+			path = real
+			links = append(links, via...)
+		}
+		if l.at(path).origin != fromHost {
+			steps = append(steps, step{Path: rawPath(path), Text: text})
+			continue
+		}
+		cover := filepath.Join(dir, filepath.Base(path))
+		if err := os.WriteFile(cover, []byte(text), 0o600); err != nil {
+			return tree{}, nil, err
+		}
+		steps = append(steps, bind(cover, path, readOnly))
+	}
+	for _, link := range links {
+		if m := l.at(link.Path); m.origin != fromHost && m.origin != fromKernel && m.access != Hidden {
+			steps = append(steps, step{Path: rawPath(link.Path), Target: rawPath(link.Target)})
+		}
+	}
+	for i, s := range steps {
+		steps[i].Own = l.above(string(s.Path)).origin != fromHost
+	}
+	return tree{Root: dir + rootName, Steps: steps}, l, nil
+}
+
+// mountSteps returns the steps for the layout's mounts. It drops from the layout
+// the hidden paths that lie in no grant, where there is nothing to cover.
+func (l layout) mountSteps(privateHome string, covers covers) (steps []step) {
+	pins := l.pins()
 	for _, m := range l.sorted() {
 		switch {
 		case m.path == "/dev":
 			for _, path := range devices {
-				add(step{Path: path, Source: path, Attr: device})
+				steps = append(steps, bind(path, path, device))
 			}
 		case m.path == "/", m.path == "/proc":
 		case m.origin == fromMemory:
-			add(step{Path: m.path, Memory: true})
+			steps = append(steps, step{Path: rawPath(m.path), Memory: true})
 		case m.origin == fromHome:
-			add(step{Path: m.path, Source: p.PrivateHome, Attr: writable})
+			steps = append(steps, bind(privateHome, m.path, writable))
 		case m.access == Write:
-			add(step{Path: m.path, Source: m.path, Attr: writable})
+			steps = append(steps, writeSteps(m.path, pins[m.path], covers)...)
 		case m.access != Hidden:
-			add(step{Path: m.path, Source: m.path, Attr: readOnly})
-		case l.at(filepath.Dir(m.path)).origin != fromHost:
-			delete(l, m.path) // nothing there to cover
+			steps = append(steps, bind(m.path, m.path, readOnly))
+		case l.above(m.path).origin != fromHost:
+			delete(l, m.path)
 		default:
-			cover := "/dev/null"
-			if info, err := os.Lstat(m.path); err == nil && info.IsDir() {
-				cover = filepath.Join(dir, "empty")
-				errs = append(errs, os.MkdirAll(cover, 0o500))
-			}
-			add(step{Path: m.path, Source: cover, Attr: readOnly})
+			steps = append(steps, bind(covers.of(m.path), m.path, readOnly))
 		}
 	}
-	for path, text := range generated(p) {
-		if l.at(path).origin == fromHost { // /etc is granted
-			real, via, err := Trace(path)
-			path, links, errs = real, append(links, via...), append(errs, err)
-		}
-		if l.at(path).origin != fromHost {
-			add(step{Path: path, Text: text})
-			continue
-		}
-		cover := filepath.Join(dir, filepath.Base(path))
-		errs = append(errs, os.WriteFile(cover, []byte(text), 0o600))
-		add(step{Path: path, Source: cover, Attr: readOnly})
+	return steps
+}
+
+// writeSteps binds a write grant. The kernel refuses to rename or remove a folder
+// that is a mount point anywhere in the namespace, seen or not. So the pins go on
+// a first copy of the grant, and a second copy hides them: in that one, a move
+// between pinned folders crosses no mount.
+func writeSteps(path string, pins []string, covers covers) []step {
+	grant := bind(path, path, writable)
+	if len(pins) == 0 {
+		return []step{grant}
 	}
-	for _, link := range links {
-		if m := l.at(link.Path); m.origin != fromHost && m.origin != fromKernel && m.access != Hidden {
-			add(step{Path: link.Path, Target: link.Target})
-		}
+	steps := []step{grant}
+	for _, dir := range pins {
+		steps = append(steps, bind(covers.folder, dir, readOnly))
 	}
-	return t, l, errors.Join(errs...)
+	return append(steps, grant)
+}
+
+// covers are what is mounted over a hidden path: an empty folder, or a file that cannot be opened.
+type covers struct{ folder, file string }
+
+func makeCovers(dir string) (covers, error) {
+	c := covers{folder: filepath.Join(dir, "empty"), file: filepath.Join(dir, "closed")}
+	return c, errors.Join(os.Mkdir(c.folder, 0o500), os.WriteFile(c.file, nil, 0))
+}
+
+func (c covers) of(path string) string {
+	if info, err := os.Lstat(path); err == nil && info.IsDir() {
+		return c.folder
+	}
+	return c.file
 }
 
 // hostSockets returns masks for the host's sockets that a layout would expose.
