@@ -1,6 +1,7 @@
 package egress
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -48,10 +49,13 @@ func (g *Gateway) accept(listener *net.TCPListener) {
 // many sites, so on the web's two ports the client must ask for the name that
 // it dialled.
 func (g *Gateway) admit(client *net.TCPConn, t target) {
+	release, ok := g.lease(&lease{conn: client, target: t})
+	if !ok {
+		return
+	}
+	defer release()
 	intercept := slices.IndexFunc(g.intercepts, func(in Intercept) bool { return in.Host.Allows(t.name, t.port) })
-	switch rules := g.rules.Load(); {
-	case !rules.allows(t):
-		g.refuse(client, rules.unlisted(t))
+	switch {
 	case intercept >= 0:
 		g.intercept(client, t, g.intercepts[intercept])
 	case t.named() && t.port == httpPort:
@@ -73,12 +77,12 @@ func (g *Gateway) admit(client *net.TCPConn, t target) {
 
 // carry takes an admitted connection upstream; head is what was read from it.
 func (g *Gateway) carry(client *net.TCPConn, t target, head []byte) {
-	upstream, err := g.dial(t)
+	upstream, release, err := g.dial(t)
 	if err != nil {
 		reset(client)
 		return
 	}
-	defer g.own(upstream)()
+	defer release()
 	if _, err := upstream.Write(head); err != nil {
 		reset(client)
 		return
@@ -86,13 +90,16 @@ func (g *Gateway) carry(client *net.TCPConn, t target, head []byte) {
 	join(client, upstream)
 }
 
-func (g *Gateway) refuse(client *net.TCPConn, d Denial) {
+func (g *Gateway) refuse(conn net.Conn, d Denial) {
 	g.deny(d)
-	reset(client)
+	reset(conn)
 }
 
 // reset aborts a connection, so that its peer sees a failure and not an end.
 func reset(conn net.Conn) {
+	if secure, ok := conn.(*tls.Conn); ok { // to a proxy; its own Close could wait
+		conn = secure.NetConn()
+	}
 	if tcp, ok := conn.(*net.TCPConn); ok {
 		_ = tcp.SetLinger(0)
 	}

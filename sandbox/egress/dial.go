@@ -11,24 +11,51 @@ import (
 
 const dialTimeout = 30 * time.Second
 
-// dial connects to an allowed target from outside the sandbox. It reports a
-// refusal; a host that is merely down is none.
-func (g *Gateway) dial(t target) (stream, error) {
+// dial connects to a target from outside the sandbox, for as long as the rules
+// allow it or until release is called. It reports a refusal; a host that is
+// merely down is none.
+func (g *Gateway) dial(t target) (_ stream, release func(), err error) {
 	rules := g.rules.Load()
+	if !rules.allows(t) { // no longer
+		return nil, nil, errRevoked
+	}
 	own, err := ownAddresses()
 	if err != nil {
 		g.deny(t.refused("cannot list this machine's addresses: " + err.Error()))
-		return nil, err
+		return nil, nil, err
 	}
+	conn, addrs, err := g.reach(rules, t, own)
+	if err != nil {
+		return nil, nil, err
+	}
+	endLease, ok := g.lease(&lease{conn: conn, target: t, addrs: addrs, own: own})
+	if !ok {
+		return nil, nil, errRevoked
+	}
+	disown := g.own(conn)
+	return conn, func() {
+		endLease()
+		disown()
+	}, nil
+}
+
+var errRevoked = errors.New("no longer allowed")
+
+// reach connects to t, and returns the addresses that the connection may lead to.
+func (g *Gateway) reach(rules *Rules, t target, own []netip.Addr) (stream, []netip.Addr, error) {
 	check := func(addr netip.Addr) *Denial { return rules.checkAddress(t, addr, own) }
 	proxy, err := rules.proxyFor(t)
-	switch {
-	case err != nil:
-		return nil, err
-	case proxy != nil:
+	if err != nil {
+		return nil, nil, err
+	}
+	if proxy != nil {
 		return g.dialThrough(proxy, t, check)
 	}
-	return g.dialDirect(t, check)
+	conn, err := g.dialDirect(t, check)
+	if err != nil {
+		return nil, nil, err
+	}
+	return conn, []netip.Addr{conn.RemoteAddr().(*net.TCPAddr).AddrPort().Addr()}, nil
 }
 
 // dialDirect tries each of t's addresses that passes check. The check sits

@@ -43,6 +43,7 @@ type Gateway struct {
 	ctx         context.Context // ends at Close, and takes every socket with it
 	cancel      context.CancelFunc
 	rules       atomic.Pointer[Rules]
+	leases      leases
 	standIns    standIns
 	watchers    []*watcher
 	connections atomic.Int32
@@ -63,7 +64,7 @@ type Gateway struct {
 // Serve starts a gateway on the sockets from Prepare, in the same order. It
 // calls listen to have Listen run inside the sandbox, and closes all the files
 // that it is given. Calls to report come one at a time and never after Close;
-// report must not call Flush or Close.
+// report must not call Update, Flush or Close.
 func Serve(sockets []*os.File, listen func(port uint16) (*os.File, error), rules Rules, report func(Denial)) (*Gateway, error) {
 	defer closeAll(sockets...)
 	if len(rules.Intercepts) > 0 && rules.authority == nil {
@@ -98,11 +99,18 @@ func (g *Gateway) start(sockets []*os.File) error {
 	return g.Update(*g.rules.Load())
 }
 
-// Update replaces the rules for new connections; open ones go on. After an
-// error the old rules still hold.
+// Update replaces the rules, and resets the open connections that they do not
+// allow. They hold even after an error, which says that some port stays closed.
 func (g *Gateway) Update(rules Rules) error {
 	g.updating.Lock()
 	defer g.updating.Unlock()
+	rules.Hosts = slices.Clone(rules.Hosts)
+	err := g.openPorts(rules)
+	g.enforce(&rules)
+	return err
+}
+
+func (g *Gateway) openPorts(rules Rules) error {
 	ports := slices.DeleteFunc(rules.ports(), func(port uint16) bool { return slices.Contains(g.listening, port) })
 	if n := len(g.listening) + len(ports); n > maxPorts {
 		return hint.Errorf("the allowed hosts cover %d ports, and the limit is %d", n, maxPorts).
@@ -114,8 +122,6 @@ func (g *Gateway) Update(rules Rules) error {
 		}
 		g.listening = append(g.listening, port)
 	}
-	rules.Hosts = slices.Clone(rules.Hosts)
-	g.rules.Store(&rules)
 	return nil
 }
 

@@ -100,7 +100,7 @@ func TestUpdateTakesEffect(t *testing.T) {
 		r.expect(t, "resolve a.example")
 
 		noError(t, r.Update(rulesOf(t, "a.example")))
-		err := r.Update(rulesOf(t, "b.example:1000-1999", "b.example:2000-2999"))
+		err := r.Update(rulesOf(t, "a.example", "b.example:1000-1999", "b.example:2000-2999"))
 		if err == nil || hint.Of(err) == "" {
 			t.Fatalf("too many ports: %v", err)
 		}
@@ -115,6 +115,33 @@ func TestUpdateTakesEffect(t *testing.T) {
 	})
 }
 
+func TestUpdateThatFailsStillTakesAway(t *testing.T) {
+	inNamespace(t, rulesOf(t, "a.example"), func(r *rig) {
+		conn, err := dialInside("tcp", "a.example.:443")
+		noError(t, err)
+		if r.Update(rulesOf(t, "b.example:1000-1999", "b.example:2000-2999")) == nil {
+			t.Fatal("too many ports were opened")
+		}
+		wantReset(t, conn, nil)
+		r.expect(t, "connect a.example:443")
+
+		again, err := net.Dial("tcp", conn.RemoteAddr().String()) // the stand-in from before
+		wantReset(t, again, err)
+		r.expect(t, "connect a.example:443")
+	})
+}
+
+// wantReset checks the outcome of a dial.
+func wantReset(t *testing.T, conn net.Conn, err error) {
+	t.Helper()
+	if err == nil {
+		_, err = conn.Read(make([]byte, 1))
+	}
+	if !errors.Is(err, syscall.ECONNRESET) {
+		t.Fatalf("got %v, want a reset", err)
+	}
+}
+
 func TestConnectionsAreBounded(t *testing.T) {
 	inNamespace(t, rulesOf(t, "a.example"), func(r *rig) {
 		for range maxConnections {
@@ -124,12 +151,7 @@ func TestConnectionsAreBounded(t *testing.T) {
 		}
 		r.expect(t)
 		conn, err := dialInside("tcp", "a.example.:443")
-		if err == nil {
-			_, err = conn.Read(make([]byte, 1))
-		}
-		if !errors.Is(err, syscall.ECONNRESET) {
-			t.Errorf("one too many: %v", err)
-		}
+		wantReset(t, conn, err)
 		r.expect(t, "connect a.example:443")
 	})
 }

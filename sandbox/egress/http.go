@@ -88,12 +88,12 @@ func (g *Gateway) carryHTTP(client *net.TCPConn, t target) {
 	if req == nil {
 		return
 	}
-	upstream, err := g.dial(t)
+	upstream, release, err := g.dial(t)
 	if err != nil {
 		reset(client)
 		return
 	}
-	defer g.own(upstream)()
+	defer release()
 
 	sent := make(chan *http.Request, 1)
 	upgraded := make(chan bool, 1)

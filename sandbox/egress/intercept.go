@@ -50,11 +50,11 @@ func (g *Gateway) intercept(client *net.TCPConn, t target, in Intercept) {
 	defer cancel()
 	x := interception{in, t, &http.Transport{
 		DialContext: func(context.Context, string, string) (net.Conn, error) {
-			conn, err := g.dial(t)
+			conn, release, err := g.dial(t)
 			if err != nil {
 				return nil, err
 			}
-			return endingWith(ctx, conn), nil
+			return endingWith(ctx, conn, release), nil
 		},
 		ForceAttemptHTTP2: true, DisableCompression: true, TLSHandshakeTimeout: dialTimeout,
 		MaxConnsPerHost: maxUpstreams, HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: maxUnread},
@@ -197,10 +197,13 @@ func (c endingConn) Close() error {
 	return c.Conn.Close()
 }
 
-// endingWith returns a connection that does not outlast ctx.
-func endingWith(ctx context.Context, conn net.Conn) net.Conn {
-	stop := context.AfterFunc(ctx, func() { closeAll(conn) })
-	return endingConn{conn, func() { stop() }}
+// endingWith returns a connection that does not outlast ctx. Release closes conn.
+func endingWith(ctx context.Context, conn net.Conn, release func()) net.Conn {
+	stop := context.AfterFunc(ctx, release)
+	return endingConn{conn, func() {
+		stop()
+		release()
+	}}
 }
 
 // A oneListener gives an http.Server one connection, and fails when that has ended.

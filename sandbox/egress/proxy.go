@@ -31,14 +31,14 @@ func (r Rules) proxyFor(t target) (*url.URL, error) {
 
 // dialThrough connects to t by way of a proxy. The proxy chooses the address,
 // so all that are known here must pass check; a name with none is left to it.
-func (g *Gateway) dialThrough(proxy *url.URL, t target, check func(netip.Addr) *Denial) (stream, error) {
+func (g *Gateway) dialThrough(proxy *url.URL, t target, check func(netip.Addr) *Denial) (stream, []netip.Addr, error) {
 	ctx, cancel := context.WithTimeout(g.ctx, proxiedLookupTimeout)
 	defer cancel()
 	addrs, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", t.name)
 	for _, addr := range addrs {
 		if d := check(addr); d != nil {
 			g.deny(*d)
-			return nil, errors.New(d.Reason)
+			return nil, nil, errors.New(d.Reason)
 		}
 	}
 	conn, err := tunnel(g.ctx, proxy, t)
@@ -46,7 +46,7 @@ func (g *Gateway) dialThrough(proxy *url.URL, t target, check func(netip.Addr) *
 		// The server knows of no proxy, so only the log can explain this.
 		g.deny(t.refused(printable(fmt.Sprintf("proxy %s: %v", proxy.Host, err))))
 	}
-	return conn, err
+	return conn, addrs, err
 }
 
 func tunnel(ctx context.Context, proxy *url.URL, t target) (stream, error) {
