@@ -123,7 +123,7 @@ func TestStressKilledAtRandom(t *testing.T) {
 }
 
 // onFullDisk runs a command with the home on a file system that has so many KiB left.
-const onFullDisk = `set -e; cp -a ~ ~/../"$1"; mount -t tmpfs -o size=16m none ~; cp -a ~/../"$1"/. ~; cd /; cd
+const onFullDisk = ownSpareFolders + `cp -a ~ ~/../"$1"; mount -t tmpfs -o size=16m none ~; cp -a ~/../"$1"/. ~; cd /; cd
 cat /dev/zero >fill || truncate -s "-$2K" fill; eval "$3" || true; rm -r fill ~/../"$1"; cp -a ~ ~/../"$1"`
 
 func TestStressFullDisk(t *testing.T) {

@@ -39,6 +39,9 @@ func (t tree) build() error {
 			return hint.Errorf("cannot set up %q: %w", s.Path, err).Hint("%s", advice)
 		}
 	}
+	if t.Sealed != "" {
+		return seal(root, t.Sealed)
+	}
 	return nil
 }
 
@@ -147,23 +150,17 @@ func (s step) open(dir int, name string, kind uint32) (int, error) {
 }
 
 func placeLink(dir int, name, target string) error {
-	old := make([]byte, unix.PathMax)
-	switch n, err := unix.Readlinkat(dir, name, old); {
-	case err != nil:
-		_ = unix.Unlinkat(dir, name, unix.AT_REMOVEDIR) // an empty mount point of an earlier launch
-	case string(old[:n]) == target:
+	switch linkTarget(dir, name) {
+	case target:
 		return nil
+	case "":
+		_ = unix.Unlinkat(dir, name, unix.AT_REMOVEDIR) // an empty mount point of an earlier launch
 	default:
 		_ = unix.Unlinkat(dir, name, 0)
 	}
 	err := unix.Symlinkat(target, dir, name)
-	if _, again := unix.Readlinkat(dir, name, old); again == nil {
+	if linkTarget(dir, name) != "" {
 		return nil // ours, or that of a launch beside us
 	}
 	return err
-}
-
-// openExact opens path, from the folder dir, through no link.
-func openExact(dir int, path string, flags uint64) (int, error) {
-	return unix.Openat2(dir, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC | flags, Resolve: unix.RESOLVE_NO_SYMLINKS})
 }

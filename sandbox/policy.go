@@ -57,7 +57,7 @@ type Policy struct {
 
 	User        string // the name in the generated passwd
 	Home        string // where PrivateHome appears; passes through no link
-	PrivateHome string
+	PrivateHome string // passes through no link; if it is missing, the home is empty and read-only
 
 	Grants  []Grant
 	Links   []Link

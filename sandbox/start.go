@@ -33,8 +33,8 @@ type Process struct {
 }
 
 // Start runs the policy's command, and returns once it has been executed.
-// Scratch is a folder of the caller's that no policy grants. Denied is called
-// from several goroutines.
+// Scratch is a folder of the caller's that no policy grants, the same for all
+// launches that share a private home. Denied is called from several goroutines.
 func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err error) {
 	abi, err := LandlockABI()
 	if err != nil {
@@ -44,10 +44,11 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{}
-	if p.dir, err = newRunDir(scratch); err != nil {
+	dir, err := openRunDir(scratch)
+	if err != nil {
 		return nil, err
 	}
+	p := &Process{dir: dir}
 	defer func() {
 		if err != nil {
 			p.Kill()
@@ -57,11 +58,13 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 	}()
 	// Planning takes about as long as libcontainer needs to get going.
 	var mounts layout
+	var sealed bool
 	stage, err := p.create(func() (t tree, err error) {
-		t, mounts, err = planTree(p.dir.path, policy, abi)
+		t, mounts, err = planTree(p.dir, policy, abi)
 		if err != nil {
 			return t, err
 		}
+		sealed = t.Sealed != ""
 		for _, file := range caFiles {
 			t.Steps = append(t.Steps, file)
 			mounts[string(file.Path)] = mount{string(file.Path), Read, fromMemory}
@@ -71,6 +74,9 @@ func Start(policy Policy, scratch string, denied func(Denial)) (_ *Process, err 
 	defer closeAll(stage.file)
 	if err != nil {
 		return nil, err
+	}
+	if sealed {
+		denied(Denial{Kind: "limit", Action: "write", Target: policy.Home, Reason: sealedReason})
 	}
 	// libcontainer runs from a copy of the binary in memory, and whoever lets go
 	// of it last spends milliseconds freeing it. We do, while the confining stage
@@ -139,6 +145,7 @@ func (p *Process) create(plan func() (tree, error)) (stage channel, err error) {
 	}()
 	p.container, err = libcontainer.Create(p.dir.path, containerID, containerConfig(filepath.Base(p.dir.path), p.dir.path+rootName))
 	if err != nil {
+		<-planned // or it would make points after the run folder has gone
 		return stage, err
 	}
 	init := &libcontainer.Process{
@@ -179,7 +186,7 @@ func (p *Process) listen(port uint16) (*os.File, error) {
 	return files[0], nil
 }
 
-// SetHosts changes what the command can connect to from now on.
+// SetHosts changes what the command can connect to, and ends the connections that are no longer allowed.
 func (p *Process) SetHosts(rules egress.Rules) error { return p.gateway.Update(rules) }
 
 // Signal sends a signal to the command's process group.

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -14,8 +15,9 @@ import (
 // A tree is the steps that make the command's files, in order. The launcher
 // plans it, and build carries it out in the new mount namespace.
 type tree struct {
-	Root  string // an empty folder of the host
-	Steps []step
+	Root   string // an empty folder of the host
+	Steps  []step
+	Sealed rawPath `json:",omitempty"` // a mount to make read-only after the steps
 }
 
 // A step puts one thing at a path inside. It has one of Source, Memory, Text and Target.
@@ -55,15 +57,20 @@ const (
 	device = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_RDONLY
 )
 
-// planTree plans the policy's files. It may write in the run folder dir.
-func planTree(dir string, p Policy, abi int) (tree, layout, error) {
+// planTree plans the policy's files. It writes in the run folder, and makes the points in the private home.
+func planTree(dir runDir, p Policy, abi int) (tree, layout, error) {
+	masks, err := hideSpareFolders(p.Grants)
+	if err != nil {
+		return tree{}, nil, err
+	}
 	grants, links := systemGrants()
-	grants, links = append(grants, p.Grants...), append(links, p.Links...)
+	grants = slices.Concat(grants, p.Grants, masks)
+	links = append(links, p.Links...)
 	l := newLayout(p.Home, grants)
 	if abi < abiUnixConnect {
 		l = newLayout(p.Home, append(grants, hostSockets(l)...))
 	}
-	covers, err := makeCovers(dir)
+	covers, err := makeCovers(dir.path)
 	if err != nil {
 		return tree{}, nil, err
 	}
@@ -81,7 +88,7 @@ func planTree(dir string, p Policy, abi int) (tree, layout, error) {
 			steps = append(steps, step{Path: rawPath(path), Text: text})
 			continue
 		}
-		cover := filepath.Join(dir, filepath.Base(path))
+		cover := filepath.Join(dir.path, filepath.Base(path))
 		if err := os.WriteFile(cover, []byte(text), 0o600); err != nil {
 			return tree{}, nil, err
 		}
@@ -95,7 +102,11 @@ func planTree(dir string, p Policy, abi int) (tree, layout, error) {
 	for i, s := range steps {
 		steps[i].Own = l.above(string(s.Path)).origin != fromHost
 	}
-	return tree{Root: dir + rootName, Steps: steps}, l, nil
+	t := tree{Root: dir.path + rootName, Steps: steps}
+	if points := pointsOf(steps, l, p.Home, p.PrivateHome); !dir.claim(points) {
+		err = t.sealHome(p.Home, points)
+	}
+	return t, l, err
 }
 
 // mountSteps returns the steps for the layout's mounts. It drops from the layout
@@ -151,7 +162,7 @@ func makeCovers(dir string) (covers, error) {
 }
 
 func (c covers) of(path string) string {
-	if info, err := os.Lstat(path); err == nil && info.IsDir() {
+	if isFolder(path) {
 		return c.folder
 	}
 	return c.file
