@@ -88,3 +88,30 @@ func coverEtc() error {
 	}
 	return nil
 }
+
+// optionalTools change what corral does, or what a command means, where they are installed.
+// A test that wants one brings its own.
+var optionalTools = [...]string{"uv", "uvx", "pipx", "pnpm", "yarn", "bun", "bunx", "deno", "docker", "podman"}
+
+// coverTools makes the machine's optional tools unrunnable. Taking their folders off the PATH
+// would not do: they share them with programs that the tests need.
+func coverTools() error {
+	for _, dir := range filepath.SplitList(suite.Path) {
+		for _, name := range optionalTools {
+			path := filepath.Join(dir, name)
+			if _, err := os.Lstat(path); err != nil {
+				continue
+			}
+			null, err := unix.OpenTree(unix.AT_FDCWD, os.DevNull, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
+			if err != nil {
+				return err
+			}
+			// Unlike mount, this covers a link and not the program that it shares with others.
+			err = unix.MoveMount(null, "", unix.AT_FDCWD, path, unix.MOVE_MOUNT_F_EMPTY_PATH)
+			if err := errors.Join(err, unix.Close(null)); err != nil {
+				return fmt.Errorf("covering %s: %w", path, err)
+			}
+		}
+	}
+	return nil
+}

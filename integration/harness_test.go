@@ -95,7 +95,7 @@ func hostStage() (err error) {
 	if err := fillScratch(); err != nil {
 		return err
 	}
-	suite.Path = binary("") + ":/usr/local/bin:/usr/bin:/bin"
+	suite.Path = binary("") + ":/usr/bin:/bin:/usr/local/bin"
 	if node, err := exec.LookPath("node"); err == nil {
 		suite.Path += ":" + filepath.Dir(node)
 	}
@@ -158,7 +158,7 @@ func runTool(dir, program string, args ...string) error {
 }
 
 func namespaceStage() error {
-	if err := errors.Join(layOutNetwork(), coverEtc()); err != nil {
+	if err := errors.Join(layOutNetwork(), coverEtc(), coverTools()); err != nil {
 		return err
 	}
 	asRoot, err := selectedRootTests()

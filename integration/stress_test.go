@@ -9,7 +9,6 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 )
 
 var fullStress = flag.Bool("stress", false, "run the endurance tests at their full size")
@@ -25,10 +24,44 @@ func sized(full, short int) int {
 // A footprint is what a launcher holds.
 type footprint struct{ peakMiB, descriptors, goroutines int }
 
+// measured starts a server whose launcher is to be measured. With a concurrent collector, the peak
+// of memory would depend on how much of a processor that collector gets.
+func (u *user) measured(name string) *rawSession {
+	return u.startCommand("env", "GODEBUG=gcstoptheworld=1", "corral", "run", name)
+}
+
+// sockets counts the launcher's.
+func (s *rawSession) sockets() (count int) {
+	paths, _ := filepath.Glob(fmt.Sprint("/proc/", s.cmd.Process.Pid, "/fd/*"))
+	for _, path := range paths {
+		if target, _ := os.Readlink(path); strings.HasPrefix(target, "socket:") {
+			count++
+		}
+	}
+	return count
+}
+
+// awaitRest returns once the launcher has nothing to do: all its threads sleep, several times running.
+// One that waits for a processor or a disk is not asleep, however long that takes.
+func (s *rawSession) awaitRest() {
+	s.t.Helper()
+	quiet := 0
+	eventually(s.t, "the launcher rests", func() bool {
+		quiet++
+		threads, _ := filepath.Glob(fmt.Sprint("/proc/", s.cmd.Process.Pid, "/task/*/status"))
+		for _, thread := range threads {
+			if status, _ := os.ReadFile(thread); !strings.Contains(string(status), "State:\tS") {
+				quiet = 0
+			}
+		}
+		return quiet == 5
+	})
+}
+
 // end returns the footprint of a session's launcher, which it has to kill for its goroutines.
 func (s *rawSession) end() footprint {
 	s.t.Helper()
-	time.Sleep(300 * time.Millisecond) // for what is closed behind an answer
+	s.awaitRest()
 	pid := s.cmd.Process.Pid
 	descriptors, err := os.ReadDir(fmt.Sprint("/proc/", pid, "/fd"))
 	noError(s.t, err)
@@ -38,7 +71,7 @@ func (s *rawSession) end() footprint {
 	return f
 }
 
-// noGrowth compares the launchers of a light load and a heavy one. Peaks vary with the collector's timing.
+// noGrowth compares the launchers of a light load and a heavy one.
 func noGrowth(t *testing.T, light, heavy footprint) {
 	t.Helper()
 	t.Logf("light %+v, heavy %+v", light, heavy)
@@ -51,11 +84,13 @@ func noGrowth(t *testing.T, light, heavy footprint) {
 func (u *user) leftNothing(name string) {
 	u.t.Helper()
 	eventually(u.t, "every process is gone", func() bool { return !running("mountinfo", u.home) })
-	u.mustRun("corral", "run", name)
-	for _, dir := range []string{"run", "live"} {
-		left, _ := filepath.Glob(u.path(".local/state/corral/" + dir + "/*"))
-		same(u.t, strings.Join(left, " "), "")
-	}
+	// A killed launcher's child holds its locks until it has run as far as its exec.
+	eventually(u.t, "every scratch file is swept", func() bool {
+		u.mustRun("corral", "run", name)
+		folders, _ := filepath.Glob(u.path(".local/state/corral/run/*"))
+		listeners, _ := filepath.Glob(u.path(".local/state/corral/live/*"))
+		return len(folders)+len(listeners) == 0
+	})
 }
 
 func TestStressCalls(t *testing.T) {
@@ -64,7 +99,8 @@ func TestStressCalls(t *testing.T) {
 	u := newUser(t)
 	u.confine("s", "limits.calls_per_minute = 0")
 	load := func(calls int) footprint {
-		s := u.start("s")
+		noError(t, os.RemoveAll(u.path(".local/state/corral/logs")))
+		s := u.measured("s")
 		for id := range calls + inFlight {
 			if id >= inFlight {
 				holds(t, s.receive(), fmt.Sprintf(`"id":%d,"result":{"content":[{"type":"text","text":"call %[1]d"}]`, id-inFlight))
@@ -73,16 +109,14 @@ func TestStressCalls(t *testing.T) {
 				s.send(callLine(id, "echo", fmt.Sprintf(`{"text":"call %d"}`, id)))
 			}
 		}
+		// The log keeps at least its last 12 MiB, which is over 40,000 of these.
+		eventually(t, "the calls are in the log", func() bool {
+			return strings.Count(u.mustRun("corral", "logs", "--json"), `"event":"call"`) >= min(calls, 40_000)
+		})
 		return s.end()
 	}
 	calls := sized(100_000, 10_000)
-	light := load(calls / 4)
-	noError(t, os.RemoveAll(u.path(".local/state/corral/logs")))
-	noGrowth(t, light, load(calls))
-	// The log keeps at least its last 12 MiB, which is over 40,000 of these.
-	if logged := strings.Count(u.mustRun("corral", "logs", "--json"), `"event":"call"`); logged < min(calls, 40_000) {
-		t.Errorf("%d of %d calls are in the log", logged, calls)
-	}
+	noGrowth(t, load(calls/4), load(calls))
 	u.leftNothing("s")
 }
 
@@ -114,11 +148,14 @@ func TestStressConnections(t *testing.T) {
 	greetAt(t, addr, 7000)
 	u.confine("s", `network.allow = ["stress.example:7000"]`)
 	load := func(rounds int) footprint {
-		s := u.start("s")
+		s := u.measured("s")
+		s.stillWorks()
+		s.awaitRest()
+		idle := s.sockets()
 		for range rounds {
 			s.send(callLine(1, "try", fmt.Sprintf(`{"act":"crowd","args":["stress.example:7000","%d"]}`, sized(1000, 100))))
 			holds(t, s.receive(), `"text":"ok"`)
-			time.Sleep(300 * time.Millisecond) // for the upstream's ends to close
+			eventually(t, "the connections close", func() bool { return s.sockets() <= idle })
 		}
 		return s.end()
 	}
