@@ -128,7 +128,7 @@ func comparisons(b *testing.B) []comparison {
 		versusBare("small call", "read_text_file", fmt.Sprintf(`{"path":%q}`, small), 100, ratioAtMost(1.2)),
 		versusBare("read 1 MB", "read_text_file", fmt.Sprintf(`{"path":%q}`, large), 3, ratioAtMost(1.2)),
 		versusBare("search 20,000 files", "search_files", fmt.Sprintf(`{"path":%q,"pattern":"**/19999.txt"}`, u.path("notes/tree")), 1, ratioAtMost(1.3)),
-	}, networkRows(b), growthRows(b))
+	}, fileRows(b), networkRows(b), growthRows(b))
 }
 
 // againstNPX has a user of its own, since the mirror's CA would slow the start of Node in other rows.

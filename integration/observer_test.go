@@ -3,7 +3,6 @@ package integration
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"os"
 	"regexp"
 	"strings"
@@ -26,13 +25,15 @@ func TestObserverAgainstStrace(t *testing.T) {
 	script, err := os.ReadFile("testdata/operations.py")
 	noError(t, err)
 	operation := regexp.MustCompile(`op\d{3}`)
+	watched := regexp.MustCompile(`^\d+ +(open|openat|creat|execve|connect)\(`)
+	// failures says of each operation that failed whether a session watches its call.
 	failures := func(u *user, command ...string) map[string]bool {
 		u.mustRun("strace", append([]string{"-f", "-Z", "-s", "300", "-e", "trace=%file,connect,bind", "-o", "trace"}, command...)...)
 		failed := map[string]bool{}
 		for line := range strings.Lines(u.read("trace")) {
 			// To whoever makes a folder, one that exists is a success.
 			if name := operation.FindString(line); name != "" && !strings.Contains(line, "EEXIST") {
-				failed[name] = true
+				failed[name] = failed[name] || watched.MatchString(line)
 			}
 		}
 		return failed
@@ -48,31 +49,36 @@ func TestObserverAgainstStrace(t *testing.T) {
 	profile := []string{"[files]", `read = ["~/ro", "~/lib"]`, `write = ["~/rw"]`, `deny = ["~/rw/hidden"]`}
 	u.confine("oracle", append(profile, "[log]", "files = false")...)
 	want := failures(u, "corral", "exec", "oracle", "--", "python3", "lib/operations.py", "run")
-	maps.DeleteFunc(want, func(name string, _ bool) bool { return anyway[name] })
-
-	u = prepare()
-	u.confine("s", profile...)
-	same(t, u.exec("s", "python3", "lib/operations.py", "run").code, 0)
-	got := map[string]bool{}
-	for _, e := range u.events("s", "--denied") {
-		got[cmp.Or(operation.FindString(e.Target), e.Target)] = true
-	}
-	for name := range want {
-		if !got[name] {
-			t.Errorf("%s was denied and not logged", name)
-		}
-	}
-	for name := range got {
-		if !want[name] {
-			t.Errorf("%s was logged and not denied", name)
-		}
+	for name := range anyway {
+		delete(want, name)
 	}
 	if len(want) < 40 {
 		t.Errorf("only %d operations were denied", len(want))
 	}
-	t.Logf("%d denied, %d logged", len(want), len(got))
-	if t.Failed() {
-		t.Log(u.denials("s"))
+
+	for _, lookups := range []bool{false, true} {
+		u = prepare()
+		u.confine("s", append(profile, "[log]", fmt.Sprint("lookups = ", lookups))...)
+		same(t, u.exec("s", "python3", "lib/operations.py", "run").code, 0)
+		got := map[string]bool{}
+		for _, e := range u.events("s", "--denied") {
+			got[cmp.Or(operation.FindString(e.Target), e.Target)] = true
+		}
+		for name, inSession := range want {
+			due := inSession || lookups
+			if due && !got[name] {
+				t.Errorf("lookups = %t: %s was denied and not logged", lookups, name)
+			}
+		}
+		for name := range got {
+			if _, denied := want[name]; !denied {
+				t.Errorf("lookups = %t: %s was logged and not denied", lookups, name)
+			}
+		}
+		t.Logf("lookups = %t: %d denied, %d logged", lookups, len(want), len(got))
+		if t.Failed() {
+			t.Log(u.denials("s"))
+		}
 	}
 }
 
@@ -104,16 +110,14 @@ func TestDenialsExplainThemselves(t *testing.T) {
 		holds(t, try("write", u.path("report-"+string(e))), "is at", "homes/s/report-")
 		holds(t, try("write", u.path("work/.git/hook")), "blocked: write", "corral logs s")
 		same(t, try("write", u.path(".state")), "ok")
-		same(t, try("mkdir", u.path("work/.vscode")), "ok")
 		s.Close()
-		noError(t, os.Remove(u.path("work/.vscode")))
 	}
 	holds(t, u.denials("s"),
 		`denied file read ~/docs/it's a.txt ×1 [try] corral allow s --read '~/docs/it'\''s a.txt'`,
 		"denied file read ~/.ssh/id_ed25519 ×1 [try] SSH keys\n",
 		"denied syscall call keyctl ×1 [try] \n",
 		"denied file connect ~/work/service ×1 [try] corral allow s --socket ~/work/service",
-		"flagged file write ~/report-2025-11-25 ×1 [try]", "flagged file write ~/work/.vscode ×1 [try]")
+		"flagged file write ~/report-2025-11-25 ×1 [try]")
 	lacks(t, u.denials("s"), "absent", ".state")
 
 	shown := u.terminal("corral logs --denied --since 1h").rest()
@@ -175,7 +179,7 @@ func TestFloodKeepsTheFirstEvidence(t *testing.T) {
 	u.write("again", "")
 	u.write(".ssh/key", "")
 	u.mkdir("ro")
-	u.confine("s", "[files]", `read = ["~/ro"]`)
+	u.confine("s", "[files]", `read = ["~/ro"]`, "[log]", "lookups = true")
 	const count = 5000
 	s := u.start("s")
 	for id, args := range []string{

@@ -34,13 +34,8 @@ func (p *Process) awaitExec(stage channel, root *os.File, mounts layout, denied 
 	if err != nil || len(files) != 1 {
 		closeAll(root)
 	} else {
-		p.observer, err = observe.Start(files[0], root, mounts.place, func(d observe.Denial) {
-			kind := "file"
-			if d.Syscall {
-				kind = "syscall"
-			}
-			denied(Denial{Kind: kind, Action: d.Action, Target: d.Target, Reason: d.Reason, Fix: d.Grant})
-		})
+		view := observe.View{At: mounts.place, HasMountBeneath: mounts.hasMountBeneath}
+		p.observer, err = observe.Start(files[0], root, view, func(d observe.Denial) { denied(observedDenial(d)) })
 		if err == nil {
 			_, err = await(stage)
 		}
@@ -51,9 +46,45 @@ func (p *Process) awaitExec(stage channel, root *os.File, mounts layout, denied 
 	return cmp.Or(err, error(unix.EMFILE)) // the kernel drops a descriptor that does not fit
 }
 
+func observedDenial(d observe.Denial) Denial {
+	kind := "file"
+	if d.Syscall {
+		kind = "syscall"
+	}
+	return Denial{Kind: kind, Action: d.Action, Target: d.Target, Reason: d.Reason, Fix: d.Grant}
+}
+
 func (l layout) place(path string) observe.Place {
 	m := l.at(path)
-	return observe.Place{Mount: m.path, Host: m.origin == fromHost, Hidden: m.access == Hidden, Writable: m.access == Write, Connect: m.access == Connect}
+	return observe.Place{
+		Mount:    m.path,
+		Host:     m.origin == fromHost,
+		Home:     m.origin == fromHome,
+		Hidden:   m.access == Hidden,
+		Writable: m.access == Write,
+		Connect:  m.access == Connect,
+	}
+}
+
+func (l layout) hasMountBeneath(dir string) bool {
+	for path := range l {
+		if path != dir && Within(path, dir) {
+			return true
+		}
+	}
+	return false
+}
+
+// Examine returns what the sandbox would refuse if the command did that with these absolute paths.
+// It returns nothing if the command is not Observed.
+func (p *Process) Examine(intent observe.Intent, paths []string) (found []Denial) {
+	if p.observer == nil || len(paths) == 0 {
+		return nil
+	}
+	for _, d := range p.observer.Examine(intent, paths) {
+		found = append(found, observedDenial(d))
+	}
+	return found
 }
 
 // Observed reports whether file and syscall denials are being reported.
@@ -69,12 +100,12 @@ func (p *Process) LastWrite() time.Time {
 }
 
 // Flush returns once the denials that the command has met were reported. Those
-// of the network and the limits take a few more syscalls, and are left out unless thorough.
+// of the limits take many syscalls, and are left out unless thorough.
 func (p *Process) Flush(thorough bool) {
 	if p.observer != nil {
 		p.observer.Flush()
 	}
-	if thorough && p.gateway != nil {
+	if p.gateway != nil {
 		p.gateway.Flush()
 	}
 	if thorough && p.meter != nil {

@@ -25,6 +25,14 @@ func try(act string, args []string) (string, error) {
 	case "read":
 		text, err := os.ReadFile(arg(0))
 		return string(text), err
+	case "exists":
+		_, err := os.Stat(arg(0))
+		return strconv.FormatBool(err == nil), nil
+	case "save": // as an editor does
+		if err := os.WriteFile(arg(0)+".tmp", []byte(arg(1)), 0o600); err != nil {
+			return "", err
+		}
+		return "ok", os.Rename(arg(0)+".tmp", arg(0))
 	case "list":
 		entries, err := os.ReadDir(arg(0))
 		var names []string

@@ -4,7 +4,7 @@
 package denials
 
 import (
-	"fmt"
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,8 +12,8 @@ import (
 
 	"corral/launcher/approval"
 	"corral/launcher/audit"
-	"corral/launcher/display"
 	"corral/sandbox"
+	"corral/sandbox/observe"
 )
 
 // A Journal is one run's denials. Its methods may be called from any goroutine.
@@ -22,25 +22,49 @@ type Journal struct {
 	server       string
 	access       *approval.Access
 	ownGitConfig bool
+	given        []string        // the home and the grants
+	denied       []string        // the real paths of files.deny
 	above        map[string]bool // the folders above what is mounted; the root is ""
 
 	mu    sync.Mutex
 	open  []*Span // the calls in flight, oldest first
 	run   Span
 	files *watcher
+	// What is told once, in the next result.
+	shadows       map[string]bool
+	untoldShadows []string
+	toldWorkspace bool
 }
 
 // A Span gathers what was blocked while one call was in flight.
 type Span struct {
 	tool    string
-	blocked []string
+	blocked []audit.Event // the first few
 	more    bool
 	fixable bool
+	wrote   bool // one of them was a change to a file
+	listed  bool // the server opened the folder that it started in, and that is its private home
 }
 
 // New starts a journal. It must be made before the sandbox starts.
 func New(log *audit.Log, plan *approval.Plan, access *approval.Access, privateHome string) *Journal {
-	j := &Journal{log: log, server: plan.Name, ownGitConfig: plan.Profile.Env.Set["GIT_CONFIG_GLOBAL"] != "", access: access, above: map[string]bool{"": true}}
+	j := &Journal{
+		log:          log,
+		server:       plan.Name,
+		access:       access,
+		ownGitConfig: plan.Profile.Env.Set["GIT_CONFIG_GLOBAL"] != "",
+		above:        map[string]bool{"": true},
+		shadows:      map[string]bool{},
+	}
+	j.given = []string{access.Home}
+	for _, g := range access.Grants {
+		if !access.Writes(filepath.Dir(g.Path)) { // within a write grant, the server may have chosen the name
+			j.given = append(j.given, g.Path)
+		}
+	}
+	for _, path := range plan.Profile.Files.Deny {
+		j.denied = append(j.denied, plan.Real[path])
+	}
 	for _, g := range append(slices.Clip(access.Grants), sandbox.Grant{Path: access.Home + "/."}) {
 		for dir := filepath.Dir(g.Path); dir != "/" && !j.above[dir]; dir = filepath.Dir(dir) {
 			j.above[dir] = true
@@ -52,20 +76,13 @@ func New(log *audit.Log, plan *approval.Plan, access *approval.Access, privateHo
 
 // Denied logs one of the sandbox's refusals, unless it is routine.
 func (j *Journal) Denied(d sandbox.Denial) {
-	if d.Target == "socket NETLINK_KOBJECT_UEVENT" { // how libudev hears of new hardware
+	if d.Reason == observe.Shadowed {
+		j.shadowed(d)
 		return
 	}
-	e := Event(d)
-	if d.Kind == audit.File && filepath.IsAbs(d.Target) {
-		if e.Sensitive = j.access.Credential(d.Target); e.Sensitive == "" && d.Action != Root && j.routine(d.Action, d.Target) {
-			return
-		}
-		if e.Sensitive == "" && d.Fix != "" {
-			var why string
-			if e.Allow, why = j.access.Offer(keyFor(d.Action), d.Fix); why != "" {
-				e.Reason += "; " + why
-			}
-		}
+	e, matters := j.judge(d)
+	if !matters {
+		return
 	}
 	j.mu.Lock()
 	e.Tool = j.tool()
@@ -76,6 +93,36 @@ func (j *Journal) Denied(d sandbox.Denial) {
 	}
 	j.mu.Unlock()
 	j.log.Add(e)
+}
+
+// judge returns a refusal with what it was after and what would allow it, and false if it is routine.
+func (j *Journal) judge(d sandbox.Denial) (e audit.Event, matters bool) {
+	e = Event(d)
+	if d.Kind != audit.File || !filepath.IsAbs(d.Target) {
+		return e, d.Target != "socket NETLINK_KOBJECT_UEVENT" // how libudev hears of new hardware
+	}
+	e.Sensitive = j.access.Credential(d.Target)
+	if d.Reason == observe.Hidden && !j.inDeny(d.Target) {
+		e.Reason = "hidden since it may hold " + cmp.Or(e.Sensitive, "credentials") + "; naming the file in files.read gives it"
+	}
+	if e.Sensitive != "" {
+		return e, true
+	}
+	if d.Action != Root && j.routine(d.Action, d.Target) {
+		return e, false
+	}
+	if d.Fix != "" {
+		var why string
+		e.Allow, why = j.access.Offer(keyFor(d.Action), d.Fix)
+		if why != "" {
+			e.Reason += "; " + why
+		}
+	}
+	return e, true
+}
+
+func (j *Journal) inDeny(path string) bool {
+	return slices.ContainsFunc(j.denied, func(denied string) bool { return denied != "" && sandbox.Within(path, denied) })
 }
 
 // Root is the action of a folder that the client offered and the profile does not grant.
@@ -130,32 +177,18 @@ func (j *Journal) tool() string {
 }
 
 func (s *Span) add(e audit.Event) {
-	const most, longest = 3, 200
+	const most = 3
 	s.fixable = s.fixable || e.Allow.Key != ""
-	if len(s.blocked) == most && s.more {
-		return
+	if e.Kind == audit.File && keyFor(e.Action) == audit.AllowWrite {
+		s.wrote = true
 	}
-	switch what := fmt.Sprintf("%s %.*q", e.Action, longest, display.Text(e.Target)); {
-	case slices.Contains(s.blocked, what):
+	switch {
+	case slices.ContainsFunc(s.blocked, func(old audit.Event) bool { return old.Action == e.Action && old.Target == e.Target }):
 	case len(s.blocked) < most:
-		s.blocked = append(s.blocked, what)
+		s.blocked = append(s.blocked, e)
 	default:
 		s.more = true
 	}
-}
-
-func (j *Journal) explain(s *Span) string {
-	if len(s.blocked) == 0 {
-		return ""
-	}
-	text := "corral, the sandbox around this server, blocked: " + strings.Join(s.blocked, ", ")
-	if s.more {
-		text += " and more"
-	}
-	if s.fixable {
-		return text + fmt.Sprintf(". The user can review and allow that by running `corral allow %s` in a terminal.", j.server)
-	}
-	return text + fmt.Sprintf(". The user can see why by running `corral logs %s --denied` in a terminal.", j.server)
 }
 
 // Begin notes that a call is in flight.
@@ -166,34 +199,73 @@ func (j *Journal) Begin(tool string) *Span {
 	return j.open[len(j.open)-1]
 }
 
-// End closes a span. It returns what was blocked in it, and where files went
-// that the user would look for elsewhere; either may be "".
-func (j *Journal) End(s *Span) (blocked, strays string) {
+// End closes the span of a call that was answered. It returns corral's notes for the result.
+func (j *Journal) End(s *Span, call Call) (notes []string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	strays = j.flagFiles()
-	if i := slices.Index(j.open, s); i >= 0 {
-		j.open = slices.Delete(j.open, i, i+1)
+	names := j.namer(call)
+	notes = []string{
+		j.blockedNote(s, names),
+		strayNote(j.flagStrays(), names),
+		j.shadowNote(names),
+		j.workspaceNote(s, call),
 	}
-	return j.explain(s), strays
+	j.forget(s)
+	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
+}
+
+// Abandon closes the span of a call that gets no answer.
+func (j *Journal) Abandon(s *Span) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.flagStrays()
+	j.forget(s)
+}
+
+func (j *Journal) forget(s *Span) {
+	j.open = slices.DeleteFunc(j.open, func(open *Span) bool { return open == s })
 }
 
 // Close ends the run, and returns what was blocked in all of it.
 func (j *Journal) Close() string {
-	blocked, _ := j.End(&j.run)
-	return blocked
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.flagStrays()
+	return j.blockedNote(&j.run, j.namer(Call{}))
 }
 
-func (j *Journal) flagFiles() string {
-	var strays []string
-	for _, found := range j.files.news() {
+// flagStrays logs and returns the new files that the user would look for in their own home.
+func (j *Journal) flagStrays() []novelty {
+	strays := j.files.news()
+	for _, found := range strays {
 		e := audit.Event{Event: audit.Flagged, Kind: audit.File, Action: "write", Target: found.path, Tool: j.tool()}
 		e.Reason = "saved in the server's private home, not in yours: it is at " + found.real
-		strays = append(strays, fmt.Sprintf("%.200q is at %.400q", display.Text(found.path), display.Text(found.real)))
 		j.log.Add(e)
 	}
-	if len(strays) == 0 {
-		return ""
+	return strays
+}
+
+// shadowed flags a path of the private home that the user's home has too, once in a run.
+func (j *Journal) shadowed(d sandbox.Denial) {
+	const most = 100
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if d.Target == j.access.Dir {
+		for _, s := range j.open {
+			s.listed = true
+		}
 	}
-	return "corral, the sandbox around this server, gives it a private home folder, so on the user's machine " + strings.Join(strays[:min(len(strays), 3)], ", ") + "."
+	if j.shadows[d.Target] || len(j.shadows) == most || j.keptApart(d.Target) {
+		return
+	}
+	j.shadows[d.Target] = true
+	j.untoldShadows = append(j.untoldShadows, d.Target)
+	e := audit.Event{Event: audit.Flagged, Kind: audit.File, Action: d.Action, Target: d.Target, Tool: j.tool()}
+	e.Reason = "the server uses the one in its private home, not yours"
+	j.log.Add(e)
+}
+
+// keptApart reports whether a server is meant to have its own of this path: a folder that only holds others, a cache, a login.
+func (j *Journal) keptApart(path string) bool {
+	return j.above[path] || j.routine("stat", path) || j.access.Credential(path) != ""
 }

@@ -1,9 +1,12 @@
 package guard
 
-import "corral/launcher/relay"
+import (
+	"corral/launcher/denials"
+	"corral/launcher/relay"
+)
 
-// explain ties denials to the calls in flight. It tells the model, and through it
-// the user, when the sandbox is why a call failed, or why a file is not where the server says.
+// explain ties denials to the calls in flight. It tells the model, and through it the user,
+// whenever the sandbox may be why a call failed, or why its answer is not what it would be outside.
 func (g *Guard) explain(m *relay.Message) verdict {
 	r := g.of(m)
 	if r == nil || !isCall(r.asked) {
@@ -14,7 +17,7 @@ func (g *Guard) explain(m *relay.Message) verdict {
 		r.span = g.Journal.Begin(subject(m))
 		r.stops = append(r.stops, func() {
 			if r.span != nil {
-				g.Journal.End(r.span)
+				g.Journal.Abandon(r.span)
 			}
 		})
 		return pass()
@@ -22,15 +25,23 @@ func (g *Guard) explain(m *relay.Message) verdict {
 	if r.span == nil { // it never reached the server
 		return pass()
 	}
-	if g.Sandbox.Flush(failed(m)); failed(m) {
+	call := answeredCall(r.asked, m)
+	g.Sandbox.Flush(call.Failed)
+	if call.Failed {
 		g.Sandbox.Heard(m.Bytes())
 	}
-	blocked, strays := g.Journal.End(r.span)
-	if r.span = nil; failed(m) && blocked != "" {
-		m = withNote(m, blocked)
+	g.Journal.CheckArguments(r.span, call, g.Sandbox)
+	for _, note := range g.Journal.End(r.span, call) {
+		m = withNote(m, note)
 	}
-	if strays != "" {
-		m = withNote(m, strays)
-	}
+	r.span = nil
 	return replace(m)
+}
+
+func answeredCall(asked, response *relay.Message) denials.Call {
+	if asked.Method == readResource {
+		arguments := relay.Object{{Name: "uri", Value: relay.Quote(subject(asked))}}
+		return denials.NewCall(readResource, arguments.JSON(), response.Bytes(), failed(response))
+	}
+	return denials.NewCall(subject(asked), asked.Body.Get("arguments"), response.Bytes(), failed(response))
 }

@@ -109,6 +109,9 @@ func Watches(lookups bool) (watches []filter.Watch) {
 			watches = append(watches, sessionWatches(number, all[number])...)
 		}
 	}
+	if canRestart { // a new signal handler; see restarter
+		watches = append(watches, filter.Watch{Number: unix.SYS_RT_SIGACTION, Arg: 1, Test: filter.HasAnyBit, Value: ^uint32(0)})
+	}
 	return watches
 }
 

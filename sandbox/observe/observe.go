@@ -24,9 +24,16 @@ import (
 type Place struct {
 	Mount    string
 	Host     bool // it shows the host's files of the same path
+	Home     bool // it is the private home
 	Hidden   bool // it covers the host's
 	Writable bool
 	Connect  bool
+}
+
+// A View answers questions about the sandbox's mounts.
+type View struct {
+	At              func(path string) Place
+	HasMountBeneath func(dir string) bool
 }
 
 // A Denial is a call that was refused.
@@ -42,7 +49,7 @@ type Denial struct {
 // An Observer serves one sandbox's listener.
 type Observer struct {
 	listener, root *os.File
-	view           func(path string) Place
+	view           View
 	lastWrite      atomic.Pointer[time.Time]
 	*backlog
 }
@@ -56,15 +63,19 @@ func (o *Observer) LastWrite() time.Time {
 }
 
 // Start observes until the sandbox ends. Root is the sandbox's root folder; both files become the observer's.
-func Start(listener, root *os.File, view func(path string) Place, report func(Denial)) (*Observer, error) {
+func Start(listener, root *os.File, view View, report func(Denial)) (*Observer, error) {
 	judge, err := filter.NewJudge()
+	if err != nil {
+		return nil, err
+	}
+	restartersRoot, err := unix.FcntlInt(root.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
 	}
 	// From Linux 6.6 the caller's CPU goes straight to us and back. Before, this fails.
 	_ = unix.IoctlSetInt(int(listener.Fd()), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	o := &Observer{listener: listener, root: root, view: view, backlog: newBacklog(report)}
-	go o.listen(judge)
+	go o.listen(judge, startRestarter(restartersRoot))
 	return o, nil
 }
 
@@ -82,7 +93,8 @@ type answer struct {
 	flags uint32
 }
 
-func (o *Observer) listen(judge filter.Judge) {
+func (o *Observer) listen(judge filter.Judge, restarts *restarter) {
+	defer restarts.stop()
 	defer close(o.suspects)
 	defer o.root.Close()
 	defer o.listener.Close()
@@ -90,30 +102,30 @@ func (o *Observer) listen(judge filter.Judge) {
 	listener, watched := o.listener.Fd(), calls()
 	refusals := sync.OnceValue(filter.Refusals)
 	t := &task{root: int(o.root.Fd())}
+	p := predictor{view: o.view, later: o.later, report: o.report}
 	var n notice
 	for {
 		n = notice{}
 		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&n))); errno != 0 {
-			// ENOENT is a call that was interrupted, or the end of the last process.
-			state := []unix.PollFd{{Fd: int32(listener)}}
-			if _, _ = unix.Poll(state, 0); state[0].Revents&unix.POLLHUP != 0 || errno != unix.ENOENT && errno != unix.EINTR {
+			if hasEnded(listener, errno) {
 				return
 			}
 			continue
 		}
 		a := answer{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-		if errno := judge(&n.Call); errno != 0 {
+		t.pid, t.args = int(n.pid), n.Args
+		switch errno := judge(&n.Call); {
+		case errno != 0:
 			a = answer{id: n.id, errno: -int32(errno)}
 			if refusal, ok := refusals()[n.Number]; ok && errno == unix.EPERM {
-				d := Denial{Syscall: true, Action: "call", Target: refusal[0], Reason: refusal[1]}
-				if n.Number == unix.SYS_SOCKET && n.Args[0] == unix.AF_NETLINK && n.Args[2] == unix.NETLINK_KOBJECT_UEVENT {
-					d.Target += " NETLINK_KOBJECT_UEVENT"
-				}
-				o.later(func() { o.report(d) })
+				o.refused(n.Call, refusal[0], refusal[1])
 			}
-		} else {
-			t.pid, t.args = int(n.pid), n.Args
-			o.predict(t, watched[n.Number])
+		case n.Number == unix.SYS_RT_SIGACTION:
+			if t.interrupts() {
+				restarts.follow(t.pid)
+			}
+		default:
+			p.predict(t, watched[n.Number])
 			if watched[n.Number].opensToWrite(n.Args) {
 				now := time.Now()
 				o.lastWrite.Store(&now)
@@ -123,4 +135,23 @@ func (o *Observer) listen(judge filter.Judge) {
 			_, _, errno = unix.RawSyscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&a)))
 		}
 	}
+}
+
+// hasEnded reports whether a listener that failed to receive has no more to give.
+func hasEnded(listener uintptr, errno unix.Errno) bool {
+	if errno != unix.ENOENT && errno != unix.EINTR {
+		return true
+	}
+	// ENOENT is a call that was interrupted, or the end of the last process.
+	state := []unix.PollFd{{Fd: int32(listener)}}
+	_, _ = unix.Poll(state, 0)
+	return state[0].Revents&unix.POLLHUP != 0
+}
+
+// refused reports a call that the filter refuses.
+func (o *Observer) refused(c filter.Call, name, why string) {
+	if c.Number == unix.SYS_SOCKET && c.Args[0] == unix.AF_NETLINK && c.Args[2] == unix.NETLINK_KOBJECT_UEVENT {
+		name += " NETLINK_KOBJECT_UEVENT"
+	}
+	o.later(func() { o.report(Denial{Syscall: true, Action: "call", Target: name, Reason: why}) })
 }

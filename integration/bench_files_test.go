@@ -1,0 +1,48 @@
+package integration
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// timeCommand prints how many milliseconds its arguments take as a command, which leaves out the launch.
+const timeCommand = `import subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.PIPE)
+print((time.perf_counter() - start) * 1000)`
+
+// fileRows are what watching costs the programs that walk a tree.
+func fileRows(b *testing.B) []comparison {
+	u := newUser(b)
+	tree := u.path("tree")
+	prepare := sync.OnceFunc(func() {
+		for i := range 10000 {
+			u.write(fmt.Sprintf("tree/%d/%d.txt", i/100, i), fmt.Sprintln("line", i))
+		}
+		u.mustRun("sh", "-c", "cd tree && git init -q && git add . && git -c user.name=u -c user.email=u@example.com -c gc.auto=0 commit -qm all")
+		u.mustRun("sh", "-c", "sleep 1; git -C tree status") // so that the index is newer than the files
+		u.confine("s", `files.write = ["~/tree"]`)
+	})
+	timed := func(command ...string) measure {
+		return func() float64 {
+			prepare()
+			took, err := strconv.ParseFloat(strings.TrimSpace(u.mustRun(command[0], command[1:]...)), 64)
+			noError(b, err)
+			return took
+		}
+	}
+	row := func(name string, t target, command ...string) comparison {
+		bare := append([]string{"/usr/bin/python3", "-c", timeCommand}, command...)
+		confined := append([]string{"corral", "exec", "s", "--"}, bare...)
+		return comparison{"10,000 files: " + name, "ms", timed(confined...), "bare", timed(bare...), t}
+	}
+	return []comparison{
+		row("git status", ratioAtMost(1.3), "git", "-C", tree, "status"),
+		row("du", ratioAtMost(1.3), "du", "-s", "--exclude=.git", tree),
+		row("tar", ratioAtMost(1.3), "tar", "-cf", "-", "--exclude=.git", "-C", tree, "."),
+		row("rg", target{}, "rg", "line 9999", tree),
+	}
+}
