@@ -52,7 +52,7 @@ var symptoms = [...]struct {
 	intent observe.Intent
 }{
 	{[]string{"exdev", "cross-device link"}, observe.Cross},
-	{[]string{"ebusy", "resource busy"}, observe.Remove},
+	{[]string{"ebusy", "resource busy"}, observe.Replace},
 	{[]string{"erofs", "read-only file system"}, observe.Change},
 }
 

@@ -114,11 +114,20 @@ func (j *Journal) judge(d sandbox.Denial) (e audit.Event, matters bool) {
 	if d.Fix != "" {
 		var why string
 		e.Allow, why = j.access.Offer(keyFor(d.Action), d.Fix)
-		if why != "" {
-			e.Reason += "; " + why
-		}
+		e.Reason = withWhy(d.Reason, why)
 	}
 	return e, true
+}
+
+// withWhy adds to a reason why no grant is suggested.
+func withWhy(reason, why string) string {
+	switch {
+	case why == "":
+		return reason
+	case reason == observe.Held, reason == observe.Apart: // they advise granting a folder
+		return reason + "; as for that folder, " + why
+	}
+	return reason + "; " + why
 }
 
 func (j *Journal) inDeny(path string) bool {

@@ -5,14 +5,15 @@ import "path/filepath"
 // An Intent is what a command is thought to have done with some paths.
 type Intent uint8
 
-// The intents. Each includes a look at the path.
+// The intents. Each includes a look at the path, and needs more than the one before.
 const (
-	Look   Intent = iota
-	Make          // a path that is not there yet
-	Change        // a path that is there, or else make it
-	Remove        // or replace
-	Move          // the first path to the second
-	Cross         // a move that is known to have failed for crossing mounts, perhaps from a file of the command's own
+	Look    Intent = iota
+	Make           // a path that is not there yet
+	Change         // a path that is there, or else make it
+	Replace        // by renaming another file onto it
+	Remove
+	Move  // the first path to the second
+	Cross // a move that is known to have failed for crossing mounts, perhaps from a file of the command's own
 )
 
 // Examine returns what the sandbox refuses of an intent. It stands in for the calls that
@@ -61,7 +62,7 @@ func (i Intent) on(e end) act {
 	switch {
 	case i == Look, i == Make && e.exists:
 		return look
-	case i == Cross:
+	case i == Replace, i == Cross:
 		return replace
 	case i == Remove, i == Move:
 		return remove

@@ -16,9 +16,9 @@ const (
 	Hidden     = "in files.deny"
 	// Shadowed is no refusal: the call works, on another file than it would outside.
 	Shadowed = "the private home has its own"
-	held     = "a granted path cannot itself be moved, replaced or deleted: write it in place, or grant its folder instead"
+	Held     = "a granted path cannot itself be moved, replaced or deleted: write it in place, or grant its folder instead"
 	holding  = "it holds a read-only or hidden path, which must stay where it is"
-	apart    = "its two ends are in different grants: copy it and delete the original, or grant one folder that holds both"
+	Apart    = "its two ends are in different grants: copy it and delete the original, or grant one folder that holds both"
 	fromOwn  = "a file cannot be renamed into a grant from outside it: the server must make its temporary file in the same folder"
 	noSocket = "not in files.sockets"
 )
@@ -105,7 +105,7 @@ func (p predictor) checkCrossing(from, to end, action string) {
 	for shared != "/" && !strings.HasPrefix(to.path, shared+"/") {
 		shared = filepath.Dir(shared)
 	}
-	p.later(func() { p.report(Denial{Action: action, Target: from.path, Reason: apart, Grant: shared}) })
+	p.later(func() { p.report(Denial{Action: action, Target: from.path, Reason: Apart, Grant: shared}) })
 }
 
 // checkShadow reports an open in the private home, if the host has something of that name.
@@ -181,7 +181,7 @@ func (p predictor) refusal(e end) (reason, grant string) {
 	case !e.Writable:
 		return ReadOnly, filepath.Dir(e.path)
 	case e.Mount == e.path:
-		return held, filepath.Dir(e.path)
+		return Held, filepath.Dir(e.path)
 	}
 	return "", ""
 }
