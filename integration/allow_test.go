@@ -3,6 +3,7 @@ package integration
 import (
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -69,7 +70,10 @@ func TestAllowWalksThroughTheDenials(t *testing.T) {
 	u.write("app/.env", "secret")
 	u.exec("s", "cat", u.write("app/a", ""), u.write("app/b", ""))
 	defer u.cannot("s", "read", "~/app/.env")
-	lacks(t, u.mustRun("corral", "allow", "s", "--yes"), "+ Reads      ~/.ssh", "~/docs")
+	before := u.read(".config/corral/profiles/s.toml")
+	holds(t, u.corral("allow", "s", "--yes").stderr, "name each grant")
+	same(t, u.read(".config/corral/profiles/s.toml"), before)
+	lacks(t, u.terminal("NO_COLOR=1 corral allow s").acceptAll(), "+ Reads      ~/.ssh", "~/docs")
 	u.cannot("s", "read", "~/.ssh/key")
 }
 
@@ -89,4 +93,47 @@ func TestNewHostReachesARunningServer(t *testing.T) {
 		holds(t, u.mustRun("corral", "allow", "s", "--host", host, "--yes"), "running server")
 		eventually(t, host+" is reached", func() bool { _, failed := s.call("try", arguments); return !failed })
 	}
+}
+
+// acceptAll says yes to every question, and returns all that was shown.
+func (t *terminal) acceptAll() string {
+	t.t.Helper()
+	_, err := t.master.WriteString(strings.Repeat("y\n", 50))
+	noError(t.t, err)
+	return t.rest()
+}
+
+func TestSpecialPlacesAreNeverSuggested(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	paths := []string{
+		".codeium/windsurf/mcp_config.json", ".config/Code/User/mcp.json", ".kiro/settings/mcp.json", ".config/zed/settings.json",
+		".local/share/uv/credentials/credentials.toml", "app/.env",
+	}
+	for _, path := range paths {
+		u.write(path, "{}")
+	}
+	u.write("app/readme", "")
+	u.confine("s")
+	u.exec("s", slices.Concat([]string{"cat", "app/readme"}, paths)...)
+	u.exec("s", "ls", ".local/share/uv")
+	for _, e := range u.events("s", "--denied") {
+		same(t, e.Fix != "", e.Target == u.path("app/readme"))
+	}
+}
+
+func TestDatabaseIsGrantedWithItsFolder(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	const header = "SQLite format 3\x00"
+	u.write("data/n.db", header)
+	u.write("top.db", header)
+	u.confine("s")
+	u.exec("s", "cat", "data/n.db", "top.db")
+	log := u.corral("logs", "s", "--denied").stdout
+	holds(t, log, "--read "+u.path("data")+"\n", "move it out of the top of your home")
+	holds(t, u.corral("allow", "s", "--write", "~/data/n.db", "--yes").stderr, "it is a database", "grant its folder")
+	u.confine("home", "[files]", `write = ["~"]`)
+	u.cannot("home", "read", "~/top.db")
+	u.can("home", "read", "~/data/n.db")
 }

@@ -163,7 +163,7 @@ func TestDenyAndProtectedNames(t *testing.T) {
 	noError(t, os.Symlink("conf/real.json", u.path("p/.mcp.json")))
 	u.write("worktree/.git", "gitdir: elsewhere")
 	u.confine("s", "[files]", `write = ["~/p", "~/worktree"]`, `deny = ["~/p/a/b/private"]`, `read = ["~/p/lib/vendor"]`)
-	u.confine("open", "[files]", `write = ["~/p", "~/p/.git", "~/p/.envrc", "~/worktree/.git"]`)
+	u.confine("open", "[files]", `write = ["~/p", "~/p/.git", "~/p/.git/config", "~/p/.envrc", "~/worktree/.git"]`)
 	u.can("s", "write", "~/p/a/b/beside")
 	for _, act := range [][]string{
 		{"read", "~/p/a/b/private/x"}, {"write", "~/p/a/b/private/y"}, {"write", "~/p/.git/config"}, {"write", "~/p/.envrc"},
@@ -238,7 +238,7 @@ func TestPlantedLinksGainNothing(t *testing.T) {
 	u.mkdir("work/out")
 	u.confine("s", "[files]", `write = ["~/work"]`)
 	u.can("s", "symlink", "/etc", "~/mail")
-	u.can("s", "symlink", "~/.ssh", "~/work/.git")
+	noError(t, os.Symlink(u.path(".ssh"), u.path("work/.git"))) // as another program might leave it
 
 	u.confine("s", "[files]", `write = ["~/work", "~/mail"]`)
 	u.cannot("s", "read", "/etc/ld.so.preload")
@@ -312,7 +312,7 @@ func TestWorkspaceAndDirectory(t *testing.T) {
 	u.confine("mixed", "[files]", `write = ["~/src"]`, `read = ["~/src/two"]`, `workspace = { under = ["~/src"], write = true }`)
 	u.setenv("CORRAL_WORKSPACE", u.path("src/two"))
 	u.cannot("mixed", "write", "~/src/two/a")
-	u.can("mixed", "write", "~/src/one/.git/config")
+	u.can("mixed", "write", "~/src/one/a")
 	u.setenv("CORRAL_WORKSPACE", u.path("src/one"))
 	u.cannot("mixed", "write", "~/src/one/.git/config")
 

@@ -13,7 +13,9 @@ func TestProfilesThatAreRefused(t *testing.T) {
 	u.mkdir(".cursor")
 	u.mkdir(".local/share/corral/homes/other")
 	u.write("dotfiles/settings.json", "{}")
-	u.mkdir(".gemini")
+	u.mkdir(".gemini/extensions")
+	u.mkdir(".copilot")
+	u.mkdir(".claude/plugins/one")
 	noError(t, os.Symlink("../dotfiles/settings.json", u.path(".gemini/settings.json")))
 	const command = "command = [\"cat\"]\n"
 	for text, want := range map[string]string{
@@ -35,7 +37,10 @@ func TestProfilesThatAreRefused(t *testing.T) {
 		command + `files.write = ["~/.cursor"]`:                          "client's config",
 		command + `files.write = ["~/dotfiles"]`:                         "client's config",
 		command + `files.write = ["~"]`:                                  "client's config",
-		command + `files.deny = ["~/file"]`:                              "not a folder",
+		command + `cwd = "~/file"`:                                       "not a folder",
+		command + `files.write = ["~/.copilot"]`:                         "client's config",
+		command + `files.write = ["~/.claude/plugins/one"]`:              "client's config",
+		command + `files.write = ["~/.gemini/extensions"]`:               "client's config",
 		command + `files.sockets = ["~/work"]`:                           "not a socket",
 		command + `cwd = "~/work"`:                                       "not granted",
 		command + `files = { deny = ["~/work"], read = ["~/work/sub"] }`: "would hide",

@@ -31,7 +31,12 @@ func (r Review) Allow(name string, additions []audit.Allowance) error {
 	if err != nil {
 		return err
 	}
+	access.Shield(r.Dirs.Found(name)).Close() // what it covers is not granted yet
 	walk := len(additions) == 0
+	if walk && r.Screen.Yes {
+		return hint.Errorf("--yes would grant whatever %q chose to try", name).
+			Hint("name each grant, as `corral logs %s --denied` shows them, or leave --yes out and answer for each", name)
+	}
 	if walk {
 		if additions, err = r.walk(old, access); err != nil {
 			return err

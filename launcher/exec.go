@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"sync"
@@ -10,11 +11,14 @@ import (
 	"corral/launcher/approval"
 	"corral/launcher/display"
 	"corral/launcher/store"
+	"corral/sandbox/hint"
 )
 
 // Exec runs any command in the named server's sandbox, and returns its exit status.
 func Exec(dirs store.Dirs, name string, command []string) (int, error) {
 	signals := notify()
+	changes, stopListening := listen(dirs, name)
+	defer stopListening()
 	plan, err := approval.Current(dirs, name)
 	if err != nil {
 		return NotStarted, err
@@ -27,6 +31,11 @@ func Exec(dirs store.Dirs, name string, command []string) (int, error) {
 		_, _ = io.Copy(l.process.Stdin, struct{ io.Reader }{os.Stdin}) // the command need not read it all
 		_ = l.process.Stdin.Close()
 	}()
+	go func() {
+		for range changes {
+			l.followApproval()
+		}
+	}()
 	var output sync.WaitGroup
 	output.Go(func() { copyOutput(os.Stdout, l.process.Stdout) })
 	output.Go(func() { copyOutput(os.Stderr, l.stderr()) })
@@ -34,15 +43,22 @@ func Exec(dirs store.Dirs, name string, command []string) (int, error) {
 	exited := background(func() { status = l.process.Wait() })
 	select {
 	case <-exited:
-	case <-signals:
-		l.stop(0, exited, signals)
+	case received := <-signals:
+		l.stop(0, received, exited, signals)
 	}
 	written := background(output.Wait)
 	within(drainTime, written)
+	news := l.News()
 	l.finish(status, "")
 	select {
 	case <-written:
 	case <-signals:
+	}
+	if news != "" {
+		fmt.Fprintln(os.Stderr, news)
+	}
+	if why := l.haltedFor(); why != nil {
+		return status, hint.Errorf("the command was stopped: %s", why).Hint("run it again")
 	}
 	return status, nil
 }

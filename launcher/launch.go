@@ -9,14 +9,16 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
+	"sync/atomic"
 
 	"corral/launcher/approval"
 	"corral/launcher/audit"
 	"corral/launcher/denials"
 	"corral/launcher/display"
-	"corral/launcher/guard"
 	"corral/launcher/relay"
 	"corral/launcher/secret"
+	"corral/launcher/shield"
 	"corral/launcher/store"
 	"corral/sandbox"
 	"corral/sandbox/hint"
@@ -35,6 +37,9 @@ type launch struct {
 	journal *denials.Journal
 	masker  *secret.Masker
 	release func()
+	action  string // run or exec
+	shield  *shield.Shield
+	halted  atomic.Pointer[error]
 }
 
 // OpenLog starts a run's log, and warns on stderr if it cannot be written.
@@ -59,6 +64,12 @@ func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approv
 		standIns[s.Name] = s.StandIn
 	}
 	lookup = lookup.Over(standIns)
+	raised := raiseShield(dirs, plan.Name, access)
+	defer func() {
+		if err != nil {
+			raised.Close()
+		}
+	}()
 	policy, err := plan.Policy(dirs, access, lookup)
 	if err != nil {
 		return nil, err
@@ -85,7 +96,7 @@ func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approv
 	}
 	policy.Program, policy.Args = command[0], command
 
-	l := &launch{dirs: dirs, plan: plan, access: access, release: release, log: OpenLog(dirs, plan.Name)}
+	l := &launch{dirs: dirs, plan: plan, access: access, release: release, action: action, shield: raised, log: OpenLog(dirs, plan.Name)}
 	given := map[string]string{}
 	maps.Copy(given, plan.Profile.Env.Set)
 	for _, name := range slices.Concat(plan.Profile.Env.Pass, plan.Profile.Variables()) {
@@ -102,13 +113,16 @@ func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approv
 	if access.NoWorkspace != nil {
 		l.log.Add(audit.Event{Event: audit.Denied, Kind: audit.File, Action: "workspace", Target: place.Workspace, Reason: display.OneLine(access.NoWorkspace)})
 	}
-	if l.process, err = sandbox.Start(policy, dirs.Scratch(), l.journal.Denied); err != nil {
+	process, err := sandbox.Start(policy, dirs.Scratch(), l.journal.Denied)
+	if err != nil {
 		if plan.Package != nil {
 			err = cmp.Or(dirs.CheckExec(), err)
 		}
 		l.finish(NotStarted, display.OneLine(err))
 		return nil, fmt.Errorf("profile %q: %w", plan.Name, err)
 	}
+	l.process = process
+	l.followHost()
 	if !l.process.Observed() {
 		why := "a process above corral holds the kernel's one seccomp listener"
 		if !policy.Observe {
@@ -119,24 +133,6 @@ func start(dirs store.Dirs, plan *approval.Plan, command []string, lookup approv
 	return l, nil
 }
 
-// reload applies to a running server what can change in it.
-func (l *launch) reload(g *guard.Guard) {
-	// Under the same name, another command is another server.
-	plan, err := approval.Recorded(l.dirs, l.plan.Name)
-	if err != nil || !slices.Equal(plan.Profile.Command, l.plan.Profile.Command) {
-		g.Relay.Do(func() { g.Reload(g.Profile) })
-		return
-	}
-	g.Relay.Do(func() { g.Reload(plan.Profile) })
-	network, err := plan.Network()
-	if err == nil {
-		err = l.process.SetHosts(network)
-	}
-	if err != nil {
-		l.log.Add(audit.Event{Event: audit.Flagged, Kind: audit.Network, Action: "reload", Reason: "the new hosts need a restart: " + err.Error()})
-	}
-}
-
 func (l *launch) dropped(from relay.Side, reason string) {
 	l.log.Add(audit.Event{Event: audit.Denied, Kind: audit.Message, Action: "relay", Target: "a message from the " + from.String(), Reason: reason})
 }
@@ -144,6 +140,14 @@ func (l *launch) dropped(from relay.Side, reason string) {
 // finish logs the exit, and returns what was blocked in the run, or "".
 func (l *launch) finish(status int, reason string) (blocked string) {
 	blocked = l.journal.Close()
+	if l.process != nil {
+		blocked = strings.TrimSpace(blocked + " " + l.News())
+		l.shield.Close()
+	}
+	if why := l.haltedFor(); why != nil {
+		reason = "corral stopped it: " + why.Error()
+		l.log.Add(audit.Event{Event: audit.Flagged, Kind: audit.File, Action: "stop", Reason: reason})
+	}
 	l.log.Flush()
 	l.log.Add(audit.Event{Event: audit.Exit, Status: &status, Reason: reason})
 	l.log.Close()

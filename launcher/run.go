@@ -42,12 +42,8 @@ func Run(name string) int {
 	if err != nil {
 		return refuse(err, signals)
 	}
-	// Before the records are read, so that no change falls in between. On a
-	// full disk this fails, and changes take a restart.
-	changes, stopListening, err := dirs.Listen(name)
-	if err == nil {
-		defer stopListening()
-	}
+	changes, stopListening := listen(dirs, name)
+	defer stopListening()
 	plan, err := approval.Current(dirs, name)
 	if err != nil {
 		return refuse(err, signals)
@@ -99,7 +95,7 @@ func awaitTold(r *relay.Relay, told, clientDone <-chan struct{}, signals <-chan 
 func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, changes <-chan struct{}) int {
 	stderr := newStderr(os.Stderr, l.masker)
 	stuck := make(chan struct{}, 1)
-	g := &guard.Guard{Server: l.plan.Name, Profile: l.plan.Profile, Dirs: l.dirs, Masker: l.masker, Log: l.log, Journal: l.journal, Sandbox: l.process}
+	g := &guard.Guard{Server: l.plan.Name, Profile: l.plan.Profile, Dirs: l.dirs, Masker: l.masker, Log: l.log, Journal: l.journal, Sandbox: l.process, View: l}
 	r := relay.New(out, l.process.Stdin, relay.Hooks{
 		Message: g.Inspect,
 		Skim:    scan.Result,
@@ -116,7 +112,9 @@ func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, ch
 	go func() {
 		pending.Waiting(l.dirs) // for what it deletes
 		for range changes {
-			l.reload(g)
+			if plan := l.followApproval(); plan != nil {
+				r.Do(func() { g.Reload(plan.Profile) })
+			}
 		}
 	}()
 	var status int
@@ -126,17 +124,18 @@ func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, ch
 	stderrDone := background(func() { stderr.copy(l.stderr()) })
 
 	patience, asked, reason := exitTime, false, ""
+	var received os.Signal = unix.SIGTERM
 	select {
 	case <-exited:
 	case <-serverDone:
 	case <-clientDone:
 		asked = true
-	case <-signals:
+	case received = <-signals:
 		patience, asked = 0, true
 	case <-stuck:
 		patience, reason = 0, "it did not read its input, and was stopped"
 	}
-	l.stop(patience, exited, signals)
+	l.stop(patience, received, exited, signals)
 	// A client that is still there may take its time over the last answers.
 	if !asked {
 		select {
@@ -154,6 +153,9 @@ func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, ch
 		text += ": " + reason
 	}
 	text += "\nhint: " + cmp.Or(l.masker.Text(blocked), fmt.Sprintf("see its stderr, and `corral logs %s`", l.plan.Name))
+	if why := l.haltedFor(); why != nil {
+		text = display.Error(fmt.Errorf("the server %q was stopped: %w", l.plan.Name, why))
+	}
 	if !asked && (status != 0 || blocked != "") {
 		stderr.say(text)
 	}
@@ -171,15 +173,16 @@ func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, ch
 	return status
 }
 
-// stop waits for the sandbox to end, and helps it: TERM after patience, then KILL.
-func (l *launch) stop(patience time.Duration, exited <-chan struct{}, signals <-chan os.Signal) {
+// stop waits for the sandbox to end, and helps it: after patience with that signal, or
+// with the one that corral gets meanwhile, and then with KILL.
+func (l *launch) stop(patience time.Duration, signal os.Signal, exited <-chan struct{}, signals <-chan os.Signal) {
 	select {
 	case <-exited:
 		return
-	case <-signals:
+	case signal = <-signals:
 	case <-time.After(patience):
 	}
-	go l.process.Signal(unix.SIGTERM) // pid 1 may be starved
+	go l.process.Signal(signal.(unix.Signal)) // pid 1 may be starved
 	if !within(termTime, exited) {
 		l.process.Kill()
 		<-exited

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"corral/launcher/approval"
 	"corral/launcher/display"
 	"corral/launcher/relay"
@@ -105,7 +107,7 @@ func (r Review) attempt(plan *approval.Plan, lookup approval.Lookup, talk func(*
 
 	err = talk(t)
 	t.relay.ReadClient(strings.NewReader(""))
-	l.stop(100*time.Millisecond, exited, nil)
+	l.stop(100*time.Millisecond, unix.SIGTERM, exited, nil)
 	<-t.ended
 	<-stderrDone
 	diagnostics.close()

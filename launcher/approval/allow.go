@@ -1,8 +1,6 @@
 package approval
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -19,36 +17,29 @@ import (
 )
 
 // Offer returns the addition that would grant a path, or why none is suggested.
-// A user can still name such a path; a server must not be able to put it in their mouth.
 func (a *Access) Offer(key, path string) (offer audit.Allowance, why string) {
 	real, _, err := sandbox.Trace(path)
 	if err != nil {
 		return offer, ""
 	}
-	access := map[string]sandbox.Access{keyRead: sandbox.Read, keyWrite: sandbox.Write, keySockets: sandbox.Connect}[key]
-	if err := a.fence.refuse(real, access); err != nil {
-		return offer, "it cannot be granted: " + err.Error()
+	if databaseOf(real) != "" {
+		path = filepath.Dir(real)
+		real = path
+		if path == a.Home {
+			return offer, "a database works only with its folder, so move it out of the top of your home"
+		}
 	}
-	if what := cmp.Or(a.Credential(real), a.credentials().overlap(real)); what != "" {
+	if why := a.fence.Objection(real, accessOf(key)); why != "" {
+		return offer, why
+	}
+	if what := a.Credential(real); what != "" {
 		return offer, "a grant would give away " + what
 	}
-	if key == keySockets && slices.ContainsFunc([]string{"agent", "ssh", "X11", "wayland", "tmux", "screen", "keyring", "/run/user/"}, func(part string) bool { return strings.Contains(real, part) }) {
-		return offer, "that socket would let it act as you"
+	info, err := os.Stat(real)
+	if err != nil {
+		return offer, ""
 	}
-	if key == keyWrite {
-		if what := a.startup().overlap(real); what != "" {
-			return offer, "a grant could change " + what
-		}
-		if strings.HasPrefix(real, a.Home+"/.") {
-			return offer, "hidden files in your home often hold code that other programs run"
-		}
-		for dir := real; dir != "/"; dir = filepath.Dir(dir) {
-			if why := Protected(filepath.Base(dir)); why != "" {
-				return offer, fmt.Sprintf("%s, so %s must be named in files.write", why, dir)
-			}
-		}
-	}
-	if info, err := os.Stat(real); err != nil || access != sandbox.Connect && !info.IsDir() && !info.Mode().IsRegular() {
+	if key != keySockets && !info.IsDir() && !info.Mode().IsRegular() {
 		return offer, ""
 	}
 	return audit.Allowance{Key: key, Value: path}, ""
@@ -56,10 +47,13 @@ func (a *Access) Offer(key, path string) (offer audit.Allowance, why string) {
 
 // OfferFolder is Offer for a folder that the server did not ask for as a whole.
 func (a *Access) OfferFolder(key, dir string) bool {
-	entries, _ := os.ReadDir(dir) // Offer refuses what is not there
+	if strings.Count(dir, "/") < 2 { // /etc, /var and the like hold far more than siblings
+		return false
+	}
 	offer, _ := a.Offer(key, dir)
-	// Not /etc, /var or the like either, which hold far more than siblings.
-	return offer.Key != "" && strings.Count(dir, "/") > 1 && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return a.Credential(filepath.Join(dir, e.Name())) != "" })
+	entries, _ := os.ReadDir(dir) // Offer refuses what is not there
+	holdsCredential := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return a.Credential(filepath.Join(dir, e.Name())) != "" })
+	return offer.Key != "" && !holdsCredential
 }
 
 // Has reports whether the plan allows already what an allowance would.

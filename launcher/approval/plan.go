@@ -39,6 +39,9 @@ type Plan struct {
 	// SecretPrograms run outside the sandbox, and are given to no server.
 	SecretPrograms map[string]toolchain.Found `json:"secret_programs,omitempty"`
 
+	// UserPath is the PATH of the terminal in which the user approved. It only takes access away.
+	UserPath []string `json:"user_path,omitempty"`
+
 	Real  map[string]string `json:"real,omitempty"` // each path of the profile, resolved
 	Proxy map[string]string `json:"proxy,omitempty"`
 	CA    map[string]string `json:"ca,omitempty"`
@@ -53,6 +56,7 @@ var (
 // If the command runs a package and pkg is nil, the plan can be shown but not run.
 func NewPlan(dirs store.Dirs, name string, profile profiles.Profile, pkg *install.Package, lookup Lookup) (*Plan, error) {
 	p := &Plan{Name: name, Profile: profile, Package: pkg, Skip: 1, Real: map[string]string{}, Proxy: map[string]string{}, CA: map[string]string{}}
+	p.UserPath = filepath.SplitList(strings.ToValidUTF8(lookup.Get("PATH"), ""))
 	if err := p.resolve(dirs); err != nil {
 		return nil, err
 	}
@@ -80,11 +84,14 @@ func NewPlan(dirs store.Dirs, name string, profile profiles.Profile, pkg *instal
 // resolve records the real path of each path that has none yet.
 func (p *Plan) resolve(dirs store.Dirs) error {
 	for _, e := range entries(p.Profile) {
+		if p.Real[e.path] != "" {
+			continue
+		}
 		real, _, err := sandbox.Trace(dirs.Expand(e.path))
 		if err != nil {
 			return p.missing(dirs, e, err)
 		}
-		p.Real[e.path] = cmp.Or(p.Real[e.path], real)
+		p.Real[e.path] = real
 	}
 	return nil
 }

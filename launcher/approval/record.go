@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"corral/launcher/access"
 	"corral/launcher/host"
@@ -70,13 +69,8 @@ func Host(dirs store.Dirs, pending *Plan) host.Host {
 		plans = append(plans, pending)
 	}
 	for _, plan := range plans {
-		files := plan.Profile.Files
-		paths := files.Write
-		if files.Workspace.Write {
-			paths = slices.Concat(paths, files.Workspace.Under)
-		}
-		for _, path := range paths {
-			places = append(places, access.Writer{Who: fmt.Sprintf("the server %q", plan.Name), Path: plan.Real[path]})
+		for _, path := range plan.writable() {
+			places = append(places, access.Writer{Who: fmt.Sprintf("the server %q", plan.Name), Path: path})
 		}
 	}
 	return host.Host{Home: dirs.Home, Writers: access.Writers{Home: home, Places: places}}

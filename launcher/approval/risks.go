@@ -3,10 +3,13 @@ package approval
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"corral/launcher/access"
+	"corral/launcher/shield"
 	"corral/launcher/store"
 	"corral/profiles/catalog"
 	"corral/sandbox"
@@ -42,7 +45,8 @@ func (p *Plan) Risks(dirs store.Dirs) (risks []string) {
 		warn("The package is not pinned: the command names no exact version.")
 	}
 	home, _, _ := sandbox.Trace(dirs.Home) // checked when the plan was made
-	secrets, starters := locate(credentials[:], home), locate(startup[:], home)
+	places := Special(dirs)
+	addPath(places, p.UserPath)
 	others := Others(dirs, p.Name)
 	for _, e := range entries(p.Profile) {
 		real := p.Real[e.path]
@@ -55,14 +59,14 @@ func (p *Plan) Risks(dirs store.Dirs) (risks []string) {
 		if real == home && e.key != keyUnder {
 			warn("%s is every file in your home folder that is not hidden.", e.path)
 		}
-		if what := secrets.overlap(real); what != "" && real != home {
-			warn("%s gives the server credentials: %s.", e.path, what)
+		if place, ok := places.Holding(real, access.Secret); ok && shield.Confirms(place) {
+			warn("%s gives the server credentials: %s.", e.path, place.What)
 		}
 		if e.key == keyRead || e.key == keyUnder && !p.Profile.Files.Workspace.Write {
 			continue
 		}
-		if what := starters.overlap(real); what != "" && real != home {
-			warn("Writing %s can change %s.", e.path, what)
+		if place, ok := places.Holding(real, access.Runs); ok && filepath.Base(real) != ".git" { // whose hooks and config stay read-only
+			warn("Writing %s can change %s.", e.path, place.What)
 		}
 		for _, other := range others {
 			if other.runsFrom(real, home) {
@@ -71,8 +75,8 @@ func (p *Plan) Risks(dirs store.Dirs) (risks []string) {
 		}
 	}
 	for _, need := range p.Needs {
-		if what := secrets.overlap(need.Path); what != "" {
-			warn("%s, which the program needs, gives the server credentials: %s.", dirs.Abbreviate(need.Path), what)
+		if place, ok := places.Holding(need.Path, access.Secret); ok && shield.Confirms(place) {
+			warn("%s, which the program needs, gives the server credentials: %s.", dirs.Abbreviate(need.Path), place.What)
 		}
 	}
 	risks = append(risks, p.secretRisks(dirs, others)...)

@@ -2,6 +2,7 @@ package approval
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -189,12 +190,34 @@ func (p *Plan) showRisks(s *display.Screen, dirs store.Dirs) {
 
 // Differs reports whether approving p would change what old allows.
 func (p *Plan) Differs(old *Plan, dirs store.Dirs) bool {
-	return p.Profile.Canonical() != old.Profile.Canonical() || !slices.Equal(p.rows(dirs), old.rows(dirs))
+	return p.Profile.Canonical() != old.Profile.Canonical() || !slices.Equal(p.allRows(dirs), old.allRows(dirs))
+}
+
+// allRows adds what is too fine for a first screen. A change of it is shown like any other.
+func (p *Plan) allRows(dirs store.Dirs) []row {
+	rows := p.rows(dirs)
+	rows = append(rows, row{"Runs", dirs.Abbreviate(p.Program)}, row{"Own PATH", strings.Join(p.Path, ":")})
+	for _, link := range p.Links {
+		rows = append(rows, row{"Link", dirs.Abbreviate(link.Path) + " -> " + link.Target})
+	}
+	for _, name := range p.Profile.SecretNames() {
+		rows = append(rows, row{"Secrets", name + ": its command's PATH starts with " + strings.Join(p.SecretPrograms[name].Path, ":")})
+	}
+	for _, variable := range slices.Sorted(maps.Keys(p.CA)) {
+		rows = append(rows, row{"CA file", variable + "=" + p.CA[variable]})
+	}
+	if len(p.Profile.Network.Allow)+len(p.Profile.Network.AllowPrivate) > 0 {
+		for _, variable := range slices.Sorted(maps.Keys(p.Proxy)) {
+			// The value may hold a password.
+			rows = append(rows, row{"Proxy", fmt.Sprintf("%s has the fingerprint %.4x", variable, sha256.Sum256([]byte(p.Proxy[variable])))})
+		}
+	}
+	return rows
 }
 
 // ShowChange prints the whole command, what differs from old, and the risks.
 func (p *Plan) ShowChange(s *display.Screen, dirs store.Dirs, old *Plan) {
-	before, after := old.rows(dirs), p.rows(dirs)
+	before, after := old.allRows(dirs), p.allRows(dirs)
 	if before[0] == after[0] {
 		printRows(s, display.Bold, " ", after[:1])
 	}

@@ -157,6 +157,9 @@ func (p *Plan) secretRows(dirs store.Dirs, add func(label string, texts ...strin
 		}
 		add("Secrets", fmt.Sprintf("%s: the server holds only a stand-in. corral puts the real value in %s of %s requests to %s. It comes from %s",
 			name, place, cmp.Or(strings.Join(s.Methods, ", "), "all"), strings.Join(hosts, ", "), from))
+		for _, need := range p.SecretPrograms[name].Needs {
+			add("Secrets", fmt.Sprintf("%s: that command also runs %s (%s)", name, dirs.Abbreviate(need.Path), need.Why))
+		}
 	}
 }
 

@@ -24,20 +24,6 @@ func (f File) Editable() bool {
 
 func (f File) extension() string { return strings.ToLower(filepath.Ext(f.Path)) }
 
-// UserConfigs returns every user-level file through which a client can be made to
-// run a command, whether it exists or not. configHome is XDG_CONFIG_HOME.
-func UserConfigs(home, configHome string) (paths []string) {
-	for _, c := range Table() {
-		patterns := slices.Concat(c.user, c.sensitive)
-		paths = append(paths, c.userPaths(patterns, home, configHome)...)
-		if c.relocate != "" {
-			paths = append(paths, beneath(home, patterns...)...) // the client may be started without the variable
-		}
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
-}
-
 // Discover returns the configs that exist, the user's and then those in cwd, each once.
 func Discover(home, configHome, cwd string) (files []File) {
 	seen := map[string]bool{}

@@ -25,8 +25,8 @@ func TestDiscover(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	for _, path := range []string{want[0], want[1], home + "/.codex/config.toml", home + "/.claude/settings.json"} {
-		if !slices.Contains(UserConfigs(home, home+"/xdg"), path) {
-			t.Errorf("UserConfigs lacks %q", path)
+		if !slices.ContainsFunc(Footprints(home, home+"/xdg"), func(f Footprint) bool { return slices.Contains(slices.Concat(f.Configs, f.Commands), path) }) {
+			t.Errorf("no footprint has %q", path)
 		}
 	}
 }
