@@ -21,6 +21,9 @@ func TestSuggestedCommandMendsTheServer(t *testing.T) {
 		u.cannot("s", act...)
 	}
 	for _, e := range u.events("s", "--denied") {
+		if e.Fix == "" {
+			t.Fatalf("no fix for %+v", e)
+		}
 		same(t, u.run("sh", "-c", e.Fix).code, 1) // nobody to ask
 		holds(t, u.mustRun("sh", "-c", e.Fix+" --yes"), "\n+ ", "Restart")
 	}
@@ -125,7 +128,7 @@ func TestSpecialPlacesAreNeverSuggested(t *testing.T) {
 func TestDatabaseIsGrantedWithItsFolder(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	const header = "SQLite format 3\x00"
+	header := "SQLite format 3" + strings.Repeat("\x00", 100)
 	u.write("data/n.db", header)
 	u.write("top.db", header)
 	u.confine("s")

@@ -101,8 +101,11 @@ func (p *Places) AddLink(path string, kind Kind, target string) {
 
 func (p *Places) merge(place Place) {
 	if old, known := p.fixed[place.Path]; known {
+		// Being trusted is what gets a place refused, so that is how it is named.
+		if old.Is(Trusted) || !place.Is(Trusted) {
+			place.What = old.What
+		}
 		place.Kind |= old.Kind
-		place.What = old.What
 	}
 	p.fixed[place.Path] = place
 }
