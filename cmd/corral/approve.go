@@ -11,7 +11,8 @@ func (a *app) approve() *cobra.Command {
 		Short: "Review a server's command, access and definitions",
 		Long: `Shows the whole command and all that it can reach, and asks. Then it starts the
 server, shows all that it would tell the model, and asks again. Later it shows
-only what has changed.`,
+only what has changed. Run in a project whose config names the server, it also
+asks whether that project may use it.`,
 		Example: `  corral approve notes
   corral approve notes --yes   in a script`,
 		Args:              a.takes(1, 1),
@@ -19,7 +20,10 @@ only what has changed.`,
 		RunE: func(_ *cobra.Command, args []string) error {
 			review := a.review()
 			review.Only = only
-			return review.Approve(args[0])
+			if err := review.Approve(args[0]); err != nil {
+				return err
+			}
+			return a.adopter().ApproveHere(args[0])
 		},
 	}
 	cmd.Flags().StringArrayVar(&only, "tool", nil, "review only the tool or prompt of this `name`, even if it is flagged")

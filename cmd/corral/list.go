@@ -20,7 +20,7 @@ func (a *app) list() *cobra.Command {
 	var check, asJSON bool
 	cmd := &cobra.Command{
 		Use:     "list",
-		Short:   "List every server of every client, and whether it is confined",
+		Short:   "List every server of every client, and whether it is confined and running",
 		Example: "  corral list\n  corral list --check --json",
 		Args:    a.takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
@@ -65,19 +65,27 @@ func (a *app) printServers(servers []adopt.Server) {
 		if i == 0 || s.File != servers[i-1].File {
 			a.screen.Say(display.Bold, cmp.Or(strings.TrimSpace(s.Client+"  "+a.dirs.Abbreviate(s.File)), "In no client"))
 		}
-		parts, style := []string{fmt.Sprintf("%-10s", s.State), s.Version}, display.Plain
+		parts := []string{fmt.Sprintf("%-10s", s.State), s.Version}
 		add := func(label, value string) {
 			if value != "" {
 				parts = append(parts, label+value)
 			}
+		}
+		if s.Running > 0 {
+			parts = append(parts, "running")
 		}
 		if s.Profile != s.Name {
 			add("profile ", s.Profile)
 		}
 		add("zone ", s.Zone)
 		add("owner ", s.Owner)
-		add(map[bool]string{false: "review by ", true: "review OVERDUE since "}[s.Overdue], s.ReviewBy)
+		if s.Overdue {
+			add("review OVERDUE since ", s.ReviewBy)
+		} else {
+			add("review by ", s.ReviewBy)
+		}
 		add("", s.Note)
+		style := display.Plain
 		if s.Fails() {
 			style = display.Yellow
 		}

@@ -2,10 +2,15 @@ package main
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"corral/launcher"
+	"corral/launcher/adopt"
+	"corral/launcher/approval"
+	"corral/launcher/store"
 )
 
 func (a *app) run() *cobra.Command {
@@ -19,10 +24,24 @@ exits as the server did, or with 125 if it could not start it.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				a.status = launcher.Refuse(usage(cmd, fmt.Errorf("usage: %s", cmd.UseLine())))
+			} else if err := checkProject(args[0]); err != nil {
+				a.status = launcher.Refuse(err)
 			} else {
 				a.status = launcher.Run(args[0])
 			}
 			return nil
 		},
 	}
+}
+
+// checkProject refuses a launch that a project's unapproved entry may have asked for.
+func checkProject(name string) error {
+	if term.IsTerminal(int(os.Stdin.Fd())) { // the user typed it
+		return nil
+	}
+	dirs, err := store.Locate()
+	if err != nil {
+		return err
+	}
+	return adopt.New(launcher.Review{Dirs: dirs, Lookup: os.LookupEnv, Place: approval.Here()}).CheckLaunch(name)
 }

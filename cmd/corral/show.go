@@ -3,12 +3,15 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"corral/launcher/approval"
 	"corral/launcher/display"
 	"corral/launcher/doctor"
+	"corral/launcher/store"
 	"corral/profiles"
 )
 
@@ -20,28 +23,65 @@ func (a *app) show() *cobra.Command {
 		Args:              a.takes(1, 1),
 		ValidArgsFunction: names,
 		RunE: func(_ *cobra.Command, args []string) error {
-			name := args[0]
-			profile, err := profiles.Load(a.dirs.Profiles(), name)
-			if err != nil {
-				return err
-			}
-			plan, unapproved := approval.Current(a.dirs, name)
-			if unapproved == nil {
-				_, unapproved = plan.Access(a.dirs, approval.Place{})
-			}
-			state := "is approved"
-			if unapproved != nil {
-				state = fmt.Sprintf("is not approved as it stands; `corral approve %s` would allow this", name)
-				if plan, err = approval.NewPlan(a.dirs, name, profile, nil, os.LookupEnv); err != nil {
-					return err
-				}
-			}
-			a.screen.Say(display.Bold, fmt.Sprintf("%q (%s) %s.", name, a.dirs.Abbreviate(a.dirs.Profile(name)), state))
-			a.screen.Gap()
-			plan.Show(a.screen, a.dirs)
-			a.screen.Gap()
-			a.screen.Say(display.Plain, "Limits in force: "+doctor.Limits(profile.Limits)+".")
-			return nil
+			return a.showServer(args[0])
 		},
 	}
+}
+
+// showServer describes the profile of that name, and any other that an entry runs in its place.
+func (a *app) showServer(name string) error {
+	redirected := a.adopter().Redirected(name)
+	for _, entry := range redirected {
+		a.screen.Say(display.Yellow, fmt.Sprintf("%s sets corral's folders, and runs %s.", entry.Title, a.dirs.Abbreviate(entry.Dirs.Profile(name))))
+		describe := a.showProfile
+		if !entry.Trusted {
+			describe = a.showUntrusted
+		}
+		if err := describe(entry.Dirs, name); err != nil {
+			a.screen.Problem("It cannot be shown", err)
+		}
+		a.screen.Gap()
+	}
+	if len(redirected) > 0 && !slices.Contains(a.dirs.Names(), name) {
+		return nil
+	}
+	return a.showProfile(a.dirs, name)
+}
+
+// showUntrusted prints a profile without resolving it, since that can run a program which it names.
+func (a *app) showUntrusted(dirs store.Dirs, name string) error {
+	profile, err := profiles.Load(dirs.Profiles(), name)
+	if err != nil {
+		return err
+	}
+	a.screen.Say(display.Red, "A project or a server can write those folders, so nothing there counts as approved. It says:")
+	for line := range strings.Lines(profile.Canonical()) {
+		a.screen.Item(display.Plain, "    ", strings.TrimSuffix(line, "\n"))
+	}
+	return nil
+}
+
+func (a *app) showProfile(dirs store.Dirs, name string) error {
+	profile, err := profiles.Load(dirs.Profiles(), name)
+	if err != nil {
+		return err
+	}
+	plan, unapproved := approval.Current(dirs, name)
+	if unapproved == nil {
+		_, unapproved = plan.Access(dirs, approval.Place{})
+	}
+	state := "is approved"
+	if unapproved != nil {
+		state = fmt.Sprintf("is not approved as it stands; `corral approve %s` would allow this", name)
+		plan, err = approval.NewPlan(dirs, name, profile, nil, os.LookupEnv)
+		if err != nil {
+			return err
+		}
+	}
+	a.screen.Say(display.Bold, fmt.Sprintf("%q (%s) %s.", name, a.dirs.Abbreviate(dirs.Profile(name)), state))
+	a.screen.Gap()
+	plan.Show(a.screen, dirs)
+	a.screen.Gap()
+	a.screen.Say(display.Plain, "Limits in force: "+doctor.Limits(profile.Limits)+".")
+	return nil
 }

@@ -35,18 +35,24 @@ func (a Adopter) Add(add Addition) error {
 	e := clients.Entry{Name: add.Name, Command: add.Command, Env: map[string]string{}, Project: a.Place.Dir}
 	for _, variable := range add.Env {
 		name, value, given := strings.Cut(variable, "=")
-		if e.Env[name] = value; !given {
-			e.Env[name] = a.Lookup.Get(name)
+		if !given {
+			value = a.Lookup.Get(name)
 		}
+		e.Env[name] = value
 	}
-	if why := obstacle(e); why != "" {
+	if why := a.obstacle(clients.File{}, e); why != "" {
 		return hint.Errorf("cannot add %q: %s", add.Name, why).Hint("put it in the client's config as it is")
 	}
 	d, err := newDraft(a.Review, clients.Client{}, e)
 	if err != nil {
 		return err
 	}
-	if a.nameFor(add.Name, d) != add.Name && slices.Contains(a.Dirs.Names(), add.Name) {
+	release, err := a.claim(add.Name)
+	if err != nil {
+		return hint.Errorf("cannot take the name %q: %w", add.Name, err).Hint("finish any other corral that is adding it")
+	}
+	defer release()
+	if slices.Contains(a.Dirs.Names(), add.Name) && !a.suits(add.Name, d) {
 		return hint.Errorf("there is another profile named %q", add.Name).
 			Hint("choose a new name, or run `corral remove %s` first", add.Name)
 	}
@@ -77,12 +83,15 @@ func (a Adopter) Add(add Addition) error {
 		return nil
 	}
 	maps.Copy(env, d.values)
+	for _, name := range d.change.Move {
+		env[name] = f.Client.Protect(env[name])
+	}
 	e.Project = f.Project
 	err = a.edit(f, func(config *clients.Config) error {
 		if err := config.Add(add.Name, command, env); err != nil {
 			return err
 		}
-		return a.remember(add.Name, f, e, nil)
+		return a.rememberWritten(add.Name, config, e, nil)
 	})
 	if err == nil {
 		a.Screen.Say(display.Green, fmt.Sprintf("It answered, and is now in %s. Restart the client.", a.Dirs.Abbreviate(f.Path)))

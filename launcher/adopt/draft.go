@@ -23,11 +23,19 @@ import (
 	"corral/sandbox/hint"
 )
 
+const (
+	workspaceVariable = "CORRAL_WORKSPACE"
+	movedPrefix       = "CORRAL_ARG_" // with a word's index, the variable that holds it
+)
+
 // A draft is the profile that an entry would get, and the change to the entry.
 type draft struct {
 	catalog.Proposal
-	change clients.Change    // without its command, which needs the profile's name
-	values map[string]string // what the client would pass, for the trial start only
+	change  clients.Change    // without its command, which needs the profile's name
+	values  map[string]string // what the client would pass, for the trial start only
+	taken   map[string]string // the variables that it takes from the user's environment or its envFile
+	envFile string            // as store.Dirs.AddEnvFile wants it, or ""
+	foreign bool              // its config is not the user's own
 }
 
 // unconfinable are programs whose server does not run in the process that a client starts.
@@ -38,7 +46,7 @@ var unconfinable = [...]struct{ programs, why string }{
 }
 
 // obstacle says why an entry must be left as it is, or returns "".
-func obstacle(e clients.Entry) string {
+func (a Adopter) obstacle(f clients.File, e clients.Entry) string {
 	switch {
 	case e.Skip != "":
 		return e.Skip
@@ -53,10 +61,11 @@ func obstacle(e clients.Entry) string {
 	if request, _ := install.Parse(e.Command); request != nil && request.Name == "mcp-remote" {
 		return "it is a bridge to a remote server, and its login needs a browser and an inbound port"
 	}
-	for _, name := range []string{"HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME"} {
-		if _, ok := e.Env[name]; ok {
-			return "it sets " + name + ", by which corral finds its own files"
-		}
+	if name := a.redirecting(f, e); name != "" {
+		return "it sets " + name + ", by which corral finds its own files"
+	}
+	if name := preloading(e); name != "" {
+		return "it sets " + name + ", which would load code into corral itself; leave that to the profile's env.set"
 	}
 	return ""
 }
@@ -68,6 +77,7 @@ type reader struct {
 	project string // "" at user level, where each launch has another
 	base    string // of relative paths; "" if only the client knows
 	asked   map[string]string
+	taken   map[string]string // what was read of the user's environment and the envFile
 	// workspace is the client's way to say "the project", if the entry needs that at launch.
 	workspace     string
 	needWorkspace bool
@@ -82,6 +92,9 @@ func (r *reader) read(word string) (value string, varies bool) {
 		case v.Kind == clients.VarSeparator:
 			return "/"
 		}
+		if isText(r.client, word, v, r.Lookup) {
+			return v.Text
+		}
 		varies = true
 		if v.Kind == clients.VarWorkspace {
 			if r.project == "" {
@@ -90,6 +103,7 @@ func (r *reader) read(word string) (value string, varies bool) {
 			return cmp.Or(r.project, r.Place.Dir)
 		}
 		if value := cmp.Or(r.Lookup.Get(v.Name), v.Default); v.Kind == clients.VarEnv && value != "" {
+			r.taken[v.Name] = r.Lookup.Get(v.Name)
 			return value
 		}
 		if r.asked[v.Text] == "" {
@@ -124,14 +138,13 @@ func (r *reader) absolute(word string) string {
 
 // newDraft proposes a profile for an entry. No secret and no client variable goes into it.
 func newDraft(review launcher.Review, client clients.Client, e clients.Entry) (*draft, error) {
-	r := &reader{Review: review, client: client, project: e.Project, base: e.Project, asked: map[string]string{}}
-	d := &draft{values: map[string]string{}, change: clients.Change{Move: map[int]string{}, Env: review.Dirs.Variables()}}
-	cwd, _ := r.read(e.Cwd)
-	if cwd = r.Dirs.Expand(r.known(e.Cwd, cwd)); cwd != "" {
-		if r.base = cwd; !filepath.IsAbs(cwd) {
-			r.base = filepath.Join(cmp.Or(e.Project, r.Place.Dir), cwd)
-		}
+	d := &draft{
+		values: map[string]string{},
+		taken:  map[string]string{},
+		change: clients.Change{Move: map[int]string{}, Env: review.Dirs.Variables()},
 	}
+	r := &reader{Review: review, client: client, project: e.Project, base: e.Project, asked: map[string]string{}, taken: d.taken}
+	hasCwd := r.readCwd(e)
 	server := catalog.Server{Home: r.Dirs.Home, Cwd: r.base, Env: map[string]string{}, Git: New(review).git}
 	if err := r.readEnv(e, d.values, server.Env); err != nil {
 		return nil, err
@@ -140,73 +153,141 @@ func newDraft(review launcher.Review, client clients.Client, e clients.Entry) (*
 	if err != nil {
 		return nil, err
 	}
-	own := 1
+	own := 1 // the first of the server's own arguments
 	if request != nil {
-		own, server.Ecosystem, server.Package = request.Skip, request.Ecosystem, request.Name
+		own = request.Skip
+		server.Ecosystem = request.Ecosystem
+		server.Package = request.Name
 		server.Version = request.Version()
-		for name := range d.values {
-			if upper := strings.ToUpper(name); strings.HasPrefix(upper, "NPM_CONFIG_") && strings.HasSuffix(upper, "REGISTRY") || (strings.HasPrefix(upper, "UV_") || strings.HasPrefix(upper, "PIP_")) && strings.Contains(upper, "INDEX") {
-				return nil, hint.Errorf("its %s chooses where the package comes from, and an approval would not show that", name).
-					Hint("say it in the command instead (--registry, --index-url), or in the package manager's config")
-			}
+		if err := cmp.Or(checkRegistryVariables(d.values), checkNPMProject(r.Dirs.Home, r.base, e.Command, request)); err != nil {
+			return nil, err
 		}
-	}
-	// The entry's PATH chooses its program, and must not choose the tools that corral runs.
-	if path, ok := d.values["PATH"]; ok && request == nil && !strings.Contains(e.Command[0], "/") {
-		for _, dir := range filepath.SplitList(path) {
-			if found, err := exec.LookPath(filepath.Join(dir, e.Command[0])); err == nil && filepath.IsAbs(found) {
-				e.Command = append([]string{found}, e.Command[1:]...)
-				break
-			}
-		}
+	} else {
+		e.Command = onOwnPath(e.Command, d.values["PATH"])
 	}
 	delete(d.values, "PATH")
-	var command []string
-	for i, word := range e.Command {
+	command, args, err := r.readCommand(e.Command, own, d)
+	if err != nil {
+		return nil, err
+	}
+	server.Args = args
+	d.Proposal = catalog.Propose(server)
+	d.Profile.Command = append(command, d.Args...)
+	r.addPlaces(d, hasCwd)
+	if e.EnvFile != "" {
+		d.envFile = New(review).envFileOf(client, e)
+		d.change.Env = withPins(review.Dirs, d.change.Env)
+	}
+	d.Profile, err = profiles.Parse(e.Name, []byte(d.Profile.Canonical()))
+	return d, err
+}
+
+// readCwd makes the entry's own directory the base of relative paths, if it names one.
+func (r *reader) readCwd(e clients.Entry) (named bool) {
+	cwd, _ := r.read(e.Cwd)
+	cwd = r.Dirs.Expand(r.known(e.Cwd, cwd))
+	switch {
+	case cwd == "":
+		return false
+	case filepath.IsAbs(cwd):
+		r.base = cwd
+	default:
+		r.base = filepath.Join(cmp.Or(e.Project, r.Place.Dir), cwd)
+	}
+	return true
+}
+
+// onOwnPath names the program that the entry's PATH chooses. That PATH must not choose the tools that corral runs.
+func onOwnPath(command []string, path string) []string {
+	if strings.Contains(command[0], "/") {
+		return command
+	}
+	for _, dir := range filepath.SplitList(path) {
+		if found, err := exec.LookPath(filepath.Join(dir, command[0])); err == nil && filepath.IsAbs(found) {
+			return append([]string{found}, command[1:]...)
+		}
+	}
+	return command
+}
+
+// readCommand returns the profile's command, and the server's own arguments as far as they
+// are known. A word that varies or holds a credential moves into a variable, unless it is code.
+func (r *reader) readCommand(words []string, own int, d *draft) (command, args []string, err error) {
+	code := codeWords(words)
+	for i, word := range words {
 		value, varies := r.read(word)
-		if i >= own || i == 0 && strings.Contains(word, "/") {
+		isPathOfProgram := i == 0 && strings.Contains(word, "/")
+		if i >= own || isPathOfProgram {
 			value = r.absolute(value)
 		}
 		if i >= own {
-			server.Args = append(server.Args, r.known(word, value))
+			args = append(args, r.known(word, value))
 		}
-		sensitive := i > 0 && secret.InWord(e.Command[i-1], value) && (i >= own || strings.Contains(value, "://"))
-		switch _, missing := os.Stat(value); {
-		case !varies && (!sensitive || missing == nil), i == 0 && missing == nil && r.known(word, value) != "":
+		_, missing := os.Stat(value)
+		sensitive := false
+		switch {
+		case i == 0, missing == nil:
+		case code[i]:
+			sensitive = scriptHoldsCredential(words[i-1], value)
+		case i >= own, strings.Contains(value, "://"):
+			sensitive = secret.InWord(words[i-1], value)
+		}
+		if code[i] && r.known(word, value) != "" {
+			// The file, or the project, that it names today is what gets approved.
+			varies = varies && missing != nil && !onlyPlaces(r.client, word)
+		}
+		switch {
+		case !varies && !sensitive:
 			command = append(command, r.Dirs.Abbreviate(strings.ReplaceAll(value, "${", "$${")))
 		case i < own:
-			return nil, hint.Errorf("the program or package that it runs is named with a variable or a credential").
+			return nil, nil, hint.Errorf("the program or package that it runs is named with a variable or a credential").
 				Hint("write the name out, and keep registry logins in the package manager's config")
+		case code[i]:
+			return nil, nil, hint.Errorf("word %d of its command is a script that holds a credential or a client's variable, "+
+				"so an approval could not show what runs", i+1).
+				Hint("put the script in a file, name it by its path, and set its values in the entry's env")
 		default:
-			name := fmt.Sprint("CORRAL_ARG_", i)
-			command, d.change.Move[i], d.values[name] = append(command, "${"+name+"}"), name, value
+			name, err := r.move(i, word, value, d)
+			if err != nil {
+				return nil, nil, err
+			}
+			command = append(command, "${"+name+"}")
 		}
 	}
-	d.Proposal = catalog.Propose(server)
-	d.Profile.Command = append(command, d.Args...)
-	r.addPlaces(d, cwd != "")
-	d.Profile, err = profiles.Parse(e.Name, []byte(d.Profile.Canonical()))
-	return d, err
+	return command, args, nil
+}
+
+// move gives a word of the command to a variable of the entry.
+func (r *reader) move(i int, word, value string, d *draft) (name string, err error) {
+	if r.client.EmptiesUnset() && strings.Contains(word, `\$`) {
+		return "", hint.Errorf(`word %d of its command holds \$, which %s would change in a variable`, i+1, r.client.Name).
+			Hint("put the value in a variable of your own, and name that in the argument")
+	}
+	for _, v := range variablesIn(r.client, word) {
+		if isText(r.client, word, v, r.Lookup) {
+			d.change.Literals = append(d.change.Literals, v.Text)
+		}
+	}
+	name = fmt.Sprint(movedPrefix, i)
+	d.change.Move[i] = name
+	d.values[name] = value
+	return name, nil
 }
 
 // readEnv fills in the entry's variables: all of them, and those that are the same at every launch.
 func (r *reader) readEnv(e clients.Entry, all, known map[string]string) error {
 	if e.EnvFile != "" {
 		path, _ := r.read(e.EnvFile)
-		text, err := os.ReadFile(r.Dirs.Expand(r.absolute(path)))
+		variables, err := readEnvFile(r.Dirs, r.Dirs.Expand(r.absolute(path)))
 		if err != nil {
-			return hint.Errorf("cannot read the names in its envFile: %w", err).
-				Hint("run this in the project's folder")
+			return err
 		}
-		for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
-			name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
-			if name = strings.TrimSpace(name); ok && !strings.ContainsAny(name, "# \t") {
-				all[name] = strings.Trim(value, ` "'`)
-			}
-		}
+		maps.Copy(all, variables)
+		maps.Copy(r.taken, variables)
 	}
 	for _, name := range e.Inherit {
 		all[name] = r.Lookup.Get(name)
+		r.taken[name] = all[name]
 	}
 	maps.Copy(known, all)
 	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
@@ -223,7 +304,7 @@ func (r *reader) addPlaces(d *draft, hasCwd bool) {
 		files.Workspace = profiles.Workspace{Under: []string{"~"}, Write: d.PathAccess == "write"}
 		d.Notes = append(d.Notes, "It gets the client's project only if that lies in your home: see files.workspace.")
 		if r.workspace != "" {
-			d.change.Env["CORRAL_WORKSPACE"] = r.workspace
+			d.change.Env[workspaceVariable] = r.workspace
 		}
 	}
 	covers := func(path string) bool { return sandbox.Within(r.base, r.Dirs.Expand(path)) }

@@ -1,22 +1,17 @@
 package adopt
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"corral/launcher"
 	"corral/launcher/approval"
-	"corral/launcher/clients"
 	"corral/launcher/display"
 	"corral/launcher/store"
 	"corral/profiles"
+	"corral/sandbox/hint"
 )
 
 // An Adopter is a review that also edits clients' configs.
@@ -38,14 +33,14 @@ func (a Adopter) enrol(name string, d *draft, project string) error {
 		review.Project = project
 	}
 	profile, err := profiles.Load(a.Dirs.Profiles(), name)
-	fresh, proposal := err != nil, d.Proposal
-	if fresh {
+	fresh := err != nil
+	var folders []string
+	if fresh { // what goes with a profile happens once, when it is shown
 		profile = d.Profile
+		folders = d.Create
 		a.showNotes(d)
-	} else {
-		d = &draft{} // what goes with a profile happens once, when it is shown
 	}
-	undo, err := a.create(d.Create)
+	undo, err := a.create(folders)
 	var plan *approval.Plan
 	if err == nil {
 		plan, err = review.Command(name, profile)
@@ -54,18 +49,31 @@ func (a Adopter) enrol(name string, d *draft, project string) error {
 		undo()
 		return err
 	}
-	if err := a.offerData(name, proposal); err != nil {
+	if err := a.offerData(name, d.Proposal); err != nil {
 		return err
 	}
 	if fresh {
-		if err := store.WriteFile(a.Dirs.Profile(name), []byte(profile.Canonical())); err != nil {
+		if err := a.writeNewProfile(name, profile); err != nil {
 			return err
 		}
+	}
+	if err := a.guardEnvFile(d.envFile); err != nil {
+		return err
 	}
 	if err := review.Save(plan); err != nil {
 		return err
 	}
+	if d.foreign {
+		return tryWithoutSecrets(review, plan, d)
+	}
 	return review.Definitions(plan)
+}
+
+func (a Adopter) writeNewProfile(name string, profile profiles.Profile) error {
+	if _, err := os.Lstat(a.Dirs.Profile(name)); err == nil {
+		return hint.Errorf("a profile named %q was written meanwhile", name).Hint("run this again")
+	}
+	return store.WriteFile(a.Dirs.Profile(name), []byte(profile.Canonical()))
 }
 
 // create makes the folders that a grant needs before it can be shown. Undo removes them again.
@@ -95,59 +103,4 @@ func (a Adopter) showNotes(d *draft) {
 	for _, note := range d.Notes {
 		a.Screen.Item(display.Plain, "note: ", note)
 	}
-}
-
-// nameFor returns the profile for an entry: one that has its command and all
-// that it needs, or else a free name close to the entry's.
-func (a Adopter) nameFor(entry string, d *draft) string {
-	words := strings.FieldsFunc(entry, func(r rune) bool { return profiles.CheckName("a"+string(r)) != nil })
-	base := strings.TrimLeft(strings.Join(words, "-"), ".-")
-	base = cmp.Or(base[:min(len(base), 56)], "server")
-	for n, name := 1, base; ; n, name = n+1, fmt.Sprint(base, "-", n+1) {
-		if _, err := os.Lstat(a.Dirs.Profile(name)); err != nil {
-			return name
-		}
-		if existing, err := profiles.Load(a.Dirs.Profiles(), name); err == nil && serves(existing, d.Profile) {
-			return name
-		}
-	}
-}
-
-func serves(have, want profiles.Profile) bool {
-	covers := func(have, want []string) bool {
-		return !slices.ContainsFunc(want, func(item string) bool { return !slices.Contains(have, item) })
-	}
-	for name, value := range want.Env.Set {
-		if have.Env.Set[name] != value {
-			return false
-		}
-	}
-	return slices.Equal(have.Command, want.Command) && cmp.Or(want.Cwd, have.Cwd) == have.Cwd &&
-		covers(append(have.SecretNames(), have.Env.Pass...), append(want.SecretNames(), want.Env.Pass...)) &&
-		covers(slices.Concat(have.Files.Read, have.Files.Write), want.Files.Read) && covers(have.Files.Write, want.Files.Write) &&
-		covers(have.Files.Sockets, want.Files.Sockets) && covers(have.Files.Workspace.Under, want.Files.Workspace.Under) &&
-		covers(have.Network.Allow, want.Network.Allow) && covers(have.Network.AllowPrivate, want.Network.AllowPrivate)
-}
-
-// runCommand is what an entry runs. Clients have a poor PATH, so the path is
-// whole; the name on PATH is preferred, since it outlives an upgrade.
-func runCommand(name string) ([]string, error) {
-	binary, err := os.Executable()
-	if path, missing := exec.LookPath("corral"); missing == nil {
-		if real, _ := filepath.EvalSymlinks(path); real == binary {
-			binary = path
-		}
-	}
-	return []string{binary, "run", name}, err
-}
-
-// profileOf returns the profile that an entry runs through corral, or "".
-func profileOf(e clients.Entry) string {
-	if len(e.Command) != 3 || e.Command[1] != "run" || profiles.CheckName(e.Command[2]) != nil {
-		return ""
-	}
-	if binary, _ := os.Executable(); filepath.Base(e.Command[0]) != "corral" && e.Command[0] != binary {
-		return ""
-	}
-	return e.Command[2]
 }

@@ -1,56 +1,15 @@
 package adopt
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"corral/launcher/clients"
 	"corral/launcher/display"
 	"corral/launcher/store"
 	"corral/sandbox/hint"
 )
-
-// A wrapping is one config entry that corral wrote, and how to take it back.
-type wrapping struct {
-	File    string        `json:"file"`
-	Project string        `json:"project,omitempty"`
-	Entry   string        `json:"entry"`
-	Undo    *clients.Undo `json:"undo,omitempty"` // nil if corral added the entry
-}
-
-func (w wrapping) is(f clients.File, e clients.Entry) bool {
-	real := func(path string) string { real, _ := filepath.EvalSymlinks(path); return real }
-	return real(w.File) == real(f.Path) && w.Entry == e.Name && (w.Project == e.Project || e.Project == f.Project)
-}
-
-func (a Adopter) wrappings(name string) ([]wrapping, error) {
-	record, err := store.Load[struct {
-		Entries []wrapping `json:"entries"`
-	}](a.Dirs.Wraps(name))
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrDamaged) {
-		err = nil // unwrap then works from the profile
-	}
-	return record.Entries, err
-}
-
-// remember is called before the config is saved, so that a crash leaves no entry without its undo.
-func (a Adopter) remember(name string, f clients.File, e clients.Entry, undo *clients.Undo) error {
-	unlock, err := store.Lock(filepath.Dir(a.Dirs.Wraps(name)))
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	list, err := a.wrappings(name)
-	if err != nil {
-		return err
-	}
-	list = slices.DeleteFunc(list, func(w wrapping) bool { return w.is(f, e) })
-	return store.Save(a.Dirs.Wraps(name), map[string][]wrapping{"entries": append(list, wrapping{f.Path, e.Project, e.Name, undo})})
-}
 
 // files returns the named configs. With no name it returns those of every
 // client, here and at user level, and if far is set, any other that corral wrote to.
@@ -77,7 +36,7 @@ func (a Adopter) files(paths []string, far bool) (files []clients.File, err erro
 		real, _ := filepath.EvalSymlinks(f.Path)
 		seen[real] = true
 	}
-	for _, name := range a.Dirs.Names() {
+	for _, name := range a.recorded() {
 		list, _ := a.wrappings(name) // reported where the record is needed
 		for _, w := range list {
 			if real, _ := filepath.EvalSymlinks(w.File); !seen[real] {
@@ -129,8 +88,20 @@ func (t *tally) fail(what string, err error) {
 	t.screen.Problem(what, err)
 }
 
-// each calls do for every entry of the files.
+// each calls do for every entry of the files that unwrap and remove may touch.
+// An entry that only has a profile's name in common with the user's is not one.
 func (a Adopter) each(files []clients.File, t *tally, do func(clients.File, clients.Entry)) {
+	a.everyEntry(files, t, func(f clients.File, e clients.Entry) {
+		if why := a.notTheUsers(f, e); why != "" {
+			a.Screen.Say(display.Yellow, fmt.Sprintf("%s is left as it is: %s.", a.title(f, e), why))
+			return
+		}
+		do(f, e)
+	})
+}
+
+// everyEntry calls do for every entry of the files.
+func (a Adopter) everyEntry(files []clients.File, t *tally, do func(clients.File, clients.Entry)) {
 	for _, f := range files {
 		config, err := clients.Open(f)
 		if err != nil {

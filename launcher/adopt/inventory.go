@@ -2,12 +2,13 @@ package adopt
 
 import (
 	"fmt"
-	"os/exec"
 	"strings"
 
 	"corral/launcher/approval"
 	"corral/launcher/clients"
 	"corral/launcher/display"
+	"corral/launcher/pins"
+	"corral/launcher/store"
 	"corral/profiles"
 )
 
@@ -35,24 +36,24 @@ type Server struct {
 	Owner    string `json:"owner,omitempty"`
 	ReviewBy string `json:"review_by,omitempty"`
 	Overdue  bool   `json:"overdue"`
+	Running  int    `json:"running"` // how many launches of its profile
 	Note     string `json:"note,omitempty"`
+
+	dirs store.Dirs // in which its profile is
 }
 
 // Fails reports whether the server is one that `list --check` objects to.
 func (s Server) Fails() bool {
-	return s.State == Unwrapped || s.State == Unapproved || s.State == Broken || s.State == Unreadable || s.Overdue && s.State == Confined
+	if s.State == Confined {
+		return s.Overdue
+	}
+	return s.State != Remote && s.State != Disabled
 }
 
 // Inventory lists every server of every client, then the profiles that none runs.
 func (a Adopter) Inventory() (servers []Server) {
 	files, _ := a.files(nil, true)
-	states, used := map[string]Server{}, map[string]bool{}
-	state := func(name string) Server {
-		if _, ok := states[name]; !ok {
-			states[name] = a.state(name)
-		}
-		return states[name]
-	}
+	states := profileStates{}
 	for _, f := range files {
 		config, err := clients.Open(f)
 		if err != nil {
@@ -60,45 +61,110 @@ func (a Adopter) Inventory() (servers []Server) {
 			continue
 		}
 		for _, e := range config.Entries() {
-			s := Server{State: Unwrapped, Note: obstacle(e)}
-			if name := profileOf(e); name != "" {
-				s, used[name] = state(name), true
-				if _, err := exec.LookPath(e.Command[0]); err != nil && !strings.Contains(e.Command[0], "$") {
-					here, _ := runCommand(name)
-					s.State, s.Note = Broken, fmt.Sprintf("it runs %q, which is missing; change that to %q", e.Command[0], here[0])
-				}
-			}
-			if e.Remote {
-				s = Server{State: Remote}
-			} else if e.Disabled {
-				s.State, s.Note = Disabled, ""
-			}
-			s.Name, s.Client, s.File, s.Project = e.Name, config.File.Client.Name, f.Path, e.Project
+			s := a.entryState(config.File, e, states)
+			s.Name = e.Name
+			s.Client = config.File.Client.Name
+			s.File = f.Path
+			s.Project = e.Project
 			servers = append(servers, s)
 		}
 	}
 	for _, name := range a.Dirs.Names() {
-		if !used[name] {
-			servers = append(servers, state(name))
+		if _, used := states[profileIn{a.Dirs, name}]; !used {
+			servers = append(servers, states.of(a.Dirs, name))
 		}
 	}
 	return servers
 }
 
-func (a Adopter) state(name string) Server {
-	s := Server{Name: name, Profile: name, State: Confined}
-	profile, _ := profiles.Load(a.Dirs.Profiles(), name) // Current reports it
-	s.Owner, s.ReviewBy, s.Overdue = profile.Owner, string(profile.ReviewBy), profile.Overdue()
-	s.Zone = profile.Zone
-	plan, err := approval.Current(a.Dirs, name)
+func (a Adopter) entryState(f clients.File, e clients.Entry, states profileStates) Server {
+	if e.Remote {
+		return Server{State: Remote}
+	}
+	s := Server{State: Unwrapped, Note: a.obstacle(f, e)}
+	if name := profileOf(e); name != "" {
+		s = a.wrappedState(f, e, name, states)
+	}
+	if e.Disabled {
+		s.State = Disabled
+		s.Note = ""
+	}
+	return s
+}
+
+func (a Adopter) wrappedState(f clients.File, e clients.Entry, name string, states profileStates) Server {
+	dirs := a.foldersOf(f, e)
+	if fault := a.faultOf(f, e); fault != nil {
+		s := Server{Profile: name}
+		if fault.runsTheProfile {
+			s = states.of(dirs, name)
+		}
+		s.State = fault.state
+		s.Note = display.OneLine(fault.err)
+		return s
+	}
+	s := states.of(dirs, name)
+	if dirs != a.Dirs {
+		s.Note = strings.TrimSpace(fmt.Sprintf("its profile is %s  %s", a.Dirs.Abbreviate(dirs.Profile(name)), s.Note))
+	}
+	return s
+}
+
+type profileIn struct {
+	dirs store.Dirs
+	name string
+}
+
+// profileStates holds the state of each profile that has been asked for.
+type profileStates map[profileIn]Server
+
+func (states profileStates) of(dirs store.Dirs, name string) Server {
+	key := profileIn{dirs, name}
+	if _, known := states[key]; !known {
+		states[key] = profileState(dirs, name)
+	}
+	return states[key]
+}
+
+func profileState(dirs store.Dirs, name string) Server {
+	profile, _ := profiles.Load(dirs.Profiles(), name) // Current reports it
+	s := Server{
+		Name: name, Profile: name, State: Confined, Running: dirs.Running()[name], dirs: dirs,
+		Zone: profile.Zone, Owner: profile.Owner, ReviewBy: string(profile.ReviewBy), Overdue: profile.Overdue(),
+	}
+	plan, err := approval.Current(dirs, name)
 	if err == nil {
 		if plan.Package != nil {
 			s.Version = plan.Package.Version
 		}
-		_, err = plan.Access(a.Dirs, approval.Place{})
+		_, err = plan.Access(dirs, approval.Place{})
+	}
+	if err == nil {
+		_, err = pins.Approved(dirs, name)
 	}
 	if err != nil {
-		s.State, s.Note = Unapproved, display.OneLine(err)
+		s.State = Unapproved
+		s.Note = display.OneLine(err)
 	}
 	return s
+}
+
+// A Redirected entry runs a profile from other folders than the ones in use.
+type Redirected struct {
+	Title   string
+	Dirs    store.Dirs
+	Trusted bool // the folders are the user's choice, so their records count
+}
+
+// Redirected returns the entries that run another profile of this name.
+func (a Adopter) Redirected(name string) (found []Redirected) {
+	files, _ := a.files(nil, true)
+	for _, f := range files {
+		for _, e := range entriesRunning(f, name) {
+			if dirs := a.foldersOf(f, e); dirs != a.Dirs {
+				found = append(found, Redirected{a.title(f, e), dirs, a.checkFolders(f, e) == nil})
+			}
+		}
+	}
+	return found
 }

@@ -17,7 +17,7 @@ func (a Adopter) Warnings(servers []Server) (warnings []string) {
 			continue
 		}
 		if plans[s.Profile] == nil {
-			plan, err := approval.Recorded(a.Dirs, s.Profile)
+			plan, err := approval.Recorded(s.dirs, s.Profile)
 			if err != nil {
 				continue
 			}

@@ -1,6 +1,7 @@
 package adopt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -22,19 +23,18 @@ func (a Adopter) Wrap(paths []string, dryRun bool) error {
 	if dryRun {
 		a.Screen.Yes = true // so that no value is asked for
 	}
-	t, left := tally{screen: a.Screen}, 0
-	a.each(files, &t, func(f clients.File, e clients.Entry) {
+	t := tally{screen: a.Screen}
+	left := 0
+	a.everyEntry(files, &t, func(f clients.File, e clients.Entry) {
 		title := a.title(f, e)
+		run := wrapRun{named: len(paths) > 0, dry: dryRun}
+		do, why := a.wrap, cmp.Or(a.obstacle(f, e), a.uneditable(f, run))
 		if profileOf(e) != "" {
-			a.Screen.Say(display.Dim, title+" is wrapped already.")
-			return
-		}
-		why := obstacle(e)
-		if why == "" && len(paths) == 0 && a.tracked(f) {
-			why = "git tracks the file, and others may lack corral; to wrap it all the same: " + display.Command("corral", "wrap", f.Path)
-		}
-		if busy := f.Busy(a.Dirs.Home); why == "" && busy != "" {
-			why = busy + "; quit it, and run this again"
+			if e.Disabled || a.faultOf(f, e) == nil {
+				a.Screen.Say(display.Dim, title+" is wrapped already.")
+				return
+			}
+			do, why = a.mend, ""
 		}
 		if why != "" {
 			left++
@@ -43,7 +43,7 @@ func (a Adopter) Wrap(paths []string, dryRun bool) error {
 		}
 		a.Screen.Gap()
 		a.Screen.Say(display.Bold, "== "+title)
-		switch err := a.wrap(f, e, dryRun); {
+		switch err := do(f, e, run); {
 		case errors.Is(err, launcher.ErrDeclined):
 			left++
 			a.Screen.Say(display.Yellow, title+" is left as it is.")
@@ -75,38 +75,76 @@ func (t *tally) err(done string) error {
 		Hint("the reason for each is above; mend it and run this again")
 }
 
-func (a Adopter) wrap(f clients.File, e clients.Entry, dryRun bool) error {
+// A wrapRun is how wrap was called.
+type wrapRun struct {
+	named bool // with the files, which may then be ones that git tracks
+	dry   bool
+}
+
+// uneditable says why this run may not change the file, or returns "".
+func (a Adopter) uneditable(f clients.File, run wrapRun) string {
+	if !run.named && a.tracked(f) {
+		return "git tracks the file, and others may lack corral; to wrap it all the same: " + display.Command("corral", "wrap", f.Path)
+	}
+	if busy := f.Busy(a.Dirs.Home); busy != "" {
+		return busy + "; quit it, and run this again"
+	}
+	return ""
+}
+
+func (a Adopter) wrap(f clients.File, e clients.Entry, run wrapRun) error {
 	d, err := newDraft(a.Review, f.Client, e)
 	if err != nil {
 		return err
 	}
-	name := a.nameFor(e.Name, d)
-	if d.change.Command, err = runCommand(name); err != nil {
+	d.foreign = a.foreign(f)
+	if run.dry {
+		a.showTerms(f, e)
+		a.showDraft(a.nameFor(e.Name, d, nil), d)
+		return nil
+	}
+	name, release, err := a.claimName(e.Name, d)
+	if err != nil {
 		return err
 	}
-	if dryRun {
-		a.showNotes(d)
-		a.Screen.Say(display.Plain, fmt.Sprintf("It would run as `corral run %s`, with this profile:", name))
-		for line := range strings.Lines(d.Profile.Canonical()) {
-			a.Screen.Item(display.Plain, "    ", strings.TrimSuffix(line, "\n"))
-		}
-		return nil
+	defer release()
+	d.change.Command, err = runCommand(name)
+	if err != nil {
+		return err
+	}
+	if err := a.introduce(f, e, name); err != nil {
+		return err
 	}
 	if err := a.enrol(name, d, e.Project); err != nil {
 		return err
 	}
 	err = a.edit(f, func(config *clients.Config) error {
-		if !slices.ContainsFunc(config.Entries(), func(now clients.Entry) bool { return reflect.DeepEqual(now, e) }) {
-			return hint.Errorf("the entry has changed meanwhile").Hint("run this again")
+		if err := unchanged(config, e); err != nil {
+			return err
 		}
 		undo, err := config.Wrap(e, d.change)
 		if err != nil {
 			return err
 		}
-		return a.remember(name, f, e, &undo)
+		return a.rememberWritten(name, config, e, &undo)
 	})
 	if err == nil {
 		a.Screen.Say(display.Green, fmt.Sprintf("It answered, and now runs as: corral run %s", name))
 	}
 	return err
+}
+
+func unchanged(config *clients.Config, e clients.Entry) error {
+	if !slices.ContainsFunc(config.Entries(), func(now clients.Entry) bool { return reflect.DeepEqual(now, e) }) {
+		return hint.Errorf("the entry has changed meanwhile").Hint("run this again")
+	}
+	return nil
+}
+
+func (a Adopter) showDraft(name string, d *draft) {
+	a.showNotes(d)
+	a.Screen.Say(display.Plain, fmt.Sprintf("It would run as `corral run %s`, with this profile:", name))
+	for line := range strings.Lines(d.Profile.Canonical()) {
+		a.Screen.Item(display.Plain, "    ", strings.TrimSuffix(line, "\n"))
+	}
 }

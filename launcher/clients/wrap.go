@@ -17,6 +17,8 @@ type Change struct {
 	Command []string
 	Move    map[int]string    // by index in the old command: the variable that receives that word
 	Env     map[string]string // further variables; one that the entry has already is left alone
+	// Literals are the parts of moved words that look like variables and are text.
+	Literals []string
 }
 
 // An Undo is what Unwrap needs besides the entry. It holds no moved word, no value
@@ -30,10 +32,11 @@ type Undo struct {
 	NoEnv  *string `json:"no_env,omitzero"`
 }
 
-// A Word is one of the old command's. One of its fields is set.
+// A Word is one of the old command's. Either Raw or Variable is set.
 type Word struct {
 	Raw      string `json:"raw,omitempty"` // as written, quotes included
 	Variable string `json:"variable,omitempty"`
+	Escaped  bool   `json:"escaped,omitzero"` // the variable holds it with its dollar signs escaped
 }
 
 // Wrap gives an entry another command.
@@ -62,7 +65,9 @@ func (c *Config) Wrap(e Entry, change Change) (Undo, error) {
 			return Undo{}, c.about(e.Name, hint.Errorf("the variable %q is taken", name).
 				Hint("rename it in the entry"))
 		}
-		u.Words, added[name], moved[name] = append(u.Words, Word{Variable: name}), raw, now.Command[i]
+		added[name] = c.File.Client.escapeLiterals(raw, change.Literals)
+		moved[name] = now.Command[i]
+		u.Words = append(u.Words, Word{Variable: name, Escaped: added[name] != raw})
 	}
 	for name, value := range change.Env {
 		if added[name] == "" && env.at(name) == nil {
@@ -78,6 +83,16 @@ func (c *Config) Wrap(e Entry, change Change) (Undo, error) {
 		u.NoEnv = &raw
 	}
 	return u, c.about(e.Name, c.doc.apply(append(edits, setVariables(at.env, env, added)...)))
+}
+
+// Then returns the Undo for two Wraps in a row, of which the later moved no word.
+func (u Undo) Then(later Undo) Undo {
+	added := map[string]string{}
+	maps.Copy(added, u.Added)
+	maps.Copy(added, later.Added)
+	u.Added = added
+	u.NoEnv = cmp.Or(u.NoEnv, later.NoEnv)
+	return u
 }
 
 // Unwrap undoes Wrap field by field, so what the user has changed since stays changed.
@@ -99,8 +114,13 @@ func (c *Config) Unwrap(e Entry, u Undo) error {
 				return c.about(e.Name, hint.Errorf("the variable %q, which holds a word of its old command, is gone", name).
 					Hint("put it back in the entry"))
 			}
-			if raw, gone[name] = c.doc.raw(under(at.env, name)), true; raw == value { // a number
+			gone[name] = true
+			raw = c.doc.raw(under(at.env, name))
+			if raw == value { // a number
 				raw = tomledit.Quote(value)
+			}
+			if word.Escaped {
+				raw = unescapeLiterals(raw)
 			}
 		}
 		words = append(words, raw)

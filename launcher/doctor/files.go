@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"corral/launcher/adopt"
@@ -66,18 +65,14 @@ func (c *checkup) modes() {
 }
 
 func (c *checkup) entries() {
-	wrapped, names := 0, c.Dirs.Names()
+	wrapped := 0
 	for _, s := range c.Inventory() {
-		where := fmt.Sprintf("the entry %q in %s", s.Name, c.Dirs.Abbreviate(s.File))
 		switch {
 		case s.State == adopt.Unreadable:
 			c.note("clients", s.Note)
 		case s.File == "" || s.Profile == "" || s.State == adopt.Disabled:
-		case s.State == adopt.Broken:
-			c.check("clients", fmt.Errorf("%s: %s", where, s.Note))
-		case !slices.Contains(names, s.Profile):
-			c.check("clients", hint.Errorf("%s runs the profile %q, which is not there", where, s.Profile).
-				Hint("write %s, or take the entry out", c.Dirs.Profile(s.Profile)))
+		case s.State != adopt.Confined:
+			c.check("clients", fmt.Errorf("the entry %q in %s: %s", s.Name, c.Dirs.Abbreviate(s.File), s.Note))
 		default:
 			wrapped++
 		}

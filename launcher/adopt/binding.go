@@ -1,0 +1,200 @@
+package adopt
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"corral/launcher/approval"
+	"corral/launcher/clients"
+	"corral/launcher/display"
+	"corral/launcher/secret"
+	"corral/sandbox"
+	"corral/sandbox/hint"
+)
+
+// An approval holds for the user's own configs, and for each foreign entry that
+// the user has bound to it, on the terms that were shown.
+
+func (a Adopter) named(path string) clients.File {
+	return clients.Named(path, a.Dirs.Home, filepath.Dir(a.Dirs.Config))
+}
+
+// foreign reports whether a config may be someone else's work: a project's, or a file that is no client's.
+func (a Adopter) foreign(f clients.File) bool {
+	return f.Project != "" || a.named(f.Path).Client.ID == ""
+}
+
+// checkBound refuses a foreign entry that the user has not let run the profile as it does.
+func (a Adopter) checkBound(f clients.File, e clients.Entry, name string) error {
+	if !a.foreign(f) {
+		return nil
+	}
+	fix := display.Command("corral", "wrap", f.Path)
+	if f.Project != "" {
+		fix = display.Command("cd", f.Project) + " && " + display.Command("corral", "approve", name)
+	}
+	w, onRecord := a.wrappingOf(name, f, e)
+	if !onRecord {
+		return hint.Errorf("profile %q is not approved for this project", name).Hint("in a terminal: %s", fix)
+	}
+	for _, t := range a.termsOf(f, e) {
+		if !w.covers(t) {
+			return hint.Errorf("the entry has changed since it was approved for this project (%s)", t.text).Hint("in a terminal: %s", fix)
+		}
+	}
+	return nil
+}
+
+// introduce shows the terms of an entry that is about to be wrapped. The question
+// about a new profile covers them; one that was approved elsewhere needs its own.
+func (a Adopter) introduce(f clients.File, e clients.Entry, name string) error {
+	if plan, err := approval.Recorded(a.Dirs, name); err == nil && a.checkBound(f, e, name) != nil {
+		return a.askToBind(f, e, plan)
+	}
+	a.showTerms(f, e)
+	return nil
+}
+
+func (a Adopter) askToBind(f clients.File, e clients.Entry, plan *approval.Plan) error {
+	a.Screen.Say(display.Bold, fmt.Sprintf("%s would run your profile %q, which is not approved for this project as the entry stands.",
+		a.title(f, e), plan.Name))
+	a.Screen.Gap()
+	plan.Show(a.Screen, a.Dirs)
+	a.showTerms(f, e)
+	for i, isCode := range codeWords(plan.Profile.Command) {
+		variable := strings.Trim(plan.Profile.Command[i], "${}")
+		if script, set := e.Env[variable]; isCode && set { // the first release moved scripts too
+			a.Screen.Item(display.Red, "  ! ", "In this entry: runs the script "+display.Command(secret.Hide(script)))
+		}
+	}
+	return a.Confirm("Let this project use it?")
+}
+
+// bind asks whether a foreign entry that already runs corral may use the profile, and records a yes.
+func (a Adopter) bind(f clients.File, e clients.Entry, name string) error {
+	plan, err := approval.Current(a.Dirs, name)
+	if err != nil {
+		return err
+	}
+	if err := a.askToBind(f, e, plan); err != nil {
+		return err
+	}
+	if err := a.guardEnvFile(a.envFileOf(f.Client, e)); err != nil {
+		return err
+	}
+	w, _ := a.wrappingOf(name, f, e)
+	w.Agreed = agree(a.termsOf(f, e))
+	return a.remember(name, f, e, w)
+}
+
+// ApproveHere asks about each entry of the current project that would run the profile and may not yet.
+func (a Adopter) ApproveHere(name string) error {
+	for _, f := range clients.Above(a.Dirs.Home, filepath.Dir(a.Dirs.Config), a.Place.Dir) {
+		for _, e := range entriesRunning(f, name) {
+			if a.checkBound(f, e, name) == nil {
+				continue
+			}
+			a.Screen.Gap()
+			if err := a.checkFolders(f, e); err != nil {
+				a.Screen.Problem(a.title(f, e)+" is not approved", err)
+				continue
+			}
+			if err := a.bind(f, e, name); err != nil {
+				return err
+			}
+			a.Screen.Say(display.Green, a.title(f, e)+" may run it.")
+		}
+	}
+	return nil
+}
+
+// CheckLaunch refuses to run a profile where a project has an entry for it that is not
+// approved. No client says which entry it is starting, so any such entry counts.
+func (a Adopter) CheckLaunch(name string) error {
+	parent := fmt.Sprint("/proc/", os.Getppid())
+	parentDir, _ := os.Readlink(parent + "/cwd") // another user's process has no project of ours
+	dirs := []string{a.Place.Dir, a.Lookup.Get("CLAUDE_PROJECT_DIR"), parentDir}
+	for _, f := range clients.Above(a.Dirs.Home, filepath.Dir(a.Dirs.Config), dirs...) {
+		config, err := clients.Open(f)
+		if err != nil {
+			if mentions(f.Path, name) { // a client may read what corral cannot
+				return fmt.Errorf("cannot tell whether this project may run %q: %w", name, err)
+			}
+			continue
+		}
+		for _, e := range config.Entries() {
+			if profileOf(e) != name || e.Disabled {
+				continue
+			}
+			err := a.checkBound(f, e, name)
+			if a.recordsLieIn(f.Project, parent) {
+				err = hint.Errorf("it would take its profile and approval from the project itself").
+					Hint("take HOME and the XDG variables out of the entry")
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", a.title(f, e), err)
+			}
+		}
+	}
+	return nil
+}
+
+// recordsLieIn reports whether a project holds the folders in use, other than by holding
+// the whole home. The entry may have set HOME, so the parent process is asked for that.
+func (a Adopter) recordsLieIn(project, parent string) bool {
+	project = realPath(project)
+	if !sandbox.Within(realPath(a.Dirs.State), project) {
+		return false
+	}
+	home := a.Dirs.Home
+	environment, _ := os.ReadFile(parent + "/environ") // then ours has to do
+	for variable := range strings.SplitSeq(string(environment), "\x00") {
+		if value, ok := strings.CutPrefix(variable, "HOME="); ok {
+			home = value
+		}
+	}
+	return !sandbox.Within(realPath(home), project)
+}
+
+// mentions reports whether a file that is no valid config has the words of an entry for the profile.
+func mentions(path, name string) bool {
+	const longest = 1 << 20
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > longest {
+		return false
+	}
+	text, _ := os.ReadFile(path) // nor could a client read it
+	return strings.Contains(string(text), "corral") && strings.Contains(string(text), name)
+}
+
+func entriesRunning(f clients.File, name string) []clients.Entry {
+	config, err := clients.Open(f)
+	if err != nil {
+		return nil // list reports it
+	}
+	return slices.DeleteFunc(config.Entries(), func(e clients.Entry) bool { return profileOf(e) != name || e.Disabled })
+}
+
+// notTheUsers says why an entry that runs corral is not for unwrap or remove to change, or returns "".
+func (a Adopter) notTheUsers(f clients.File, e clients.Entry) string {
+	name := profileOf(e)
+	if name == "" {
+		return ""
+	}
+	w, onRecord := a.wrappingOf(name, f, e)
+	switch {
+	case !w.Found:
+		return ""
+	case a.foldersOf(f, e) != a.Dirs:
+		return "it sets " + a.redirecting(f, e) + ", and so runs a profile from other folders"
+	case f.Project == "":
+		return ""
+	case !onRecord:
+		return fmt.Sprintf("your profile %q is not approved for this project", name)
+	case a.tracked(f):
+		return "git tracks the file, and corral did not write the entry"
+	}
+	return ""
+}

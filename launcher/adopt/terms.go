@@ -1,0 +1,96 @@
+package adopt
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"corral/launcher/clients"
+	"corral/launcher/display"
+	"corral/launcher/secret"
+)
+
+// A term is one thing that an entry decides and a profile does not show.
+type term struct {
+	text  string
+	takes bool // something of the user's, such as a variable
+}
+
+// steering begins the names of the variables whose values choose a folder or code
+// to run. Of any other only the name is a term, so that a token can be rotated.
+var steering = [...]string{workspaceVariable, "PATH", "LD_", "BASH_ENV", "NODE_OPTIONS", "NODE_PATH", "PYTHONPATH", "PYTHONHOME"}
+
+func (a Adopter) termsOf(f clients.File, e clients.Entry) (terms []term) {
+	takes := func(receiver, word string) {
+		for _, v := range variablesIn(f.Client, word) {
+			if fromUser(v) && !isText(f.Client, word, v, a.Lookup) {
+				terms = append(terms, term{fmt.Sprintf("%s takes your %s", receiver, v.Name), true})
+			}
+		}
+	}
+	for i, word := range e.Command[1:] {
+		takes(fmt.Sprint("argument ", i+1), word)
+	}
+	for _, name := range e.Inherit {
+		terms = append(terms, term{"takes your " + name, true})
+	}
+	if e.EnvFile != "" {
+		terms = append(terms, term{"takes every variable in " + display.Command(e.EnvFile), true})
+	}
+	if e.Cwd != "" {
+		terms = append(terms, term{text: "starts in " + display.Command(e.Cwd)})
+	}
+	pinned := withPins(a.Dirs, nil)
+	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
+		value := e.Env[name]
+		if pin, isPin := pinned[name]; isPin && value == pin {
+			continue
+		}
+		takes(name, value)
+		text := "sets " + name
+		if slices.ContainsFunc(steering[:], func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			text += " to " + display.Command(secret.Hide(value))
+		}
+		terms = append(terms, term{text: text})
+	}
+	return terms
+}
+
+// showTerms prints all that a foreign entry decides, and of the user's own what it takes.
+func (a Adopter) showTerms(f clients.File, e clients.Entry) {
+	foreign := a.foreign(f)
+	for _, t := range a.termsOf(f, e) {
+		switch {
+		case t.takes && foreign:
+			a.Screen.Item(display.Red, "  ! ", "In this entry: "+t.text)
+		case t.takes || foreign:
+			a.Screen.Item(display.Plain, "    ", "In this entry: "+t.text)
+		}
+	}
+}
+
+// An agreement is the terms that the user said yes to. They are digests, since one may quote a secret.
+type agreement struct {
+	Terms []string `json:"terms"`
+}
+
+func (t term) digest() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(t.text))) }
+
+func agree(terms []term) *agreement {
+	agreed := &agreement{}
+	for _, t := range terms {
+		agreed.Terms = append(agreed.Terms, t.digest())
+	}
+	return agreed
+}
+
+// covers reports whether the user has agreed to a term. The first release kept no
+// terms, and never gave a project's entry a workspace.
+func (w wrapping) covers(t term) bool {
+	if w.Agreed == nil {
+		return w.Project == "" || !strings.HasPrefix(t.text, "sets "+workspaceVariable)
+	}
+	return slices.Contains(w.Agreed.Terms, t.digest())
+}
