@@ -136,6 +136,9 @@ func (s *search) listAbove(path string) {
 
 // list examines one folder's entries.
 func (s *search) list(dir string) {
+	if sandbox.IsSystem(dir) && !s.Grants.Writes(dir) { // every server reads it, granted or not
+		return
+	}
 	s.watch(dir) // first, so that nothing falls between the listing and the watch
 	entries, err := readFolder(dir)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP) {
