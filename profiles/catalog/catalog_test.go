@@ -74,14 +74,30 @@ func TestEveryEntryYieldsAValidProfile(t *testing.T) {
 
 func TestPropose(t *testing.T) {
 	home := newHome(t, map[string]string{
-		"notes/a.txt": "", "out/": "", "stdio": "", ".ssh/key": "", "top.db": "", "graph/m.jsonl": "", "repo/.git/": "", ".config/git/ignore": "",
-		".gitconfig": "[user]\nname = Ada\n[http]\nextraHeader = Authorization: hunter2\n",
+		"notes/a.txt": "", "out/": "", "stdio": "", ".ssh/key": "", "top.txt": "", "graph/m.jsonl": "", "repo/.git/": "", ".config/git/ignore": "",
+		"data/rows":       "SQLite format 3\x00" + strings.Repeat("\x00", 100),
+		"app/src/main.py": "", "app/pyproject.toml": "", "app/.env": "", "other/.env": "", "other/a.txt": "", "hooks/": "",
+		".gitconfig": "[core]\nhooksPath = ~/hooks\n[user]\nname = Ada\n[http]\nextraHeader = Authorization: hunter2\n",
 	})
 	const privateGraph = `[env.set] MEMORY_FILE_PATH = "$H/.memory.jsonl"`
 	for _, c := range []struct{ name, args, env, want string }{
 		{"", "stdio --token hunter2 /hunter2 /dev/null", "TMPDIR=/tmp", `[env] pass = ["TMPDIR"]`},
 		{"", "$H/notes --output-dir=~/out", "", `[files] read = ["~/notes"] write = ["~/out"]`},
-		{"", "--no-cache $H/notes --db top.db", "", `[files] read = ["~/notes", "~/top.db"]`},
+		{"", "--no-cache $H/notes --list top.txt", "", `[files] read = ["~/notes", "~/top.txt"]`},
+		{"", "--db ~/data/rows", "", `[files] write = ["~/data"]`},
+		{"", "--read-only --db ~/data/rows", "", `[files] read = ["~/data"]`},
+		{"", "file:$H/data/rows?mode=ro", "", `[files] read = ["~/data"]`},
+		{"", "", "URL=sqlite+aiosqlite:///$H/new/a", `[files] write = ["~/new"] [env] pass = ["URL"]`},
+		{"", "jdbc:sqlite:$H/out/a sqlite:///data/rows", "", `[files] write = ["~/data", "~/out"]`},
+		{"", "--store=~/new/a.duckdb --db-path :memory: sqlite:///:memory:", "PGHOST=prod.db", `[files] write = ["~/new"] [env] pass = ["PGHOST"]`},
+		{"", "--exclude ~/notes ~/out --blocked-origins https://a.example https://b.example", "", ``},
+		{"", "--denyPaths=~/notes ~/out", "NO_INDEX=$H/data", `[files] read = ["~/out"] [env] pass = ["NO_INDEX"]`},
+		{"", "~/notes ~/data --ignore=~/notes/a.txt,$H/data/rows,~/out", "", `[files] read = ["~/data", "~/notes"] deny = ["~/data/rows", "~/notes/a.txt"]`},
+		{"", "--exclude ~/notes/a.txt ~/notes", "", `[files] read = ["~/notes"] deny = ["~/notes/a.txt"]`},
+		{"", "--ignore-case ~/notes --exclude-from ~/top.txt", "", `[files] read = ["~/notes", "~/top.txt"]`},
+		{"", "~/app/src/main.py ~/other", "", `[files] read = ["~/app/.env", "~/app/src/main.py", "~/other"]`},
+		{"", "--root ~/other ~/other/a.txt", "", `[files] read = ["~/other", "~/other/a.txt"]`},
+		{official + "filesystem", "~/notes --exclude ~/out", "", `[files] write = ["~/notes"]`},
 		{"", "/ ~ ~/.ssh", "", `[files] read = ["/", "~", "~/.ssh"]`},
 		{"", "", "HOME=/ PATH=/bin https_proxy=http://proxy.example a-b=hunter2 KEY=$H/.ssh/key", `[files] read = ["~/.ssh/key"] [env] pass = ["KEY"]`},
 		{"", "https://u:hunter2@API.example/hunter2?k=hunter2 http://b.example", "", `[network] allow = ["api.example", "b.example:80"]`},
@@ -99,9 +115,9 @@ func TestPropose(t *testing.T) {
 		{official + "memory", "", "MEMORY_FILE_PATH=$H/notes/m.jsonl", strings.Replace(privateGraph, ".jsonl", "-HASH.jsonl", 1)},
 		{official + "memory", "", "MEMORY_FILE_PATH=$H/m.jsonl", strings.Replace(privateGraph, ".jsonl", "-HASH.jsonl", 1)},
 		{"mcp-server-sqlite", "--db-path ~/notes/a.db", "", `[files] write = ["~/notes"]`},
-		{"mcp-server-sqlite", "--db-path ~/top.db", "", `[files] write = ["~/top.db"]`},
-		{"mcp-server-git", "-r ~/repo", "", `[files] read = ["~/.config/git/ignore"] write = ["~/repo", "~/repo/.git"] [env.set] GIT_AUTHOR_NAME = "Ada" GIT_COMMITTER_NAME = "Ada" ` +
-			`GIT_CONFIG_COUNT = "1" GIT_CONFIG_GLOBAL = "/dev/null" GIT_CONFIG_KEY_0 = "core.excludesFile" GIT_CONFIG_VALUE_0 = "$H/.config/git/ignore"`},
+		{"mcp-server-sqlite", "--db-path ~/top.db", "", ``},
+		{"mcp-server-git", "-r ~/repo", "", `[files] read = ["~/.config/git/ignore", "~/hooks"] write = ["~/repo", "~/repo/.git"] [env.set] GIT_AUTHOR_NAME = "Ada" GIT_COMMITTER_NAME = "Ada" ` +
+			`GIT_CONFIG_GLOBAL = "$H/.gitconfig"`},
 	} {
 		t.Run(c.name+" "+c.args+" "+c.env, func(t *testing.T) {
 			fill := strings.NewReplacer("$H", home).Replace
@@ -122,6 +138,33 @@ func TestPropose(t *testing.T) {
 				t.Errorf("\n got %s\nwant %s", got, fill(c.want))
 			}
 		})
+	}
+}
+
+func TestDatabaseWithoutAFolderIsAnObstacle(t *testing.T) {
+	home := newHome(t, nil)
+	for path, refused := range map[string]bool{"~/a.db": true, "/a.sqlite": true, "/tmp/a.duckdb": true, "~/data/a.db": false} {
+		if p := propose(t, Server{Args: []string{path}, Home: home}); (p.Obstacle != nil) != refused {
+			t.Errorf("%s: %v", path, p.Obstacle)
+		}
+	}
+}
+
+func TestGitSettingsAreCopiedWithoutSecrets(t *testing.T) {
+	home := newHome(t, map[string]string{".gitconfig": `[core]
+autocrlf = input
+[commit]
+gpgSign = true
+[filter "crypt"]
+clean = crypt --key hunter2
+[url "https://hunter2@a.example"]
+insteadOf = a:
+`})
+	p := propose(t, Server{Ecosystem: "pypi", Package: "mcp-server-git", Home: home})
+	for _, want := range []string{"autocrlf = input", "[filter \"crypt\"]\n\trequired = true", "not signed"} {
+		if !strings.Contains(fmt.Sprint(p.Seeds, p.Notes), want) {
+			t.Errorf("no %q in %v %v", want, p.Seeds, p.Notes)
+		}
 	}
 }
 

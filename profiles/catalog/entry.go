@@ -25,9 +25,9 @@ type entry struct {
 	Set       map[string]string `toml:"set"`       // unless the client's entry has them
 	Secret    secret            `toml:"secret"`    // one of Variables
 
-	Paths       string   `toml:"paths"`        // what a folder among the arguments gets
-	Write       []string `toml:"write"`        // settings that name a folder to write in
-	WriteBeside []string `toml:"write_beside"` // settings that name a file with others made next to it
+	Paths     string   `toml:"paths"`     // what a folder among the arguments gets
+	Write     []string `toml:"write"`     // settings that name a folder to write in
+	Databases []string `toml:"databases"` // settings that name a database file
 
 	Args      []string `toml:"args"`
 	ArgsSince string   `toml:"args_since"` // the first version that accepts Args

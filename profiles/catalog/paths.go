@@ -13,7 +13,7 @@ const (
 	read  = "read"
 	write = "write"
 
-	// writtenFlag matches the flags that leave no doubt. --db, --data-dir and --logs may only be read.
+	// writtenFlag matches the flags that leave no doubt. --data-dir and --logs may only be read.
 	writtenFlag = `(?i)^--((out|output|cache|downloads?|save|write|writable|dest|destination)([-_]?(dir|directory|folder|path|file|to))?|log[-_]?file)$`
 )
 
@@ -25,7 +25,7 @@ func (d *draft) addPaths() {
 		path := d.resolve(s.value)
 		folder := !s.variable && d.entry.Paths != ""
 		switch {
-		case !folder && !s.among(d.entry.Write) && !s.among(d.entry.WriteBeside) && !looksLikePath(s):
+		case !folder && !s.among(d.entry.Write) && !looksLikePath(s):
 			continue
 		case path == "":
 			d.note("%s is a relative path, and the folder that it starts from is not known. It is not granted.", s.label())
@@ -33,8 +33,6 @@ func (d *draft) addPaths() {
 		case s.variable && path == "/tmp": // the sandbox has its own
 		case s.among(d.entry.Write):
 			d.grantFolder(path)
-		case s.among(d.entry.WriteBeside):
-			d.grantBeside(path)
 		case !exists(path):
 			if folder || filepath.IsAbs(s.value) && exists(filepath.Dir(path)) {
 				d.note("%s names a path that does not exist. It is not granted.", s.label())
@@ -132,15 +130,13 @@ func (d *draft) grantFolder(path string) {
 	}
 }
 
-// grantBeside grants the folder of a file. At the top of the home the file is enough,
-// since what is made next to it lands in the private home.
-func (d *draft) grantBeside(file string) {
-	switch folder := filepath.Dir(file); {
-	case d.abbreviate(folder) != "~":
-		d.grantFolder(folder)
-	case exists(file):
-		d.grantExisting(file, write)
-	default:
-		d.note("%s does not exist, so it will be made in the server's private home.", d.abbreviate(file))
-	}
+// within reports whether a clean path is the folder or lies in it.
+func within(path, folder string) bool {
+	rest, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(rest)
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }

@@ -19,6 +19,7 @@ import (
 type Server struct {
 	Ecosystem, Package string   // "npm" or "pypi" and the normalised name; "" for any other command
 	Version            string   // the one that the entry pins; "" stands for the newest
+	Program            string   // the command's first word
 	Args               []string // the server's own
 	Env                map[string]string
 	Home, Cwd          string // Cwd resolves relative paths, and may be ""
@@ -32,15 +33,24 @@ type Proposal struct {
 	Args       []string         // to append to the command
 	Known      bool             // the package is in the catalog
 	Notes      []string         // for the user
+	Obstacle   error            // why the server must not be confined as its entry stands
 	Carry      []Carry
+	Seeds      []Seed
 	Create     []string // folders to make first, written as in a profile
 	PathAccess string   // "read", "write" or "": what a path argument gets
 }
 
-// A Carry is a file to copy into the private home before the first start.
+// A Carry is a file that the server uses bare, and has a copy of in its private home.
 type Carry struct {
-	Glob string // absolute; the newest match is copied
+	Glob  string // absolute; the newest match is the file
+	Fresh string // where the bare server would start one, or ""
+	To    string // relative to the private home
+}
+
+// A Seed is a file of settings to write into the private home before the first start.
+type Seed struct {
 	To   string // relative to the private home
+	Text string
 }
 
 // A draft is a proposal in the making.
@@ -70,12 +80,16 @@ func Propose(s Server) Proposal {
 		d.setDefault(name, d.entry.Set[name])
 	}
 	d.addArgs()
+	exclusions := d.takeExclusions()
 	if special := specials(d.entry.Special); special != nil {
 		special(&d)
 	}
+	d.addDatabases()
 	d.addHosts()
 	d.addSecret()
 	d.addPaths()
+	d.addOwnEnv()
+	d.exclude(exclusions)
 	d.passVariables()
 	d.tidy()
 	return d.Proposal
@@ -135,7 +149,11 @@ func (d *draft) passVariables() {
 func (d *draft) tidy() {
 	files, network := &d.Profile.Files, &d.Profile.Network
 	files.Read = slices.DeleteFunc(files.Read, func(path string) bool { return slices.Contains(files.Write, path) })
-	for _, list := range []*[]string{&files.Read, &files.Write, &files.Sockets, &network.Allow, &network.AllowPrivate, &d.Profile.Env.Pass, &d.Create} {
+	lists := []*[]string{
+		&files.Read, &files.Write, &files.Sockets, &files.Deny,
+		&network.Allow, &network.AllowPrivate, &d.Profile.Env.Pass, &d.Create,
+	}
+	for _, list := range lists {
 		*list = slices.Compact(slices.Sorted(slices.Values(*list)))
 	}
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -10,28 +11,39 @@ import (
 type setting struct {
 	name, value string // the name is a flag, a variable, or ""
 	variable    bool
+	joined      bool   // written as --flag=value
+	follows     string // for a further value, the flag whose list it may continue
 }
 
 // settingsOf pairs each value with the flag before it. Which flags take a value is not
 // known, so a plain argument after a switch is taken for that switch's value.
 func settingsOf(s Server) (list []setting) {
-	flag := ""
+	flag, lastFlag := "", ""
 	for _, arg := range s.Args {
-		switch name, value, joined := strings.Cut(arg, "="); {
+		name, value, joined := strings.Cut(arg, "=")
+		switch {
 		case !strings.HasPrefix(arg, "-"):
-			list, flag = append(list, setting{name: flag, value: arg}), ""
+			list = append(list, setting{name: flag, value: arg, follows: lastFlag})
+			flag = ""
 		case joined:
-			list, flag = append(list, setting{name: name, value: value}), ""
+			list = append(list, setting{name: name, value: value, joined: true})
+			flag, lastFlag = "", ""
 		default:
-			flag = arg
+			flag, lastFlag = arg, arg
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 		if !withheld(name) {
-			list = append(list, setting{name, s.Env[name], true})
+			list = append(list, setting{name: name, value: s.Env[name], variable: true})
 		}
 	}
 	return slices.DeleteFunc(list, func(s setting) bool { return s.value == "" })
+}
+
+// wordsOf splits a flag, a variable or a package's name at punctuation and at capitals, into lower case.
+func wordsOf(name string) []string {
+	name = regexp.MustCompile(`([a-z])([A-Z])`).ReplaceAllString(name, "$1 $2")
+	return regexp.MustCompile(`[a-z0-9]+`).FindAllString(strings.ToLower(name), -1)
 }
 
 // label names a setting in a note. A flag is not quoted: "-pSECRET" looks like one.

@@ -1,0 +1,95 @@
+package catalog
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	// interpreter matches the programs and packages that run a script from among their arguments.
+	interpreter = `^(python[\d.]*|node(js)?|deno|bun|tsx|ts-node|ruby|perl|php|java|dotnet|(ba|z|da)?sh|env|` +
+		`uvx?|npx|npm|pnpm|yarn|poetry|pipx|pipenv|pdm|hatch|go|cargo|fastmcp|mcp)$`
+	scriptExtension = `\.(py|[cm]?[jt]s|rb|pl|php|sh|jar)$`
+)
+
+// IsInterpreter reports whether a program or a package runs others' code, so that its name says nothing about a server.
+func IsInterpreter(name string) bool {
+	return regexp.MustCompile(interpreter).MatchString(filepath.Base(name))
+}
+
+// addOwnEnv grants the .env files that belong to a local script. Those of a folder
+// that the server is merely given are that project's secrets, and stay unreadable.
+func (d *draft) addOwnEnv() {
+	folder := d.codeFolder()
+	if folder == "" {
+		return
+	}
+	for _, dir := range []string{folder, d.packageRoot(folder)} {
+		if dir == "" || within(d.server.Home, dir) {
+			continue
+		}
+		for _, name := range []string{".env", ".env.local"} {
+			// A link could lead to any secret.
+			if info, err := os.Lstat(filepath.Join(dir, name)); err == nil && info.Mode().IsRegular() {
+				d.grant(&d.Profile.Files.Read, filepath.Join(dir, name))
+			}
+		}
+	}
+}
+
+// codeFolder returns the folder of the local script that the entry runs, or "".
+func (d *draft) codeFolder() string {
+	runner := cmp.Or(d.server.Package, d.server.Program)
+	if runner != "" && !IsInterpreter(runner) {
+		if d.server.Package == "" && strings.Contains(runner, "/") && isFile(d.resolve(runner)) {
+			return filepath.Dir(d.resolve(runner))
+		}
+		return ""
+	}
+	start, named := d.server.Cwd, false
+	for _, s := range settingsOf(Server{Args: d.server.Args}) {
+		path := d.resolve(s.value)
+		if named && !filepath.IsAbs(s.value) {
+			path = filepath.Join(start, s.value)
+		}
+		switch {
+		case s.among([]string{"--directory", "--project", "--prefix"}):
+			start, named = path, true
+		case s.name == "-m":
+			module, _, _ := strings.Cut(s.value, ".")
+			holdsModule := slices.ContainsFunc([]string{module, module + ".py", "src/" + module}, func(name string) bool {
+				return exists(filepath.Join(start, name))
+			})
+			if start == "" || !holdsModule {
+				return ""
+			}
+			return start
+		case regexp.MustCompile(scriptExtension).MatchString(path) && isFile(path):
+			return filepath.Dir(path)
+		}
+	}
+	// As in `uv run notes` and `npm start`, which run the package that they start in.
+	runsPackage := slices.Contains(d.server.Args, "run") || slices.Contains(d.server.Args, "start")
+	if runsPackage && start != "" && d.packageRoot(start) == start {
+		return start
+	}
+	return ""
+}
+
+// packageRoot returns the nearest folder with a package's manifest, short of the home, or "".
+func (d *draft) packageRoot(dir string) string {
+	manifests := []string{"package.json", "pyproject.toml", "setup.py", "requirements.txt", "deno.json", "Gemfile", "go.mod", "Cargo.toml"}
+	for ; filepath.IsAbs(dir) && !within(d.server.Home, dir); dir = filepath.Dir(dir) {
+		if slices.ContainsFunc(manifests, func(name string) bool { return isFile(filepath.Join(dir, name)) }) {
+			return dir
+		}
+		if dir == "/" {
+			break
+		}
+	}
+	return ""
+}
