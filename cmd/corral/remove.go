@@ -12,6 +12,7 @@ func (a *app) remove() *cobra.Command {
 		ValidArgsFunction: names,
 		RunE:              func(_ *cobra.Command, args []string) error { return a.adopter().Remove(args[0], purge) },
 	}
-	cmd.Flags().BoolVar(&purge, "purge", false, "delete its private home and its log too")
+	cmd.Flags().BoolVar(&purge, "purge", false, "delete its log and the backups that hold its entry too, and ask about its private home")
+	a.yesFlag(cmd)
 	return cmd
 }

@@ -7,12 +7,15 @@ import (
 )
 
 func (a *app) unwrap() *cobra.Command {
-	return &cobra.Command{
-		Use:     "unwrap [FILE...]",
-		Short:   "Give wrapped servers their own commands back",
-		Long:    "Restores each entry, and keeps whatever else you have changed. Profiles and data stay.",
+	cmd := &cobra.Command{
+		Use:   "unwrap [FILE...]",
+		Short: "Give wrapped servers their own commands back",
+		Long: `Restores each entry, and keeps whatever else you have changed. Then it offers to
+copy back what each server saved in its private home. Profiles and private homes stay.`,
 		Example: "  corral unwrap\n  corral unwrap ~/.cursor/mcp.json",
 		Args:    a.takes(0, math.MaxInt),
 		RunE:    func(_ *cobra.Command, args []string) error { return a.adopter().Unwrap(args) },
 	}
+	a.yesFlag(cmd)
+	return cmd
 }

@@ -1,40 +1,53 @@
 package adopt
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 
 	"corral/launcher/display"
+	"corral/launcher/install"
+	"corral/profiles"
 	"corral/profiles/catalog"
+	"corral/sandbox"
 )
+
+// stateFolders are where programs keep their state, beneath the home. The first hides its entries with a dot.
+var stateFolders = [...]string{".", ".config", ".local/share", ".local/state"}
 
 // offerData brings what a server had saved into its private home, before its first start there.
 func (a Adopter) offerData(name string, proposal catalog.Proposal) error {
-	for _, carry := range proposal.Carry {
-		if err := a.carry(name, carry); err != nil {
-			return fmt.Errorf("cannot carry the server's data over: %w", err)
-		}
-	}
-	return nil
-}
-
-// carry copies data that a server kept in its package into its private home.
-func (a Adopter) carry(name string, c catalog.Carry) error {
-	var source string
-	var newest fs.FileInfo
-	matches, _ := filepath.Glob(c.Glob) // the catalog's patterns are well formed
-	for _, match := range matches {
-		if info, err := os.Lstat(match); err == nil && info.Mode().IsRegular() && (newest == nil || info.ModTime().After(newest.ModTime())) {
-			source, newest = match, info
-		}
-	}
-	if newest == nil {
-		return nil
+	if proposal.Obstacle != nil {
+		return proposal.Obstacle
 	}
 	home := a.Dirs.PrivateHome(name)
+	for _, seed := range proposal.Seeds {
+		if err := plant(home, seed); err != nil {
+			return fmt.Errorf("cannot write the server's settings: %w", err)
+		}
+	}
+	var o offer
+	border := a.border()
+	for _, carry := range proposal.Carry {
+		if err := a.offerCarry(&o, border, carry, home); err != nil {
+			return err
+		}
+	}
+	for _, top := range a.stateOf(proposal.Profile) {
+		a.offerState(&o, border, top, home)
+	}
+	return a.present(o, "It has data from before, which it cannot see from the sandbox:", "Give it a copy?",
+		"To be asked again, unwrap it and wrap it again.")
+}
+
+// plant replaces a file of settings, or a link that the server has put in its place.
+func plant(home string, seed catalog.Seed) error {
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return err
 	}
@@ -43,19 +56,150 @@ func (a Adopter) carry(name string, c catalog.Carry) error {
 		return err
 	}
 	defer root.Close()
-	if _, err := root.Lstat(c.To); err == nil {
-		a.Screen.Say(display.Plain, fmt.Sprintf("It keeps the data in its own home; %s is left as it is.", a.Dirs.Abbreviate(source)))
+	partial := ".corral-" + rand.Text()
+	if err := root.WriteFile(partial, []byte(seed.Text), 0o600); err != nil {
+		return errors.Join(err, root.Remove(partial))
+	}
+	return root.Rename(partial, seed.To)
+}
+
+// newest returns the match of a pattern that was written last, or "".
+func newest(pattern string) (path string) {
+	var last time.Time
+	matches, _ := filepath.Glob(pattern) // the catalog's patterns are well formed
+	for _, match := range matches {
+		info, err := os.Stat(match)
+		if err == nil && info.Mode().IsRegular() && !isKept(match) && info.ModTime().After(last) {
+			path, last = match, info.ModTime()
+		}
+	}
+	return path
+}
+
+// offerCarry asks only about a copy that replaces something. The first one was approved with the profile.
+func (a Adopter) offerCarry(o *offer, border border, carry catalog.Carry, home string) error {
+	source := newest(carry.Glob)
+	if source == "" {
 		return nil
 	}
-	data, err := os.ReadFile(source)
-	if err != nil {
-		return err
+	from, why := border.pass(source, true)
+	if why != "" {
+		a.leave(o, source, why)
+		return nil
 	}
-	a.Screen.Say(display.Plain, fmt.Sprintf("Copying its data from %s to %s.", a.Dirs.Abbreviate(source), a.Dirs.Abbreviate(filepath.Join(home, c.To))))
-	partial := c.To + ".partial"
-	_ = root.Remove(partial) // left by a crash, or by the server
-	if err := errors.Join(root.MkdirAll(filepath.Dir(c.To), 0o700), root.WriteFile(partial, data, 0o600)); err != nil {
-		return err
+	t := transfer{from: from, to: dataFile{root: home, name: carry.To}}
+	if !t.to.saved().IsZero() {
+		a.propose(o, t)
+		return nil
 	}
-	return root.Rename(partial, c.To)
+	a.Screen.Say(display.Plain, fmt.Sprintf("Copying its data from %s to %s.", a.Dirs.Abbreviate(source), a.Dirs.Abbreviate(t.to.path())))
+	return a.copyAll([]transfer{t})
+}
+
+// offerState offers the files of one hidden folder, or one hidden file, at the same place in the private home.
+func (a Adopter) offerState(o *offer, border border, top, home string) {
+	real, why := border.pass(filepath.Join(a.Dirs.Home, top), false)
+	if why != "" {
+		return // it is another program's
+	}
+	files, _ := filesIn(real.path()) // the bare server cannot read the rest either
+	for _, file := range files {
+		if isJournal(file) || isKept(file) {
+			continue
+		}
+		name := filepath.Join(top, file)
+		path := filepath.Join(a.Dirs.Home, name)
+		if from, why := border.pass(path, false); why != "" {
+			a.leave(o, path, why)
+		} else {
+			a.propose(o, transfer{from: from, to: dataFile{root: home, name: name}})
+		}
+	}
+}
+
+// stateOf returns the hidden files and folders, relative to the home, that bear the server's name and are not granted.
+func (a Adopter) stateOf(profile profiles.Profile) (tops []string) {
+	names := a.namesOf(profile.Command)
+	grants := slices.Concat(profile.Files.Read, profile.Files.Write, profile.Files.Deny)
+	for _, folder := range stateFolders {
+		entries, _ := os.ReadDir(filepath.Join(a.Dirs.Home, folder)) // no folder, no state
+		for _, entry := range entries {
+			stem, hidden := strings.CutPrefix(entry.Name(), ".")
+			if folder == "." && !hidden {
+				continue
+			}
+			if entry.Type().IsRegular() {
+				stem = strings.TrimSuffix(stem, filepath.Ext(stem))
+			}
+			if !slices.Contains(names, plainName(stem)) {
+				continue
+			}
+			top := filepath.Join(folder, entry.Name())
+			covers := func(grant string) bool {
+				return grant != "~" && sandbox.Within(filepath.Join(a.Dirs.Home, top), a.Dirs.Expand(grant))
+			}
+			if !slices.ContainsFunc(grants, covers) {
+				tops = append(tops, top)
+			}
+		}
+	}
+	return tops
+}
+
+// namesOf returns the plain names of a command's package, program or script.
+func (a Adopter) namesOf(command []string) (names []string) {
+	if len(command) == 0 {
+		return nil
+	}
+	program := a.Dirs.Expand(command[0])
+	candidates, installed := []string{filepath.Base(program)}, program
+	if request, _ := install.Parse(command); request != nil {
+		candidates, installed = []string{request.Name}, ""
+		// Anyone can publish @mine/signal.
+		if short := filepath.Base(request.Name); strings.Contains(short, "mcp") {
+			candidates = append(candidates, short)
+		}
+	} else if catalog.IsInterpreter(program) {
+		candidates = scriptNames(command[1:])
+	}
+	for _, candidate := range candidates {
+		name := plainName(strings.TrimSuffix(candidate, filepath.Ext(candidate)))
+		// The state of `signal` is that program's, whatever else takes its name.
+		other, err := exec.LookPath(name)
+		isAnothers := err == nil && other != installed && name != installed
+		if name != "" && !isAnothers && !catalog.IsInterpreter(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// scriptNames returns the name of the script or module that an interpreter runs, and of a folder above it that says "mcp".
+func scriptNames(args []string) []string {
+	i := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") && arg != "run" })
+	if i < 0 {
+		return nil
+	}
+	names := []string{filepath.Base(args[i])}
+	for folder := range strings.SplitSeq(filepath.Dir(args[i]), "/") {
+		if strings.Contains(folder, "mcp") {
+			names = append(names, folder)
+		}
+	}
+	return names
+}
+
+// plainName makes mcp-server-todo and todo_mcp one name. It stays apart from "todo", which may be another program.
+// It is "" for a name that every server could have.
+func plainName(name string) string {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("-_@/", r) })
+	common := []string{"mcp", "server", "index", "main", "app", "cli", "config", "cache", "local"}
+	telling := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return slices.Contains(common, word) })
+	switch {
+	case len(telling) == 0:
+		return ""
+	case slices.Contains(words, "mcp"):
+		return strings.Join(telling, "-") + "-mcp"
+	}
+	return strings.Join(words, "-")
 }

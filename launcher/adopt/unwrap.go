@@ -1,24 +1,32 @@
 package adopt
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"corral/launcher/clients"
 	"corral/launcher/display"
+	"corral/launcher/install"
 	"corral/profiles"
+	"corral/profiles/catalog"
 )
 
-// Unwrap gives entries their own commands back. Profiles and data stay.
+// An entryKey names an entry, whatever its command.
+type entryKey struct{ file, project, name string }
+
+// Unwrap gives entries their own commands back, and offers them their data. Profiles and private homes stay.
 func (a Adopter) Unwrap(paths []string) error {
 	files, err := a.files(paths, true)
 	if err != nil {
 		return err
 	}
 	t := tally{screen: a.Screen}
+	unwrapped := map[entryKey]string{}
 	a.each(files, &t, func(f clients.File, e clients.Entry) {
 		name := profileOf(e)
 		if name == "" {
@@ -29,19 +37,109 @@ func (a Adopter) Unwrap(paths []string) error {
 			return
 		}
 		t.done++
-		a.Screen.Say(display.Plain, fmt.Sprintf("%s runs unconfined again. What it saved in its own home is in %s.", a.title(f, e), a.Dirs.Abbreviate(a.Dirs.PrivateHome(name))))
-		profile, _ := profiles.Load(a.Dirs.Profiles(), name) // without one there is nothing more to say
-		for variable, value := range profile.Env.Set {
-			if rel, ok := strings.CutPrefix(value, a.Dirs.Home+"/"); ok {
-				path := filepath.Join(a.Dirs.PrivateHome(name), rel)
-				if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
-					a.Screen.Say(display.Yellow, fmt.Sprintf("It goes back to the data that it had before it was wrapped. To keep what it saved since, set %s to %s in the entry, or copy that file.", variable, path))
-				}
+		unwrapped[entryKey{f.Path, e.Project, e.Name}] = name
+		home := a.Dirs.Abbreviate(a.Dirs.PrivateHome(name))
+		a.Screen.Say(display.Plain, fmt.Sprintf("%s runs unconfined again. Its private home stays at %s.", a.title(f, e), home))
+	})
+
+	// Entries that an earlier run unwrapped are offered their data too: that is how to get it later.
+	again := display.Command(append([]string{"corral", "unwrap", "--yes"}, paths...)...)
+	offered := map[string]bool{}
+	for _, f := range files {
+		config, err := clients.Open(f)
+		if err != nil {
+			continue // reported above
+		}
+		for _, e := range config.Entries() {
+			if len(e.Command) == 0 || profileOf(e) != "" {
+				continue
+			}
+			name, now := unwrapped[entryKey{f.Path, e.Project, e.Name}]
+			server := a.bareServer(config.File, e)
+			if now {
+				a.compareCommands(name, config.File, e, server)
+			} else {
+				name = a.formerProfile(f, e)
+			}
+			if name == "" || offered[name] {
+				continue
+			}
+			offered[name] = true
+			if err := a.offerBack(name, catalog.Carries(server), again); err != nil {
+				t.fail(fmt.Sprintf("some data of %q stays in its private home", name), err)
 			}
 		}
-	})
+	}
 	a.Screen.Say(display.Bold, fmt.Sprintf("%d unwrapped.", t.done))
 	return t.err("unwrapped")
+}
+
+// formerProfile returns the profile that an entry was last wrapped with, or "".
+func (a Adopter) formerProfile(f clients.File, e clients.Entry) (former string) {
+	var last time.Time
+	for _, name := range a.Dirs.Names() {
+		list, _ := a.wrappings(name) // without a record, it is not known to be this entry's
+		if !slices.ContainsFunc(list, func(w wrapping) bool { return w.is(f, e) }) {
+			continue
+		}
+		if info, err := os.Stat(a.Dirs.Wraps(name)); err == nil && info.ModTime().After(last) {
+			former, last = name, info.ModTime()
+		}
+	}
+	return former
+}
+
+// bareServer describes an unwrapped entry to the catalog, without asking the user for any value.
+func (a Adopter) bareServer(f clients.File, e clients.Entry) catalog.Server {
+	server := catalog.Server{Home: a.Dirs.Home, Program: e.Command[0], Args: e.Command[1:], Env: map[string]string{}, Git: a.git}
+	if request, _ := install.Parse(e.Command); request != nil {
+		server.Ecosystem, server.Package = request.Ecosystem, request.Name
+		server.Version = request.Version()
+		server.Args = e.Command[request.Skip:]
+	}
+	for name, value := range e.Env {
+		server.Env[name] = f.Client.Expand(value, func(v clients.Variable) string {
+			switch v.Kind {
+			case clients.VarHome:
+				return a.Dirs.Home
+			case clients.VarSeparator:
+				return "/"
+			case clients.VarWorkspace:
+				return e.Project
+			}
+			return cmp.Or(a.Lookup.Get(v.Name), v.Default)
+		})
+	}
+	return server
+}
+
+// compareCommands tells the user if the entry has got back another command than its profile ran.
+func (a Adopter) compareCommands(name string, f clients.File, e clients.Entry, server catalog.Server) {
+	profile, err := profiles.Load(a.Dirs.Profiles(), name)
+	if err != nil {
+		return
+	}
+	proposed := slices.Concat(e.Command, catalog.Propose(server).Args)
+	if slices.EqualFunc(proposed, profile.Command, a.sameWord) || slices.EqualFunc(e.Command, profile.Command, a.sameWord) {
+		return
+	}
+	a.Screen.Say(display.Yellow, fmt.Sprintf("%s has the command that it had before it was wrapped. Its profile was edited since, and ran: %s",
+		a.title(f, e), display.Command(profile.Command...)))
+	a.Screen.Say(display.Plain, "To keep that change, make it in the entry too.")
+}
+
+// sameWord reports whether wrap could have written a profile's word for an entry's.
+func (a Adopter) sameWord(entry, profile string) bool {
+	if strings.Contains(profile, "${") || strings.ContainsAny(entry, "${") {
+		return true // only the client knows the value
+	}
+	entry, profile = a.Dirs.Expand(entry), a.Dirs.Expand(profile)
+	if entry == profile {
+		return true
+	}
+	// A relative path is written out in the profile.
+	end := filepath.Clean("/" + entry)
+	return !filepath.IsAbs(entry) && filepath.IsAbs(profile) && strings.HasSuffix(profile+"/", strings.TrimSuffix(end, "/")+"/")
 }
 
 func (a Adopter) unwrap(config *clients.Config, e clients.Entry, name string) error {

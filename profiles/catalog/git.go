@@ -14,6 +14,9 @@ const commitSettings = `^(user\.(name|email)|(author|committer)\.(name|email)|i1
 	`core\.(autocrlf|eol|safecrlf|checkroundtripencoding|whitespace|filemode|symlinks|ignorecase|quotepath|sharedrepository|` +
 	`hookspath|excludesfile|attributesfile))$`
 
+// GitSeed is the copy of the user's git settings, in the private home.
+const GitSeed = ".gitconfig"
+
 // A repository is a folder as the user's own git sees it.
 type repository struct {
 	dir string
@@ -95,8 +98,8 @@ func (d *draft) copyGitConfig(repo repository) map[string]string {
 			d.note("Your git filter %q is not run in the sandbox, so a file that needs it cannot be staged there.", filter[1])
 		}
 	}
-	d.Seeds = append(d.Seeds, Seed{To: ".gitconfig", Text: text.String()})
-	d.setDefault("GIT_CONFIG_GLOBAL", filepath.Join(d.server.Home, ".gitconfig"))
+	d.Seeds = append(d.Seeds, Seed{To: GitSeed, Text: text.String()})
+	d.setDefault("GIT_CONFIG_GLOBAL", filepath.Join(d.server.Home, GitSeed))
 	d.note("It gets a copy of your git settings for commits, as they are now. After you change them, unwrap it and wrap it again.")
 	return settings
 }
