@@ -66,7 +66,10 @@ func localCases() []compatCase {
 			u.write(".config/git/ignore", "*.local\n")
 			u.mustRun("git", "init", "project")
 			u.mustRun("git", "-C", "project", "commit", "--allow-empty", "-m", "Start")
-			u.write("project/plan.txt", "one step")
+			u.mustRun("chmod", "+x", u.write(".githooks/commit-msg", "#!/bin/sh\necho ', checked' >>\"$1\"\n"))
+			u.mustRun("git", "config", "--global", "core.hooksPath", "~/.githooks")
+			u.mustRun("git", "config", "--global", "core.autocrlf", "input")
+			u.write("project/plan.txt", "one step\r\n")
 			u.write("project/keys.local", "ignored")
 		},
 		calls: []toolCall{
@@ -74,7 +77,8 @@ func localCases() []compatCase {
 			{Tool: "git_commit", Arguments: `{"repo_path":"$HOME/project","message":"Add a plan"}`},
 		},
 		check: func(r compatRun) {
-			r.wantText(r.mustRun("git", "-C", "project", "show", "--name-only", "--format=%an %ce: %s"), "Ada ada@example.com: Add a plan\n\nplan.txt\n")
+			r.wantText(r.mustRun("git", "-C", "project", "show", "--name-only", "--format=%an %ce: %s"), "Ada ada@example.com: Add a plan, checked\n\nplan.txt\n")
+			r.wantText(r.mustRun("git", "-C", "project", "show", "HEAD:plan.txt"), "one step\n")
 		},
 	}, {
 		name: "time", runner: viaUVX, pkg: "mcp-server-time@2026.10.19",
