@@ -12,8 +12,8 @@ import (
 	"corral/sandbox"
 )
 
-// listed is how many files of a list are printed.
-const listed = 40
+// maxListed is how many files of a list are printed.
+const maxListed = 40
 
 // A transfer is one file to copy into a private home, or out of it.
 type transfer struct{ from, to dataFile }
@@ -89,11 +89,11 @@ func (a Adopter) list(title string, lines []string) {
 		return
 	}
 	a.Screen.Say(display.Yellow, title)
-	for _, line := range lines[:min(len(lines), listed)] {
+	for _, line := range lines[:min(len(lines), maxListed)] {
 		a.Screen.Item(display.Plain, "  - ", line)
 	}
-	if len(lines) > listed {
-		a.Screen.Say(display.Plain, fmt.Sprintf("  and %d more", len(lines)-listed))
+	if len(lines) > maxListed {
+		a.Screen.Say(display.Plain, fmt.Sprintf("  and %d more", len(lines)-maxListed))
 	}
 }
 
