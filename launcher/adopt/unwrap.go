@@ -1,7 +1,6 @@
 package adopt
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,6 +29,10 @@ func (a Adopter) Unwrap(paths []string) error {
 	a.each(files, &t, func(f clients.File, e clients.Entry) {
 		name := profileOf(e)
 		if name == "" {
+			return
+		}
+		if why := a.notOurs(f, e, name); why != "" {
+			a.Screen.Say(display.Yellow, fmt.Sprintf("%s is left as it is: %s.", a.title(f, e), why))
 			return
 		}
 		if err := a.edit(f, func(config *clients.Config) error { return a.unwrap(config, e, name) }); err != nil {
@@ -74,12 +77,38 @@ func (a Adopter) Unwrap(paths []string) error {
 	return t.err("unwrapped")
 }
 
+// notOurs says why a project's entry must not be given one of the user's commands, or returns "".
+func (a Adopter) notOurs(f clients.File, e clients.Entry, name string) string {
+	if !a.foreign(f) {
+		return ""
+	}
+	if w, onRecord := a.wrappingOf(name, f, e); onRecord {
+		if w.Found && w.Undo == nil {
+			return "corral did not write it, and knows no earlier command of its own"
+		}
+		return ""
+	}
+	// It is the user's own if the project was moved, or the entry renamed.
+	list, _ := a.wrappings(name) // without a record, it is not known to be
+	wasOurs := func(w wrapping) bool {
+		moved := w.Entry == e.Name && !present(w.File) && !a.tracked(f)
+		renamed := realPath(w.File) == realPath(f.Path)
+		if w.Undo == nil {
+			return false
+		}
+		return moved || renamed
+	}
+	if slices.ContainsFunc(list, wasOurs) {
+		return ""
+	}
+	return fmt.Sprintf("corral did not write it, and the profile %q is not approved for this project", name)
+}
+
 // formerProfile returns the profile that an entry was last wrapped with, or "".
 func (a Adopter) formerProfile(f clients.File, e clients.Entry) (former string) {
 	var last time.Time
-	for _, name := range a.Dirs.Names() {
-		list, _ := a.wrappings(name) // without a record, it is not known to be this entry's
-		if !slices.ContainsFunc(list, func(w wrapping) bool { return w.is(f, e) }) {
+	for _, name := range a.recorded() {
+		if _, onRecord := a.wrappingOf(name, f, e); !onRecord {
 			continue
 		}
 		if info, err := os.Stat(a.Dirs.Wraps(name)); err == nil && info.ModTime().After(last) {
@@ -98,17 +127,7 @@ func (a Adopter) bareServer(f clients.File, e clients.Entry) catalog.Server {
 		server.Args = e.Command[request.Skip:]
 	}
 	for name, value := range e.Env {
-		server.Env[name] = f.Client.Expand(value, func(v clients.Variable) string {
-			switch v.Kind {
-			case clients.VarHome:
-				return a.Dirs.Home
-			case clients.VarSeparator:
-				return "/"
-			case clients.VarWorkspace:
-				return e.Project
-			}
-			return cmp.Or(a.Lookup.Get(v.Name), v.Default)
-		})
+		server.Env[name] = a.valueOf(f.Client, e, value)
 	}
 	return server
 }
