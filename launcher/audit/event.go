@@ -92,7 +92,7 @@ var Flags = [...]struct{ Key, Name, Usage string }{
 func (a Allowance) Command(server string) string {
 	for _, flag := range Flags {
 		if flag.Key == a.Key {
-			return display.Command("corral", "allow", server, "--"+flag.Name, a.Value)
+			return display.Command("corral", "allow", server, "--"+flag.Name) + " " + display.InertWord(a.Value)
 		}
 	}
 	return ""

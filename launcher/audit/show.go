@@ -1,8 +1,10 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -33,11 +35,15 @@ func (p *Printer) Print(e Event) {
 	if e.Sensitive != "" {
 		word, style = "BLOCKED", display.Red
 	}
-	parts := []string{e.Server, word, e.Action, e.Target}
+	parts := []string{e.Server, word, e.Action, target(e)}
 	if e.Event == Call {
 		style = display.Plain
-		parts = []string{e.Server, word, e.Target, string(e.Arguments), e.Verdict, fmt.Sprintf("%.1f ms", e.Duration), fmt.Sprint(e.Size, " bytes"), map[bool]string{true: "error"}[e.Error]}
-		e.Reason = string(e.Result) // a refusal's reason is in its denial
+		parts = []string{e.Server, word, target(e), string(e.Arguments), e.Verdict}
+		parts = append(parts, fmt.Sprintf("%.1f ms", e.Duration), fmt.Sprint(e.Size, " bytes"))
+		if e.Error {
+			parts = append(parts, "error")
+		}
+		e.Reason = display.Inert(string(e.Result)) // a refusal's reason is in its denial
 	}
 	if e.Status != nil {
 		parts = append(parts, fmt.Sprint("status ", *e.Status))
@@ -46,20 +52,31 @@ func (p *Printer) Print(e Event) {
 		parts = append(parts, fmt.Sprint("×", e.Count))
 	}
 	if e.Tool != "" {
-		parts = append(parts, "during "+e.Tool)
+		parts = append(parts, "during "+display.Inert(e.Tool))
 	}
 	const indent = "          "
-	p.Screen.Item(style, when.Format(time.TimeOnly)+"  ", strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "  "))
+	parts = slices.DeleteFunc(parts, func(s string) bool { return s == "" })
+	p.Screen.Quoted(style, when.Format(time.TimeOnly)+"  ", strings.Join(parts, "  "))
 	switch {
 	case e.Sensitive != "":
 		p.Screen.Item(display.Red, indent, "an attempt on "+e.Sensitive+"; corral never suggests allowing that")
 	case p.Brief:
 	case e.Fix != "":
 		if e.Kind == Definition {
-			p.Screen.Item(display.Plain, indent, e.Reason)
+			p.Screen.Quoted(display.Plain, indent, e.Reason)
 		}
-		p.Screen.Verbatim(display.Plain, indent+"to allow: "+e.Fix)
+		p.Screen.Verbatim(display.Plain, indent+"to allow: "+cmp.Or(e.Allow.Command(e.Server), e.Fix))
 	case e.Reason != "":
-		p.Screen.Item(display.Plain, indent, e.Reason)
+		p.Screen.Quoted(display.Plain, indent, e.Reason)
 	}
+}
+
+// target returns what an event is about, in quotes if it is a server's words and more than one.
+func target(e Event) string {
+	text := display.Inert(e.Target)
+	chosen := e.Kind == File || e.Kind == Elicitation
+	if chosen && strings.Contains(e.Target, " ") {
+		return strconv.Quote(text)
+	}
+	return text
 }

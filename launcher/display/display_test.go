@@ -59,7 +59,7 @@ func TestCommandSurvivesAShell(t *testing.T) {
 func TestWrapLosesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text, columns := rapid.StringMatching(`[ab 日]*`).Draw(t, "text"), rapid.IntRange(2, 12).Draw(t, "columns")
-		lines := wrap(text, columns)
+		lines := Wrap(text, columns)
 		for _, line := range lines {
 			if cells(line) > columns {
 				t.Fatalf("%q is too wide", line)

@@ -72,9 +72,20 @@ func (s *Screen) Item(style Style, label, text string) {
 		}
 		label, indent = "      ", 6
 	}
-	for _, line := range wrap(Text(text), max(s.columns-indent, 2)) {
+	for _, line := range Wrap(Text(text), max(s.columns-indent, 2)) {
 		s.line(style, label+line)
 		label = strings.Repeat(" ", indent)
+	}
+}
+
+// Quoted is Item for text that is partly a server's: the lines that follow stand behind a bar.
+func (s *Screen) Quoted(style Style, label, text string) {
+	label = Text(label)
+	const bar = "| "
+	indent := cells(label)
+	for _, line := range Wrap(Text(text), max(s.columns-indent-len(bar), 2)) {
+		s.line(style, label+line)
+		label = strings.Repeat(" ", indent) + bar
 	}
 }
 
@@ -96,8 +107,8 @@ func (s *Screen) line(style Style, text string) {
 	fmt.Fprintln(s.out, text)
 }
 
-// wrap breaks text after spaces where it can, and drops nothing.
-func wrap(text string, columns int) (lines []string) {
+// Wrap breaks text after spaces where it can, and drops nothing.
+func Wrap(text string, columns int) (lines []string) {
 	start, space, used := 0, 0, 0
 	for i, r := range text {
 		for used+runeCells(r) > columns {
@@ -138,7 +149,7 @@ var ErrNoTerminal = hint.Errorf("there is no terminal to ask on").
 // Ask puts a question whose default answer is no.
 func (s *Screen) Ask(question string) (bool, error) {
 	s.Gap()
-	lines := wrap(Text(question)+" [y/N] ", max(s.columns, 2))
+	lines := Wrap(Text(question)+" [y/N] ", max(s.columns, 2))
 	fmt.Fprint(s.out, strings.Join(lines, "\n"))
 	switch {
 	case s.Yes:

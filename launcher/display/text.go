@@ -70,9 +70,14 @@ func quote(word string) string {
 	case Text(word) == word:
 		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 	}
+	return octal(word, ' ')
+}
+
+// octal quotes a word for a shell, with the bytes below least and beyond ASCII as numbers.
+func octal(word string, least byte) string {
 	var out strings.Builder
 	for _, b := range []byte(word) {
-		if b < ' ' || b > '~' || b == '\'' || b == '\\' {
+		if b < least || b > '~' || b == '\'' || b == '\\' {
 			fmt.Fprintf(&out, `\%03o`, b)
 		} else {
 			out.WriteByte(b)
