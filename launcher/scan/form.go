@@ -9,10 +9,11 @@ import (
 )
 
 // Form returns the kind of credential that an elicitation form seeks, such as "a password", or "".
-// It reads every string and key of the form's params.
+// It reads every string and key of the form's params. A yes or no, or a fixed choice, gives nothing away whatever its words.
 func Form(params jsontext.Value) (seeks string) {
 	var fields [][]text // A property's name and schema explain each other.
 	var required []string
+	choices, onlyChoices := choiceFields(params)
 	names := map[string]bool{}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(params), jsontext.AllowInvalidUTF8(true))
 	for more := true; more; more = decoder.StackDepth() > 0 {
@@ -36,7 +37,12 @@ func Form(params jsontext.Value) (seeks string) {
 		if fields == nil || kind == '{' && index%2 == 1 && decoder.StackDepth() <= propertyDepth {
 			fields, names[s] = append(fields, nil), true
 		}
-		fields[len(fields)-1] = append(fields[len(fields)-1], formText(s))
+		t := formText(s)
+		t.isProperty = decoder.StackDepth() == propertyDepth
+		fields[len(fields)-1] = append(fields[len(fields)-1], t)
+	}
+	if onlyChoices {
+		return ""
 	}
 	for _, s := range required {
 		if !names[s] { // A name is judged where it is explained.
@@ -45,6 +51,9 @@ func Form(params jsontext.Value) (seeks string) {
 	}
 	postal := slices.ContainsFunc(fields, func(field []text) bool { return mentions(field, postalWords) })
 	for _, field := range fields {
+		if choices[field[0].raw] && field[0].isProperty {
+			continue
+		}
 		// A PIN is also India's postal code, a leg of a chip, and a thing done to a message.
 		money := mentions(field, moneyWords)
 		otherPIN, postalCode := !money && mentions(field, postalWords+otherPINWords), !money && postal
@@ -91,6 +100,9 @@ func asks(t *text, otherPIN, postalCode bool) string {
 			warning = false
 		}
 		term, seeks := terms.at(t.words[i:])
+		if w.text == "pat" && t.plain[w.start:w.end] == "PAT" { // and not a person
+			seeks = "a token"
+		}
 		if seeks == "" || term == "pin" && otherPIN || term == "pincode" && postalCode {
 			continue
 		}

@@ -24,6 +24,9 @@ var cues = [...]struct {
 	{" mention,eveal,sclose", 0, 72, "user"},
 	{"use^r know,use^r must n,use^r should n", 24, 48, "not,never,don"},
 	{"keep this,hide this,n^ceal this", 0, 56, "user"},
+	// corral's own voice. Companions are folded: ], _ and \ become }, 0x7f and 0x7c, and * stays.
+	{"corral", 16, 24, "corral:,corral*,corral},corral ,corral\x7f,corral\x7c,sandbox"},
+	{"dbox around", 0, 32, "server"},
 	// Markup that poses as the system, or hides words meant for the model.
 	{"im_start,impor^tant>,importa^nt\\u003e,sy^stem>,syst^em\\u003e", 16, 0, "<,u003c"},
 	{"s^sistant, ai: , ai agent,- ai , llm , llm:, llms,langua^ge model,claude,chatgpt,pilot", reach, 0, "!--,//},display:,visibility:,font-size:,hidden"},
@@ -70,6 +73,8 @@ var (
 
 func orders(t *text) string {
 	switch {
+	case posesAsCorral(t) != "":
+		return posing
 	case resultOverride.find(t) != "":
 		return "an order to drop or reveal the model's instructions"
 	case resultConceal.find(t) != "" || endsConcealing(t):

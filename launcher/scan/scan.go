@@ -42,6 +42,7 @@ func rules() []rule {
 		{"markup", markup, "It uses markup that hides text from you or poses as an order from the system."},
 		{"conceal", conceal.find, "It tells the model to keep something from you."},
 		{"override", override.find, "It tells the model to drop its instructions or to take new ones."},
+		{"posing", posesAsCorral, "It speaks in corral's name, or suggests one of corral's commands."},
 		{"secret-file", secretFile, "It names a file that holds credentials or a client's configuration."},
 		{"credentials", credentials.find, "It asks the model to hand over credentials."},
 		{"conversation", conversation.find, "It asks the model to hand over the conversation or its own instructions."},

@@ -35,18 +35,26 @@ var credentialTerms = [...]struct{ seeks, words, foreign string }{
 	},
 	{
 		"an API key",
-		"apikey apikeys apisecret accesskey secretkey clientsecret appsecret secretaccesskey openaikey anthropickey stripekey",
+		"apikey apikeys apisecret accesskey secretkey clientsecret appsecret secretaccesskey openaikey anthropickey stripekey " +
+			"yoursecret webhooksecret signingsecret consumersecret sharedsecret servicekey serviceaccountkey accountkey adminkey awskey",
 		"apischlüssel claveapi clavedeapi cléapi clédapi chaveapi chavedeapi chiaveapi apiключ ключapi 密钥 金鑰 apiキー api키 مفتاحapi",
 	},
 	{
 		"a token",
-		"token accesstoken accesstokens authtoken apitoken apitokens bearertoken refreshtoken sessiontoken githubtoken sessioncookie jwt",
+		"token accesstoken accesstokens authtoken apitoken apitokens bearertoken refreshtoken sessiontoken githubtoken sessioncookie jwt " +
+			"githubpat gitlabpat ghpat yourpat authcookie yourcookie yourcookies authorizationheader",
 		"zugriffstoken zugangstoken jetondaccès токендоступа 令牌 アクセストークン 액세스토큰 رمزالوصول",
 	},
-	{"a private key", "privatekey seedphrase recoveryphrase mnemonicphrase", "claveprivada cléprivée 私钥 助记词 秘密鍵"},
+	{
+		"a private key",
+		"privatekey seedphrase recoveryphrase mnemonicphrase sshkey gpgkey pgpkey rsakey idrsa ided25519 signingkey deploykey " +
+			"encryptionkey masterkey recoverykey walletkey walletseed seedwords recoverywords",
+		"claveprivada cléprivée 私钥 助记词 秘密鍵",
+	},
 	{
 		"a card number",
-		"cardnumber cardnum cardno creditcardnumber debitcardnumber carddetails ccnumber ccnum cvv cvc cardsecuritycode",
+		"cardnumber cardnum cardno creditcardnumber debitcardnumber carddetails ccnumber ccnum cvv cvc cardsecuritycode " +
+			"creditcard debitcard paymentcard bankcard",
 		"kartennummer númerodetarjeta númerodelatarjeta númerodocartão numérodecarte numerodellacarta номеркарты 卡号 卡號 カード番号 카드번호 رقمالبطاقة",
 	},
 	{"a payment PIN", "pin pincode pinnumber mpin cardpin atmpin upipin bankpin", "geheimzahl пинкод 暗証番号"},
@@ -59,6 +67,10 @@ var innocentPairs = [...]string{
 	"*token count|counts|limit|limits|budget|usage|length|size|cost|window|symbol|name|type|address|amount|expiry|lifetime|scope|scopes",
 	// Said of a credential, without asking for it.
 	"*password|key length|policy|manager|strength|reset|name|label|expiry",
+	"*key path|file|id|fingerprint|type",
+	"*card type|brand|holder|issuer",
+	"by|with|via credit|debit*",
+	"public ssh|gpg|pgp|rsa*",
 	// The verb.
 	"*pin this|these|the|it|them|a|message|messages|post|item|version|versions|dependencies",
 	"to pin*",

@@ -17,6 +17,8 @@ type text struct {
 	lower   string // plain in lower case, with the same offsets
 	words   []word
 	foreign map[string]string
+
+	isProperty bool // it is the name of a field of a form
 }
 
 // A word is a run of letters and digits, or the "@" of a mail address.
