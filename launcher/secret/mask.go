@@ -38,8 +38,7 @@ func NewMasker(variables map[string]string) *Masker {
 	}
 	m, known := &Masker{}, map[rune][]string{}
 	for _, value := range slices.SortedFunc(maps.Keys(names), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }) {
-		// The label stands in JSON strings unescaped.
-		c := &credential{label: "[corral: " + run(names[value], "_-.") + " masked]"}
+		c := &credential{label: label(names[value])}
 		previous, reach := []string(nil), 0
 		for i, r := range value {
 			if known[r] == nil {

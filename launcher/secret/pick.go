@@ -30,6 +30,9 @@ func credentials(name, value string) (found []string) {
 	if _, rest, ok := strings.Cut(value, "="); ok && moved && value[0] == '-' {
 		value = rest
 	}
+	if password, joined := joinedPassword(value); joined && moved {
+		value = password
+	}
 	whole, isURL := moved || Named(name), strings.Contains(value, "://")
 
 	for token, _, rest := nextToken(value); token != ""; token, _, rest = nextToken(rest) {

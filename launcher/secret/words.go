@@ -14,8 +14,26 @@ func Named(name string) bool {
 	if len(words) == 0 || slices.Contains([]string{"file", "path", "dir", "id", "tokens", "type", "mode"}, words[len(words)-1]) {
 		return false
 	}
-	return slices.ContainsFunc([]string{"token", "secret", "passw", "apikey", "credential", "authorization", "bearer"}, func(part string) bool { return strings.Contains(name, part) }) ||
-		slices.ContainsFunc(words, func(word string) bool { return slices.Contains([]string{"key", "pat", "pwd", "pass", "auth"}, word) })
+	parts := []string{"token", "secret", "passw", "passphrase", "passcode", "apikey", "credential", "authorization", "bearer"}
+	if slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) }) {
+		return true
+	}
+	whole := []string{"key", "pat", "pw", "pwd", "psw", "pword", "pass", "auth", "dbpass", "dbpw", "dbpwd"}
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(whole, word) })
+}
+
+// joinedPassword returns what follows the -p of a word such as -pS3cret, as MySQL's programs take it.
+// A long flag with one dash, a port and a path are none.
+func joinedPassword(word string) (string, bool) {
+	const lower = "abcdefghijklmnopqrstuvwxyz"
+	rest, found := strings.CutPrefix(word, "-p")
+	if !found || len(rest) < 4 {
+		return "", false
+	}
+	name, _, _ := strings.Cut(rest, "=")
+	isFlag := strings.Trim(name, lower+"-_.") == ""
+	isPort := strings.Trim(rest, "0123456789:.") == ""
+	return rest, !isFlag && !isPort && !strings.ContainsAny(rest[:1], "/~.")
 }
 
 // Random reports whether a value is too long and random to be ordinary text.
@@ -29,6 +47,12 @@ func InWord(previous, word string) bool {
 		return true
 	}
 	if _, err := strconv.Atoi(word); previous == "-p" && err != nil && !strings.HasPrefix(word, "-") {
+		return true
+	}
+	if _, joined := joinedPassword(word); joined {
+		return true
+	}
+	if (previous == "-u" || previous == "--user") && strings.Contains(strings.Trim(word, "0123456789:"), ":") {
 		return true
 	}
 	// A login with no scheme: user:password@host, user/password@host.
