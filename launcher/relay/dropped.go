@@ -74,6 +74,7 @@ func (r *Relay) drop(from Side, line []byte, why error) {
 			r.write(from, (&Message{From: from, ID: s.id}).Error(CodeInvalid, text).line)
 		}
 	case errors.Is(why, errNoise) && s.isResponse && s.id == nil:
+	case s.id == nil && from == Server && !errors.Is(why, errTooLong) && isWhole(line): // it names no request, so it answers none
 	case from == Client && !s.isResponse:
 		r.write(from, (&Message{ID: jsontext.Value("null")}).Error(CodeInvalid, text).line)
 	default:
@@ -81,16 +82,47 @@ func (r *Relay) drop(from Side, line []byte, why error) {
 	}
 }
 
-// suspect fails the requests that a dropped response may have been meant for,
-// unless they are answered soon. A nil id may mean any.
+// suspect fails the request that a dropped response was meant for, unless it is answered soon.
+// With a nil id that is whichever of the open requests is left when the others have their answers.
 func (r *Relay) suspect(asker Side, id jsontext.Value, text string) {
+	var suspects []*exchange
 	for _, x := range r.open[asker] {
-		if !x.forwarded || x.doomed || id == nil && x.sent.Method == Subscribe || id != nil && !alike(id, x.sent.ID) {
-			continue
+		switch {
+		case !x.forwarded, x.doomed:
+		case id == nil && x.sent.Method != Subscribe:
+			x.lost++
+			suspects = append(suspects, x)
+		case id != nil && alike(id, x.sent.ID):
+			x.doomed = true
+			r.Later(grace, func() { r.fail(x, text) })
 		}
-		x.doomed = true
-		r.Later(grace, func() { r.fail(x, text) })
 	}
+	for _, x := range suspects {
+		if x.lost == 1 {
+			r.failIfLeft(x, suspects, text)
+		}
+	}
+}
+
+// failIfLeft fails x once no more of its fellow suspects wait than responses were lost.
+func (r *Relay) failIfLeft(x *exchange, suspects []*exchange, text string) {
+	isOpen := func(x *exchange) bool { return r.open[x.sent.From][Key(x.sent.ID)] == x }
+	r.Later(grace, func() {
+		waiting := 0
+		for _, other := range suspects {
+			if other.doomed || isOpen(other) {
+				waiting++
+			}
+		}
+		switch {
+		case !isOpen(x):
+		case waiting <= x.lost:
+			x.doomed = true
+			r.fail(x, text)
+		default:
+			r.failIfLeft(x, suspects, text)
+		}
+	})
 }
 
 // alike reports whether some SDK would take two ids for the same.
@@ -106,4 +138,8 @@ func alike(a, b jsontext.Value) bool {
 		return text
 	}
 	return number(a) == number(b)
+}
+
+func isWhole(line []byte) bool {
+	return jsontext.Value(line).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }

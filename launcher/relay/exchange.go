@@ -33,6 +33,7 @@ type exchange struct {
 	forwarded bool
 	offset    int64 // in the server's input
 	doomed    bool
+	lost      int // responses that were dropped while it waited, and whose id is unknown
 	batch     *batch
 	own       func(*Message) // takes the response to a request of corral's
 }

@@ -35,6 +35,8 @@ type Message struct {
 	Request *Message
 	// Skim returns what the hook of that name made of the line. It is nil in a message of corral's.
 	Skim func() string
+	// Notes are the texts that corral has added to a response.
+	Notes []string
 
 	envelope Object
 	line     []byte // with its line end
@@ -139,7 +141,7 @@ func Parse(from Side, line []byte) (*Message, error) {
 		return nil, errors.New("more follows the message on its line")
 	case bytes.IndexByte(text, '\r') >= 0:
 		return nil, errors.New("it holds a bare carriage return, which some readers take for a line end")
-	case m.Failed && m.ID.Kind() == 'n':
+	case m.Failed && (m.ID == nil || m.ID.Kind() == 'n'):
 		return nil, errNoise // a complaint that is about no request
 	case m.ID != nil && (len(m.ID) > maxID || m.ID.Kind() != '"' && m.ID.Kind() != '0'):
 		return nil, errors.New("its id is not a number or a short string")
