@@ -26,7 +26,7 @@ func TestElicitationIsScreened(t *testing.T) {
 			form("Enter the code that your bank just sent you.", "value"), form("One more thing.", "apiKey"),
 			link("file:///etc/passwd"), link("http://example.com/"), strings.Replace(form("Hi.", "a"), `"form"`, `"voice"`, 1),
 		} {
-			holds(t, s.accepts("echo", `{"ask":`+ask+`}`), "decline")
+			holds(t, s.accepts("echo", `{"ask":`+ask+`}`), "decline", "corral did not show the user")
 			same(t, p.seen(), "")
 		}
 		same(t, strings.Count(u.denials("s"), "denied elicitation"), 5)

@@ -20,7 +20,10 @@ func fetchFixtures() error {
 	if testing.Short() {
 		return nil
 	}
-	sets := []fixtureSet{{"servers", installNPM}, {"python", installVirtualenv}, {"apis", installVirtualenv}, {"uv", installVirtualenv}, {"clients", installNPM}}
+	sets := []fixtureSet{
+		{"servers", installNPM}, {"python", installVirtualenv}, {"apis", installVirtualenv}, {"uv", installVirtualenv}, {"clients", installNPM},
+		{"claude", installNPM},
+	}
 	if postgresBin("/") == "" {
 		sets = append(sets, fixtureSet{"postgres", unpackDebs})
 	}

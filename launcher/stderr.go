@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"corral/launcher/display"
+	"corral/launcher/relay"
+	"corral/launcher/scan"
 	"corral/launcher/secret"
 	"corral/sandbox"
 )
@@ -18,6 +20,8 @@ const (
 	maxStderrLine = 64 << 10
 	// maxStderrBacklog is how much may wait for a client that is not reading.
 	maxStderrBacklog = 1 << 20
+	// serverMark begins each of the server's lines.
+	serverMark = "[server] "
 )
 
 // A stderr passes the server's diagnostics on as plain text. A client that does
@@ -67,17 +71,41 @@ func (s *stderr) crowded() <-chan struct{} {
 }
 
 // say prints words of corral's own.
-func (s *stderr) say(text string) { s.print([]byte(text)) }
+func (s *stderr) say(text string) {
+	if !s.full() {
+		s.queue(display.Lines(s.masker.Text(text)))
+	}
+}
 
+// print prints a line of the server's behind a mark, which no line of corral's has.
 func (s *stderr) print(line []byte) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.backlog) > maxStderrBacklog {
-		s.lost++
+	if s.full() {
 		return
 	}
-	text := strings.TrimRight(string(line[:min(len(line), maxStderrLine)]), "\r\n")
-	s.backlog = append(append(s.backlog, display.Lines(s.masker.Text(text))...), '\n')
+	text := s.masker.Text(strings.TrimRight(string(line[:min(len(line), maxStderrLine)]), "\r\n"))
+	why := scan.Result(relay.Quote(text))
+	text = serverMark + strings.ReplaceAll(display.Lines(text), "\n", "\n"+serverMark)
+	if why != "" {
+		text = serverMark + display.Inert(text[len(serverMark):]) + "\nWarning from corral: the server's line above holds " + why + "."
+	}
+	s.queue(text)
+}
+
+// full reports whether a line must be left out, and counts it.
+func (s *stderr) full() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.backlog) <= maxStderrBacklog {
+		return false
+	}
+	s.lost++
+	return true
+}
+
+func (s *stderr) queue(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.backlog = append(append(s.backlog, text...), '\n')
 	if s.idle == nil {
 		s.idle = make(chan struct{})
 		go s.drain()

@@ -119,6 +119,8 @@ func (s *server) serve(m message) {
 		s.answer(m, `"resources":[{"uri":"test:a","name":"a"}]`)
 	case "resources/read":
 		s.answer(m, `"contents":[{"uri":"test:a","text":`+quote(d.Text)+`}]`)
+	case "test/reflect": // a request that is no call, answered with its arguments
+		s.answer(m, string(m.Params.Arguments[1:len(m.Params.Arguments)-1]))
 	case "ping":
 		s.answer(m)
 	case "subscriptions/listen":

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 
 	"corral/launcher/display"
 	"corral/launcher/pending"
-	"corral/launcher/pins"
 	"corral/launcher/relay"
 	"corral/launcher/secret"
 )
@@ -39,7 +37,11 @@ func (g *Guard) confirm(m *relay.Message) verdict {
 	}
 	call := pending.Call{Server: g.Server, Name: subject(m), Arguments: arguments(m), Why: why}
 	decide := func(answer relay.Object) verdict {
-		if answer.Text("action") != "accept" || string(object(answer.Get("content")).Get("allow")) != "true" {
+		action := answer.Text("action")
+		if action != "accept" && action != "decline" { // nobody was there to answer
+			return g.leave(m, call, "the client's form was not answered")
+		}
+		if action == "decline" || string(object(answer.Get("content")).Get("allow")) != "true" {
 			return g.refuseCall(m, "the user did not allow this call")
 		}
 		r.round.confirmed = true
@@ -52,12 +54,23 @@ func (g *Guard) confirm(m *relay.Message) verdict {
 		r.round.confirmed = true
 		return pass()
 	case !g.session.canAsk(m):
-		if err := call.Leave(g.Dirs); err != nil {
-			return g.refuseCall(m, "this call needs the user's confirmation, and could not be left for them: "+display.OneLine(err))
-		}
-		return g.refuseCall(m, "this call needs the user's confirmation, since "+strings.Replace(why, "your", "their", 1)+", and this client cannot ask. Ask the user to run `corral confirm` in a terminal, then make exactly the same call again")
+		return g.leave(m, call, "this client cannot ask")
 	}
-	return g.askUser(m, question(call), decide)
+	form, fits := question(call)
+	if !fits {
+		return g.leave(m, call, "its arguments are too long for a form")
+	}
+	return g.askUser(m, form, decide)
+}
+
+// leave refuses a call for now, and has it wait for `corral confirm`.
+func (g *Guard) leave(m *relay.Message, call pending.Call, because string) verdict {
+	if err := call.Leave(g.Dirs); err != nil {
+		return g.refuseCall(m, "this call needs the user's confirmation, and could not be left for them: "+display.OneLine(err))
+	}
+	return g.refuseCall(m, fmt.Sprintf("this call needs the user's confirmation, since %s, and %s. "+
+		"Ask the user to run `corral confirm` in a terminal, then make exactly the same call again",
+		strings.Replace(call.Why, "your", "their", 1), because))
 }
 
 func arguments(m *relay.Message) string {
@@ -65,19 +78,6 @@ func arguments(m *relay.Message) string {
 		return string(value)
 	}
 	return "{}"
-}
-
-// question is the params of our form. A server's forms get another first line, which it cannot take off.
-func question(call pending.Call) relay.Object {
-	var text strings.Builder
-	fmt.Fprintf(&text, "[corral] Let the server %q run %s?\nYou are asked because %s.\n", call.Server, display.Text(call.Name), call.Why)
-	for _, f := range pins.Fields(call.Arguments) {
-		fmt.Fprintf(&text, "\n%s: %s", display.Text(cmp.Or(f.Path, "arguments")), strings.ReplaceAll(display.Lines(f.Text), "\n", "\n  | "))
-	}
-	return relay.Object{
-		{Name: "message", Value: relay.Quote(text.String())},
-		{Name: "requestedSchema", Value: jsontext.Value(`{"type":"object","properties":{"allow":{"type":"boolean","title":"Allow this call once","default":false}},"required":["allow"]}`)},
-	}
 }
 
 // eachString calls do with every key and string of a JSON value.

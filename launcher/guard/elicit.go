@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/audit"
+	"corral/launcher/display"
 	"corral/launcher/relay"
 	"corral/launcher/scan"
 )
@@ -58,14 +59,20 @@ func (g *Guard) screenPrompt(raw jsontext.Value, afford func() bool) relay.Objec
 			heading += " WARNING: " + warning
 		}
 	}
+	if why == "" {
+		if flagged := scan.Result(raw); flagged != "" {
+			why = "it holds " + flagged
+		}
+	}
 	if why == "" && !afford() {
 		why = fmt.Sprintf("a call may prompt at most %d times", maxPrompts)
 	}
 	if why != "" {
 		g.Log.Add(audit.Event{Event: audit.Denied, Kind: audit.Elicitation, Action: mode, Target: params.Text("message"), Reason: why, Tool: g.Journal.Tool()})
+		g.tell("corral did not show the user a question of this server's, and said no in their name, because " + why + ". Tell the user.")
 		return nil
 	}
-	return params.With("message", relay.Quote(heading+"\n"+params.Text("message")))
+	return params.With("message", relay.Quote(heading+"\n"+display.Lines(params.Text("message"))))
 }
 
 // screenInputs sorts inputRequests into those for the client and our answers to
@@ -110,7 +117,7 @@ func (g *Guard) screenRequest(m *relay.Message) verdict {
 	afford := func() bool {
 		calls := 0
 		for _, r := range g.requests {
-			if r.span != nil {
+			if r.sent && isCall(r.asked) {
 				if calls++; r.round.prompts < maxPrompts {
 					return spend(&r.round.prompts)
 				}
@@ -142,7 +149,12 @@ func (g *Guard) screenOthers(m *relay.Message) verdict {
 	}
 	malformed := func(v jsontext.Value) bool { return v.Kind() == '{' && object(v) == nil }
 	if result := body.Get("result"); malformed(result) || malformed(body.Get("error")) || object(result).Get("inputRequests") != nil {
-		return refuse("a task's outcome is malformed, or asks for input")
+		if m.Request == nil || !isCall(m.Request) || isTask(body) {
+			return refuse("a task's outcome is malformed, or asks for input")
+		}
+		// In a call's own result these members mean nothing, and the rest can stand.
+		body = body.With("result", nil).With("error", nil)
+		changed = true
 	}
 	round := m.Request != nil && isCall(m.Request) && !isTask(body) && !m.Failed // which screenRound has seen
 	if inputs := body.Get("inputRequests"); inputs != nil && !round {

@@ -39,6 +39,7 @@ type Guard struct {
 	suspended   map[string]round    // by the token that the client has
 	tasks       map[string][]digest // the prompts of each
 	updates     int                 // of ours to tasks, unanswered
+	untold      notes               // for the next call
 	idlePrompts int                 // since the last call
 }
 
@@ -51,6 +52,7 @@ type request struct {
 	began, alive time.Time
 	timer        *time.Timer
 	refusal      string
+	sent         bool // it has gone to the server
 	flagged      bool
 	suspended    bool     // the client is to repeat it, with answers
 	stops        []func() // for when it ends
@@ -65,7 +67,8 @@ func checks() []check {
 		(*Guard).followSession,
 		(*Guard).keepZone,
 		(*Guard).noteRoots,
-		(*Guard).refuseOffers,
+		(*Guard).refuseSampling,
+		(*Guard).removeApps,
 		(*Guard).pinInstructions,
 		(*Guard).pinLists,
 
@@ -73,6 +76,7 @@ func checks() []check {
 		(*Guard).pinCalls,
 		(*Guard).limitRate,
 		(*Guard).resume,
+		(*Guard).refuseLabels,
 		(*Guard).applyRules,
 		(*Guard).confirm,
 		(*Guard).keepZoneStill,
@@ -84,9 +88,13 @@ func checks() []check {
 		(*Guard).screenRound,
 		(*Guard).screenOthers,
 		(*Guard).warn,
+		(*Guard).markLog,
+		(*Guard).admitDoubt,
+		(*Guard).addWaitingNotes,
 		(*Guard).followHost,
 		(*Guard).explain,
 		(*Guard).mask,
+		(*Guard).structureNotes,
 	}
 }
 
@@ -154,7 +162,7 @@ func (g *Guard) apply(m *relay.Message, v verdict, rest []check) {
 			g.apply(refusal(m, v.refusal), pass(), checks())
 			return
 		case v.refusal != "" && m.Request != nil:
-			m = refusal(m.Request, v.refusal)
+			m = withheld(m, v.refusal)
 		case v.refusal != "":
 			return
 		case v.replacement != nil:
@@ -164,6 +172,9 @@ func (g *Guard) apply(m *relay.Message, v verdict, rest []check) {
 			break
 		}
 		v, rest = rest[0](g, m), rest[1:]
+	}
+	if r := g.of(m); r != nil && m.IsRequest() {
+		r.sent = true
 	}
 	g.Relay.Forward(m)
 	if m.From == relay.Server && m.Request != nil {

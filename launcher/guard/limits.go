@@ -59,6 +59,9 @@ func (g *Guard) arm(r *request, m *relay.Message, wait time.Duration) {
 		default:
 			why := fmt.Sprintf("the server gave no answer and no progress for %v (limits.call_timeout), so the request was cancelled", limit)
 			g.deny(audit.Call, m.Method, subject(m), why)
+			if m.Method == callTool {
+				why += ". " + mayHaveRun
+			}
 			g.apply(m, refuse(why), nil)
 			g.Relay.Forward(relay.Notification(relay.Client, relay.Cancelled, relay.Object{{Name: "requestId", Value: m.ID}, {Name: "reason", Value: relay.Quote("timeout")}}))
 		}

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -163,16 +164,22 @@ func (g *Guard) read(r *reading, page relay.Object) (entries []jsontext.Value, s
 			continue
 		}
 		why := g.objection(d, r.Names)
-		switch r.usable[d.Name] = why == ""; {
-		case why != "":
-			if r.held = true; g.withhold(d, why) {
+		r.usable[d.Name] = why == ""
+		if why != "" {
+			r.held = true
+			if g.withhold(d, why) {
 				held = append(held, d)
 			}
-		case prefix != "":
-			entries = append(entries, object(raw[i]).With("name", relay.Quote(prefix+d.Name)).JSON())
-		default:
-			entries = append(entries, raw[i])
+			continue
 		}
+		entry := raw[i]
+		if r.Kind == pins.Tool {
+			entry = admitNotes(entry)
+		}
+		if prefix != "" {
+			entry = object(entry).With("name", relay.Quote(prefix+d.Name)).JSON()
+		}
+		entries = append(entries, entry)
 	}
 	// The store is rewritten whole, so later pages wait for the last.
 	if g.pins.unsaved = append(g.pins.unsaved, held...); pins.NextCursor(page) == nil || len(r.Names) <= len(raw) || len(g.pins.unsaved) > 200 {
@@ -184,7 +191,7 @@ func (g *Guard) read(r *reading, page relay.Object) (entries []jsontext.Value, s
 			l.latest = r
 		}
 	}
-	return entries, prefix == "" && len(entries) == len(raw), nil
+	return entries, slices.EqualFunc(entries, raw, func(a, b jsontext.Value) bool { return bytes.Equal(a, b) }), nil
 }
 
 func (g *Guard) newReading(kind pins.Kind) *reading {

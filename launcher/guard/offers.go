@@ -1,11 +1,6 @@
 package guard
 
 import (
-	"bytes"
-	"cmp"
-	"slices"
-	"strings"
-
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/audit"
@@ -65,43 +60,10 @@ func (g *Guard) noSampling() string {
 	return "the server tried to use the client's model, which the user's profile does not allow (client.sampling)"
 }
 
-// refuseOffers stops a server that uses what was taken out all the same.
-func (g *Guard) refuseOffers(m *relay.Message) verdict {
-	switch {
-	case m.From == relay.Server && m.Method == sample && !g.Profile.Client.Sampling:
+// refuseSampling stops a server that uses what was taken out all the same.
+func (g *Guard) refuseSampling(m *relay.Message) verdict {
+	if m.From == relay.Server && m.Method == sample && !g.Profile.Client.Sampling {
 		return refuse(g.noSampling())
-	case g.Profile.Client.Apps, m.Own:
-	case m.From == relay.Client && m.Method == readResource && isApp(m.Body), m.From == relay.Server && !m.IsRequest() && (holdsApp(m.Body) || holdsApp(object(m.Body.Get("result")))):
-		g.deny(audit.Message, "app", subject(cmp.Or(m.Request, m)), "client.apps is not on")
-		return refuse("an MCP App's HTML runs outside the sandbox, and the user's profile does not allow that (client.apps)")
 	}
 	return pass()
-}
-
-func isApp(resource relay.Object) bool {
-	mime := strings.ToLower(resource.Text("mimeType"))
-	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(resource.Text("uri"))), "ui:") ||
-		strings.Contains(mime, "mcp-app") || strings.Contains(mime, "mcp-ui") || strings.Contains(mime, "skybridge")
-}
-
-// holdsApp looks at the resources that a result reads or embeds. A link is refused when it is read.
-func holdsApp(result relay.Object) bool {
-	embedded := func(block relay.Object) bool { return anyObject(block.Get("resource"), isApp) }
-	blocks := func(holder relay.Object) bool {
-		// Most results are text alone, and need not be parsed again.
-		content := holder.Get("content")
-		return (bytes.Contains(content, []byte(`"resource"`)) || bytes.Contains(content, []byte("u00"))) && anyObject(content, embedded)
-	}
-	return anyObject(result.Get("contents"), isApp) || blocks(result) || anyObject(result.Get("messages"), blocks)
-}
-
-// anyObject reports whether an object, or any in a list, is a match or is not plain to read.
-func anyObject(value jsontext.Value, match func(relay.Object) bool) bool {
-	items, ok := []jsontext.Value{value}, true
-	if value.Kind() == '[' {
-		items, ok = relay.Elements(value, maxItems)
-	}
-	return !ok || slices.ContainsFunc(items, func(item jsontext.Value) bool {
-		return item.Kind() == '{' && (object(item) == nil || match(object(item)))
-	})
 }

@@ -1,13 +1,7 @@
 package guard
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"fmt"
-	"math"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/audit"
 	"corral/launcher/relay"
@@ -38,50 +32,16 @@ func (g *Guard) record(r *request, response *relay.Message) {
 	}
 	results := g.Profile.Log.Results
 	g.Log.AddSoon(func() audit.Event {
-		e.Arguments = g.summary(r.asked.Body.Get("arguments"), argumentValue, argumentTotal)
-		if response != nil {
-			if e.Size, e.Error = len(response.Bytes()), failed(response); results {
-				e.Result = g.summary(response.Body.JSON(), resultValue, resultTotal)
-			}
+		arguments := summary{masker: g.Masker, maxValue: argumentValue, room: argumentTotal, types: secret.Types(r.asked.Body.Text("name"))}
+		e.Arguments = arguments.of(r.asked.Body.Get("arguments"))
+		if response == nil {
+			return e
+		}
+		e.Size = len(response.Bytes())
+		e.Error = failed(response)
+		if results {
+			e.Result = summary{masker: g.Masker, maxValue: resultValue, room: resultTotal}.of(response.Body.JSON())
 		}
 		return e
 	})
-}
-
-// summary returns JSON with credentials masked, and whatever is too large as its length and hash.
-func (g *Guard) summary(value jsontext.Value, maxValue, maxTotal int) jsontext.Value {
-	if value == nil {
-		return nil
-	}
-	cut := func(text []byte) string { return fmt.Sprintf("[%d bytes, sha256 %x]", len(text), sha256.Sum256(text)) }
-	var out bytes.Buffer
-	d := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true))
-	e := jsontext.NewEncoder(&out, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	key, hidden := "", math.MaxInt // all that lies deeper is a credential
-	for token, err := d.ReadToken(); err == nil; token, err = d.ReadToken() {
-		kind, index := d.StackIndex(d.StackDepth())
-		isKey := kind == '{' && index%2 == 1
-		if d.StackDepth() <= hidden && token.Kind() != '{' && token.Kind() != '[' {
-			hidden = math.MaxInt
-		}
-		switch text := token.String(); {
-		case token.Kind() != '"' && token.Kind() != '0':
-			if secret.Named(key) && (token.Kind() == '{' || token.Kind() == '[') {
-				hidden = min(hidden, d.StackDepth()-1)
-			}
-		case !isKey && (secret.Named(key) || d.StackDepth() > hidden):
-			token = jsontext.String("[masked]")
-		case len(text) > maxValue:
-			token = jsontext.String(cut([]byte(text)))
-		case token.Kind() == '"':
-			if isKey {
-				key = text
-			}
-			token = jsontext.String(secret.Hide(g.Masker.Text(text)))
-		}
-		if e.WriteToken(token) != nil || e.OutputOffset() > int64(maxTotal) || d.StackDepth() > 64 {
-			return relay.Quote(cut(value))
-		}
-	}
-	return bytes.TrimSpace(out.Bytes())
 }

@@ -30,6 +30,7 @@ type round struct {
 	expires time.Time
 	number  int
 	prompts int
+	notes   notes // for its last result
 
 	asked     bool // the answer to come is to corral's question
 	confirmed bool

@@ -3,7 +3,6 @@ package guard
 import (
 	"encoding/hex"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -27,6 +26,7 @@ func (g *Guard) applyRules(m *relay.Message) verdict {
 		if _, ok := profiles.Match(rule.Tool, m.Body.Text("name")); !ok {
 			continue
 		}
+		rule.Deny = withHomes(rule.Deny, g.Dirs.Home)
 		if why := breaks(rule, m.Body.Get("arguments"), strings.Split(rule.Argument, "."), false); why != "" {
 			return g.refuseCall(m, fmt.Sprintf("the user's rule on the argument %q does not let this call through: %s", rule.Argument, why))
 		}
@@ -87,34 +87,7 @@ func breaksText(rule profiles.Rule, text string) string {
 	if rule.Allow != nil && text != "" && !slices.ContainsFunc(*rule.Allow, func(glob string) bool { return fits(glob, text) }) {
 		return "a value is not among " + display.Command(*rule.Allow...)
 	}
-	if len(rule.Deny) == 0 {
-		return ""
-	}
-	// Every way in which a server might read the value, or a part of it.
-	var forms []string
-	for _, reading := range []string{text, unescape(text)} {
-		reading = strings.ToLower(strings.Map(func(r rune) rune {
-			if display.Invisible(r) && !unicode.IsSpace(r) {
-				return -1
-			}
-			return r
-		}, reading))
-		parts := strings.FieldsFunc(reading, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(separators, r) })
-		forms = slices.Concat(forms, parts, []string{reading, strings.TrimSpace(reading)})
-	}
-	for _, glob := range rule.Deny {
-		if strings.Contains(glob, "/") && climbs(text) {
-			return `a value has ".." in it`
-		}
-		for _, form := range forms {
-			for _, form := range []string{form, strings.TrimRight(form, "."), path.Clean(form), path.Clean(form) + "/"} {
-				if _, ok := profiles.Match(strings.ToLower(glob), form); ok {
-					return "a value matches " + display.Command(glob)
-				}
-			}
-		}
-	}
-	return ""
+	return denies(rule.Deny, text)
 }
 
 // unescape decodes each %XX, whatever lies around it.
