@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -228,4 +229,34 @@ func TestListShowsWhatIsRunning(t *testing.T) {
 	var servers []struct{ Running int }
 	noError(t, json.Unmarshal([]byte(u.mustRun("corral", "list", "--json")), &servers))
 	same(t, fmt.Sprint(servers), "[{1}]")
+}
+
+func TestPasswordsInArgumentsStayInTheEntry(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	original := standard(`"s": {"command": "env", "args": ["API_KEY=abc123", "` + binary("testserver") + `", "-banner", "x", "--", "--password", "S3cretPw"]}`)
+	u.write(".cursor/mcp.json", original)
+	u.mustRun("corral", "wrap", "--yes")
+	profile := u.read(".config/corral/profiles/s.toml")
+	holds(t, profile, "API_KEY=${CORRAL_ARG_1}")
+	lacks(t, profile, "abc123", "S3cretPw")
+	s := u.startEntry(u.entries(".cursor/mcp.json")["s"])
+	s.send(callLine(1, "try", `{"act":"read","args":["/proc/self/environ"]}`))
+	holds(t, s.receive(), "API_KEY=abc123")
+	u.mustRun("corral", "unwrap")
+	same(t, u.read(".cursor/mcp.json"), original)
+}
+
+func TestAProjectWrappedByTheFirstReleaseStillRuns(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.confine("s")
+	u.dir = u.mkdir("p")
+	file := u.write("p/.mcp.json", standard(runs("s", `, "env": {"TOKEN": "${TOKEN}"}`)))
+	data := fmt.Sprintf(`{"entries":[{"file":%q,"project":%q,"entry":"s"}]}`, file, u.dir)
+	u.write(".local/state/corral/wraps/s.json", fmt.Sprintf(`{"format": 1, "sha256": "%x", "data": %s}`, sha256.Sum256([]byte(data)), data))
+	u.mustRun("corral", "list", "--check")
+	u.start("s").stillWorksAndEnds()
+	u.write("p/.mcp.json", standard(runs("s", `, "env": {"CORRAL_WORKSPACE": "/srv"}`)))
+	u.refusesToRun("s", "CORRAL_WORKSPACE")
 }

@@ -141,7 +141,7 @@ func newDraft(review launcher.Review, client clients.Client, e clients.Entry) (*
 	d := &draft{
 		values: map[string]string{},
 		taken:  map[string]string{},
-		change: clients.Change{Move: map[int]string{}, Env: review.Dirs.Variables()},
+		change: clients.Change{Move: map[int]string{}, Leave: map[int]string{}, Env: review.Dirs.Variables()},
 	}
 	r := &reader{Review: review, client: client, project: e.Project, base: e.Project, asked: map[string]string{}, taken: d.taken}
 	hasCwd := r.readCwd(e)
@@ -227,9 +227,10 @@ func (r *reader) readCommand(words []string, own int, d *draft) (command, args [
 		sensitive := false
 		switch {
 		case i == 0, missing == nil:
+		case i < own && !strings.Contains(value, "://"):
 		case code[i]:
 			sensitive = scriptHoldsCredential(words[i-1], value)
-		case i >= own, strings.Contains(value, "://"):
+		default:
 			sensitive = secret.InWord(words[i-1], value)
 		}
 		if code[i] && r.known(word, value) != "" {
@@ -247,11 +248,13 @@ func (r *reader) readCommand(words []string, own int, d *draft) (command, args [
 				"so an approval could not show what runs", i+1).
 				Hint("put the script in a file, name it by its path, and set its values in the entry's env")
 		default:
-			name, err := r.move(i, word, value, d)
+			// The name stays, or env could be given a program in the variable.
+			d.change.Leave[i] = assignedByEnv(words[:i], word)
+			name, err := r.move(i, word, strings.TrimPrefix(value, d.change.Leave[i]), d)
 			if err != nil {
 				return nil, nil, err
 			}
-			command = append(command, "${"+name+"}")
+			command = append(command, d.change.Leave[i]+"${"+name+"}")
 		}
 	}
 	return command, args, nil

@@ -73,6 +73,11 @@ func (a Adopter) writeNewProfile(name string, profile profiles.Profile) error {
 	if _, err := os.Lstat(a.Dirs.Profile(name)); err == nil {
 		return hint.Errorf("a profile named %q was written meanwhile", name).Hint("run this again")
 	}
+	if !a.stillRun(name) { // what projects were allowed was an earlier profile of this name
+		if err := os.RemoveAll(a.Dirs.Wraps(name)); err != nil {
+			return err
+		}
+	}
 	return store.WriteFile(a.Dirs.Profile(name), []byte(profile.Canonical()))
 }
 

@@ -12,6 +12,7 @@ import (
 // What an interpreter takes before the server's own arguments. Each lists words.
 const (
 	interpreters = "sh bash dash zsh ksh ash fish pwsh python pypy node nodejs deno bun tsx ts-node perl ruby php lua Rscript java dotnet uv"
+	wrappers     = "env nice nohup setsid stdbuf timeout" // their script is a program
 	subcommands  = "run exec eval"
 	valueFlags   = "-r --require --import --loader -W -X -o -O -I -cp -classpath --directory --project --with --python --env-file"
 	moduleFlags  = "-m -jar"
@@ -22,6 +23,8 @@ var (
 	shellLine = regexp.MustCompile(`\$\(| && | \|\|? |^(exec|cd|export) |^([A-Z_][A-Z0-9_]*=[^\s;{]* +)+[\w./~-]+( |$)`)
 	// commandFlag stands before a command line.
 	commandFlag = regexp.MustCompile(`^(-[a-z]?c|-S|--(command|cmd|call|eval|exec|stdio))$`)
+	assignment  = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+	duration    = regexp.MustCompile(`^[0-9.]+[smhd]?$`)
 	// reference is a word of a script that takes its value from elsewhere.
 	reference = regexp.MustCompile("^([^=]*=)?[\"']?[$`]")
 )
@@ -42,6 +45,11 @@ func codeWords(command []string) []bool {
 		case listed(interpreters, strings.TrimRight(filepath.Base(word), "0123456789.")):
 			// After a flag it is the flag's value, as in --runtime node.
 			awaitingScript = awaitingScript || previous == "--" || !strings.HasPrefix(previous, "--")
+		case i == 0 && listed(wrappers, filepath.Base(word)):
+			awaitingScript = true
+		case assignedByEnv(command[:i], word) != "":
+			code[i] = shellLine.MatchString(word)
+		case duration.MatchString(word):
 		case listed(moduleFlags, previous):
 			awaitingScript = false
 		case strings.HasPrefix(word, "-"):
@@ -52,6 +60,19 @@ func codeWords(command []string) []bool {
 		previous = word
 	}
 	return code
+}
+
+// assignedByEnv returns the NAME= of a word that env takes for an assignment, or "".
+func assignedByEnv(before []string, word string) string {
+	for _, earlier := range slices.Backward(before) {
+		if filepath.Base(earlier) == "env" && !assignment.MatchString(earlier) {
+			return assignment.FindString(word)
+		}
+		if !assignment.MatchString(earlier) && earlier != "-i" && earlier != "--" {
+			break
+		}
+	}
+	return ""
 }
 
 // isSetting reports whether an interpreter's flag only gives a value to the program, as Java's -D does.
@@ -69,8 +90,11 @@ func scriptHoldsCredential(previous, script string) bool {
 		return true
 	}
 	for i := 1; i < len(words); i++ {
-		// A short flag means something else to each program of a script, as in mkdir -p.
-		if strings.HasPrefix(words[i-1], "--") && secret.InWord(words[i-1], words[i]) {
+		flag := words[i-1]
+		if !strings.HasPrefix(flag, "--") {
+			flag = "" // a short one means something else to each program of a script, as in mkdir -p
+		}
+		if secret.InWord(flag, words[i]) {
 			return true
 		}
 	}

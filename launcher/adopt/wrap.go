@@ -31,7 +31,7 @@ func (a Adopter) Wrap(paths []string, dryRun bool) error {
 		do, why := a.wrap, cmp.Or(a.obstacle(f, e), a.uneditable(f, run))
 		if profileOf(e) != "" {
 			if e.Disabled || a.faultOf(f, e) == nil {
-				a.Screen.Say(display.Dim, title+" is wrapped already.")
+				a.sayWrapped(f, e)
 				return
 			}
 			do, why = a.mend, ""
@@ -73,6 +73,14 @@ func (t *tally) err(done string) error {
 	}
 	return hint.Errorf("%d could not be %s", t.failed, done).
 		Hint("the reason for each is above; mend it and run this again")
+}
+
+func (a Adopter) sayWrapped(f clients.File, e clients.Entry) {
+	if s := a.entryState(f, e, profileStates{}); s.State == Unapproved {
+		a.Screen.Say(display.Yellow, fmt.Sprintf("%s is wrapped, but %s.", a.title(f, e), s.Note))
+		return
+	}
+	a.Screen.Say(display.Dim, a.title(f, e)+" is wrapped already.")
 }
 
 // A wrapRun is how wrap was called.

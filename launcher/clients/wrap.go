@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"corral/profiles/tomledit"
 	"corral/profiles/tomledit/commalist"
@@ -19,6 +20,8 @@ type Change struct {
 	Env     map[string]string // further variables; one that the entry has already is left alone
 	// Literals are the parts of moved words that look like variables and are text.
 	Literals []string
+	// Leave is, by index, the start of a moved word that its variable does not receive.
+	Leave map[int]string
 }
 
 // An Undo is what Unwrap needs besides the entry. It holds no moved word, no value
@@ -36,6 +39,7 @@ type Undo struct {
 type Word struct {
 	Raw      string `json:"raw,omitempty"` // as written, quotes included
 	Variable string `json:"variable,omitempty"`
+	Left     string `json:"left,omitempty"`   // its start, which the variable does not hold
 	Escaped  bool   `json:"escaped,omitzero"` // the variable holds it with its dollar signs escaped
 }
 
@@ -65,9 +69,15 @@ func (c *Config) Wrap(e Entry, change Change) (Undo, error) {
 			return Undo{}, c.about(e.Name, hint.Errorf("the variable %q is taken", name).
 				Hint("rename it in the entry"))
 		}
+		left := change.Leave[i]
+		before, after, spelledOut := strings.Cut(raw, left)
+		if !spelledOut {
+			return Undo{}, c.about(e.Name, hint.Errorf("%q is written with escapes", left).Hint("write it out"))
+		}
+		raw = before + after
 		added[name] = c.File.Client.escapeLiterals(raw, change.Literals)
 		moved[name] = now.Command[i]
-		u.Words = append(u.Words, Word{Variable: name, Escaped: added[name] != raw})
+		u.Words = append(u.Words, Word{Variable: name, Left: left, Escaped: added[name] != raw})
 	}
 	for name, value := range change.Env {
 		if added[name] == "" && env.at(name) == nil {
@@ -122,6 +132,7 @@ func (c *Config) Unwrap(e Entry, u Undo) error {
 			if word.Escaped {
 				raw = unescapeLiterals(raw)
 			}
+			raw = prepend(word.Left, raw)
 		}
 		words = append(words, raw)
 	}
@@ -143,6 +154,15 @@ func (c *Config) Unwrap(e Entry, u Undo) error {
 		edits = append(edits, edit{at.env, *u.NoEnv})
 	}
 	return c.about(e.Name, c.doc.apply(edits))
+}
+
+// prepend puts plain text at the start of a string as written, in any of JSON's and TOML's quotes.
+func prepend(text, raw string) string {
+	quote := 1
+	if strings.HasPrefix(raw, `"""`) || strings.HasPrefix(raw, "'''") {
+		quote = 3
+	}
+	return raw[:quote] + text + raw[quote:]
 }
 
 // find reads an entry as it is now.
