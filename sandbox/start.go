@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -145,8 +146,8 @@ func (p *Process) create(plan func() (tree, error)) (stage channel, err error) {
 	}()
 	p.container, err = libcontainer.Create(p.dir.path, containerID, containerConfig(filepath.Base(p.dir.path), p.dir.path+rootName))
 	if err != nil {
-		<-planned // or it would make points after the run folder has gone
-		return stage, err
+		// Unless it is awaited, the plan could make points after the run folder has gone.
+		return stage, cmp.Or(err, <-planned)
 	}
 	init := &libcontainer.Process{
 		Init: true, Args: []string{fmt.Sprint("/proc/self/fd/", fdBinary), stagePid1}, Cwd: "/", Env: []string{"HOME=/", "GOMAXPROCS=1"},
