@@ -22,7 +22,7 @@ import (
 // The bounds of one search, which goes breadth first. They keep a launch quick in a tree of any size.
 const (
 	maxFolders     = 3000
-	maxEntries     = 100_000
+	maxEntries     = 60_000
 	maxInOneFolder = 10_000
 	maxMarked      = 500 // files that are opened to look for a mark
 )
@@ -213,6 +213,9 @@ func (s *search) probe(path string) {
 
 // examine notes a special place, and queues a folder.
 func (s *search) examine(path string, kind fs.FileMode) {
+	if _, special := s.Places.Exactly(path, access.Secret|access.Runs); !special && !kind.IsDir() {
+		return
+	}
 	hidden := false
 	if place, ok := s.Places.Exactly(path, access.Secret); ok && s.exposesSecret(place) {
 		hidden = s.noteSecret(place, kind)
