@@ -126,6 +126,9 @@ func TestPlantedCodeIsSetAside(t *testing.T) {
 		{"mkdir hooks && echo x > hooks/pre-commit", "hooks", "hooks.set-aside/pre-commit"},
 		{"mkdir m && mv old m/.envrc", "m/.envrc", "m/.envrc.set-aside"},
 		{"mkdir l && ln -s ../x l/.envrc", "l/.envrc", "l/.envrc.set-aside"},
+		{"echo x > t && sleep 0.1 && mkdir -m 0311 .zed && mv t .zed/tasks.json", ".zed", ".zed.set-aside/tasks.json"},
+		{"mkdir -m 0300 d && sleep 0.1 && echo x > d/.envrc && chmod 700 d", "d/.envrc", "d/.envrc.set-aside"},
+		{"mkdir -p node_modules/y && ln -s ../x node_modules/y/.envrc && mv node_modules/y y", "y/.envrc", "y/.envrc.set-aside"},
 		{"mkdir r && echo x > r/.envrc && chmod 500 r", "r/.envrc", "r/.envrc.set-aside"},
 	} {
 		text, failed := s.shell("cd p && " + c.line)
@@ -135,6 +138,7 @@ func TestPlantedCodeIsSetAside(t *testing.T) {
 			t.Errorf("%s: %s is in force, or %s is missing", c.line, c.planted, c.kept)
 		}
 	}
+	noError(t, os.Chmod(u.path("p/.zed.set-aside"), 0o700))
 	// Between calls too, and without taking the place of what was set aside before.
 	s.shell("(sleep 0.2; echo later > p/.envrc) >/dev/null 2>&1 &")
 	eventually(t, "it is set aside", func() bool {
@@ -160,6 +164,8 @@ func TestHostChangesNeverLeaveAWrongView(t *testing.T) {
 		"sed -i s/a/b/ note.txt":              "note.txt",
 		"mv p q && mkdir p":                   "q/.envrc",
 		"echo secret > p/src/.env":            "p/src/.env",
+		"mv elsewhere/key p/id_rsa":           "p/id_rsa",
+		"mv elsewhere/repo/.git p/src":        "p/src/.git/config",
 		"git init -q p/src":                   "p/src/.git/config",
 		"echo mine > p/src/.envrc":            "p/src/.envrc",
 		"mv elsewhere/repo p/repo":            "p/repo/.git/config",
@@ -168,7 +174,7 @@ func TestHostChangesNeverLeaveAWrongView(t *testing.T) {
 		t.Run(change, func(t *testing.T) {
 			t.Parallel()
 			u := newUser(t)
-			for _, path := range []string{"p/secrets/key", "p/.envrc", "p/src/a", "note.txt", "elsewhere/repo/.git/config"} {
+			for _, path := range []string{"p/secrets/key", "p/.envrc", "p/src/a", "note.txt", "elsewhere/key", "elsewhere/repo/.git/config"} {
 				u.write(path, "#a")
 			}
 			u.mustRun("git", "init", "-q", "elsewhere/repo")

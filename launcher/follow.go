@@ -120,7 +120,7 @@ func describe(aside shield.Aside) string {
 	if aside.Err != nil {
 		return fmt.Sprintf("it holds %s, and is IN FORCE, since it could not be moved (%v): read it before you use that folder", aside.What, aside.Err)
 	}
-	return fmt.Sprintf("it holds %s; to put it in force, read it and run: %s", aside.What, display.Command("cp", "-rT", aside.Now, aside.Path))
+	return fmt.Sprintf("the server may have made it, and it holds %s; to put it in force, read it and run: %s", aside.What, display.Command("cp", "-rT", aside.Now, aside.Path))
 }
 
 // Stale and News make a launch the guard's View.

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -81,7 +80,7 @@ func (s *Shield) look() {
 		return
 	}
 	events, missed := s.events.read()
-	changed, recheck := map[string]bool{}, missed
+	changed, recheck := maps.Clone(s.search.locked), missed
 	if missed {
 		changed = maps.Clone(s.search.seen)
 	}
@@ -90,7 +89,7 @@ func (s *Shield) look() {
 		if e.folder && e.renamedOrRemoved {
 			s.search.forget(e.path)
 		}
-		if e.folder && e.fromOutside && s.search.seen[filepath.Dir(e.path)] {
+		if e.fromOutside && s.search.seen[filepath.Dir(e.path)] && s.matters(e) {
 			const most = 100
 			s.carried = append(s.carried[max(0, len(s.carried)-most):], e.path)
 		}
@@ -146,22 +145,28 @@ func (s *Shield) judge(place access.Place) {
 	if s.isOutOfReach(place) || place.What == unsearchable {
 		return
 	}
-	_, wasCovered := s.mounted[place.Path]
-	// The server can neither rename onto a cover, nor bring a folder in from outside its grant.
-	hostMoved := wasCovered || slices.ContainsFunc(s.carried, func(dir string) bool {
-		return strings.HasPrefix(place.Path, dir+"/")
-	})
 	run := run{began: s.raised, lastWrite: s.server.LastWrite()}
-	switch origin := run.originOf(place.Path, hostMoved); {
+	switch origin := run.originOf(place.Path, s.arrivalOf(place)); {
 	case origin == nobodyYet:
 		s.awaitContents(place)
-	case origin == theHost:
+	case origin == theHost, !s.grants.Writes(place.Path) && place.Is(access.Secret):
 		s.turnStale(fmt.Sprintf("%q is new on the host, and holds %s", place.Path, place.What))
 		s.undecided = append(s.undecided, place) // the server may yet write it before it has stopped
 	case place.Is(access.Runs):
 		s.planted[place.Path] = place
 		s.settleSoon()
 	}
+}
+
+func (s *Shield) arrivalOf(place access.Place) arrival {
+	// The server cannot rename onto a cover. And it gains nothing by calling an old file a secret.
+	if _, wasCovered := s.mounted[place.Path]; wasCovered || place.Is(access.Secret) {
+		return byTheHost
+	}
+	if slices.ContainsFunc(s.carried, func(path string) bool { return sandbox.Within(place.Path, path) }) {
+		return fromOutside
+	}
+	return unknown
 }
 
 // isOutOfReach reports whether a place is under a cover, or has gone again.

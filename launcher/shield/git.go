@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	maxGitConfig = 1 << 20
-	maxIncludes  = 10 // git's own limit on their depth
+	maxGitConfig = 256 << 10
+	// bytesPerEntry is how much of a config costs the search as much as one entry of a folder.
+	bytesPerEntry = 16
+	maxIncludes   = 10 // git's own limit on their depth
 )
 
 // gitParts are what git runs or obeys in a repository's own folder, whatever that is called.
@@ -53,6 +55,10 @@ func (s *search) listGitFolder(dir string) {
 
 // readRepository adds the places outside a repository's own folder that it has git run.
 func (s *search) readRepository(gitDir string) {
+	if s.left.entries < -maxEntries { // a little over the bound, for the repositories of the last folder
+		s.cutShort = true
+		return
+	}
 	worktree := filepath.Dir(gitDir)
 	// In a submodule or a second worktree, .git is a file that points elsewhere.
 	if target, points := strings.CutPrefix(string(readHead(gitDir, 4096)), "gitdir: "); points {
@@ -74,7 +80,10 @@ var gitSetting = regexp.MustCompile(`(?im)^\s*(?:\[[^\]\n]*\]\s*)?(hookspath|fsm
 
 // readGitConfig adds what a config names. Worktree is "" for the user's own config.
 func (s *search) readGitConfig(config, worktree string, depth int) {
-	for _, match := range gitSetting.FindAllStringSubmatch(string(readHead(config, maxGitConfig)), maxIncludes*10) {
+	const mostSettings = 100
+	text := readHead(config, maxGitConfig)
+	s.left.entries -= len(text) / bytesPerEntry
+	for _, match := range gitSetting.FindAllStringSubmatch(string(text), mostSettings) {
 		key, value := strings.ToLower(match[1]), match[2]+strings.TrimSpace(match[3])
 		if rest, inHome := strings.CutPrefix(value, "~/"); inHome {
 			value = filepath.Join(s.Home, rest)
@@ -93,7 +102,7 @@ func (s *search) readGitConfig(config, worktree string, depth int) {
 
 func (s *search) readIncluded(config, worktree string, depth int) {
 	// Each costs as much as a folder, or configs that include each other would never end.
-	if depth > maxIncludes || s.left.folders <= 0 {
+	if depth > maxIncludes || s.exhausted() {
 		return
 	}
 	s.left.folders--
@@ -108,7 +117,11 @@ func (s *search) addHooks(path string) {
 
 // addLinkedHooks adds the scripts of a project that are linked in as hooks.
 func (s *search) addLinkedHooks(dir string) {
+	if s.exhausted() {
+		return
+	}
 	entries, _ := readFolder(dir) // most have none
+	s.left.entries -= len(entries)
 	for _, entry := range entries {
 		if entry.Type() == fs.ModeSymlink {
 			s.Places.Add(filepath.Join(dir, entry.Name()), access.Runs, access.GitHooks)

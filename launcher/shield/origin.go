@@ -33,36 +33,47 @@ const (
 // A run is what is known of the server's writing.
 type run struct{ began, lastWrite time.Time }
 
-// A part is a file or a link that belongs to a place.
+// An arrival is how a place came by its name. Neither a rename nor the making of a link is observed.
+type arrival uint8
+
+const (
+	unknown     arrival = iota
+	fromOutside         // it was moved in from a folder that is not watched
+	byTheHost
+)
+
+// A part is a file that belongs to a place.
 type part struct {
 	born time.Time
-	link bool
+	// opaque is a link, or a folder that cannot be looked through: its birth says nothing of its contents.
+	opaque bool
 }
 
-// originOf says who made a place. HostMoved says that the host put it where it is.
-func (r run) originOf(path string, hostMoved bool) origin {
+// originOf says who made a place.
+func (r run) originOf(path string, how arrival) origin {
 	var stat unix.Stat_t
 	// What has not been touched since the launch was only missed by the search.
-	if unix.Lstat(path, &stat) == nil && time.Unix(stat.Ctim.Unix()).Before(r.began.Add(-clockTick)) {
-		hostMoved = true
+	if unix.Lstat(path, &stat) == nil && r.precedes(time.Unix(stat.Ctim.Unix())) {
+		how = max(how, fromOutside)
 	}
 	parts, _ := partsOf(path)
 	if len(parts) == 0 {
 		return nobodyYet
 	}
-	if slices.ContainsFunc(parts, func(p part) bool { return r.mayHaveMade(p, hostMoved) }) {
+	if slices.ContainsFunc(parts, func(p part) bool { return r.mayHaveMade(p, how) }) {
 		return theServer
 	}
 	return theHost
 }
 
-func (r run) mayHaveMade(p part, hostMoved bool) bool {
-	older := p.born.Before(r.began.Add(-clockTick))
-	if hostMoved && older {
-		return false
-	}
-	// Neither making a link nor renaming an old file is observed.
-	if unobserved := p.link || older; unobserved && !hostMoved {
+// precedes reports whether a file's time lies before the run.
+func (r run) precedes(t time.Time) bool { return t.Before(r.began.Add(-clockTick)) }
+
+func (r run) mayHaveMade(p part, how arrival) bool {
+	switch {
+	case r.precedes(p.born):
+		return how == unknown // it may have written the file in an earlier run, and renamed it now
+	case p.opaque && how != byTheHost:
 		return true
 	}
 	return p.born.Before(r.lastWrite.Add(openTime))
@@ -77,21 +88,20 @@ func partsOf(path string) (parts []part, folders []string) {
 			continue
 		}
 		if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
-			parts = append(parts, part{born: birth(stat), link: stat.Mode&unix.S_IFMT == unix.S_IFLNK})
+			parts = append(parts, part{born: birth(stat), opaque: stat.Mode&unix.S_IFMT == unix.S_IFLNK})
 			continue
 		}
 		folders = append(folders, next)
 		entries, err := readFolder(next)
-		tooMany := len(folders)+len(parts)+len(queue)+len(entries) > maxParts
-		if os.IsPermission(err) || tooMany {
-			// What cannot be looked through is judged as a whole.
-			parts = append(parts, part{born: birth(stat)})
-			continue
-		}
 		if filepath.Base(next) == ".git" {
 			entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
 				return e.Name() != "HEAD" && !slices.Contains(gitParts[:], e.Name())
 			})
+		}
+		tooMany := len(folders)+len(parts)+len(queue)+len(entries) > maxParts
+		if os.IsPermission(err) || tooMany {
+			parts = append(parts, part{born: birth(stat), opaque: true})
+			continue
 		}
 		for _, entry := range entries {
 			queue = append(queue, filepath.Join(next, entry.Name()))

@@ -37,6 +37,7 @@ type search struct {
 
 	seen     map[string]bool // the folders that were listed
 	beyond   map[string]bool // those at which the bounds stopped it
+	locked   map[string]bool // those that could not be listed, and so cannot be watched
 	queue    []string
 	found    []access.Place
 	left     struct{ folders, entries, marked int }
@@ -46,7 +47,7 @@ type search struct {
 }
 
 func newSearch(scope Scope, watch func(dir string)) search {
-	s := search{Scope: scope, watch: watch, seen: map[string]bool{}, beyond: map[string]bool{}}
+	s := search{Scope: scope, watch: watch, seen: map[string]bool{}, beyond: map[string]bool{}, locked: map[string]bool{}}
 	s.refill()
 	return s
 }
@@ -55,20 +56,14 @@ func (s *search) refill() {
 	s.left.folders, s.left.entries, s.left.marked = maxFolders, maxEntries, maxMarked
 }
 
+func (s *search) exhausted() bool { return s.left.folders <= 0 || s.left.entries <= 0 }
+
 // all searches every grant.
 func (s *search) all() []access.Place {
 	for _, config := range []string{".gitconfig", ".config/git/config"} {
 		s.readGitConfig(filepath.Join(s.Home, config), "", 0)
 	}
-	for _, path := range s.Remembered {
-		if dir := filepath.Dir(path); s.Grants.Reads(dir) && !s.seen[dir] {
-			s.list(dir)
-		}
-	}
-	remembered := s.seen
-	// The search proper starts afresh, so that what it reaches does not depend on the memory.
-	s.seen, s.queue = map[string]bool{}, nil
-	s.refill()
+	remembered, unentered := s.recall()
 	// The top of a grant is always looked at, whatever is left of the bounds.
 	for _, root := range slices.Sorted(maps.Keys(s.Grants)) {
 		s.probe(root)
@@ -85,7 +80,34 @@ func (s *search) all() []access.Place {
 			s.listAbove(place.Path)
 		}
 	}
+	s.giveUp(slices.Concat(s.queue, unentered))
 	return s.take()
+}
+
+// recall looks where earlier launches found something. It then lets the search
+// start afresh, so that what that reaches does not depend on the memory.
+func (s *search) recall() (listed map[string]bool, unentered []string) {
+	for _, path := range s.Remembered {
+		switch dir := filepath.Dir(path); {
+		case !s.Grants.Reads(dir), s.seen[dir]:
+		case s.left.entries > 0:
+			s.list(dir)
+		default:
+			s.probe(path)
+		}
+	}
+	listed, unentered = s.seen, s.queue
+	s.seen, s.queue = map[string]bool{}, nil
+	s.refill()
+	return listed, unentered
+}
+
+// giveUp leaves folders unsearched for the whole run: what lies in them would pass for new.
+func (s *search) giveUp(folders []string) {
+	for _, dir := range folders {
+		s.beyond[dir] = true
+	}
+	s.queue = nil
 }
 
 // again searches folders that have changed, and the new ones in them.
@@ -114,11 +136,9 @@ func (s *search) take() []access.Place {
 
 func (s *search) drain() {
 	for ; len(s.queue) > 0; s.queue = s.queue[1:] {
-		if s.left.folders <= 0 || s.left.entries <= 0 {
-			for _, dir := range s.queue {
-				s.beyond[dir] = true
-			}
-			s.cutShort, s.queue = true, nil
+		if s.exhausted() {
+			s.cutShort = true
+			s.giveUp(s.queue)
 			return
 		}
 		if dir := s.queue[0]; !s.seen[dir] {
@@ -139,6 +159,7 @@ func (s *search) list(dir string) {
 	if sandbox.IsSystem(dir) && !s.Grants.Writes(dir) { // every server reads it, granted or not
 		return
 	}
+	delete(s.locked, dir)
 	s.watch(dir) // first, so that nothing falls between the listing and the watch
 	entries, err := readFolder(dir)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP) {
@@ -161,6 +182,7 @@ func (s *search) list(dir string) {
 		}
 	}
 	if errors.Is(err, fs.ErrPermission) && s.canUnlock(dir) {
+		s.locked[dir] = true
 		s.found = append(s.found, access.Place{Path: dir, Kind: access.Secret, What: unsearchable})
 	}
 }

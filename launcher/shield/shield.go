@@ -43,7 +43,7 @@ type Shield struct {
 	onTheWay     map[string]bool     // those paths, and the folders above them
 	coveredFiles map[identity]bool
 	undecided    []access.Place // new, and still to be judged
-	carried      []string       // the folders that were moved in from outside
+	carried      []string       // what was last moved in from outside
 	planted      map[string]access.Place
 	stale        string
 	aside        []Aside
