@@ -98,3 +98,20 @@ func TestSignalsChangeNoAnswer(t *testing.T) {
 		same(t, r.stdout+r.stderr, "done\n")
 	}
 }
+
+func TestNotesSayWhyAPlaceInAGrantIsClosed(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write("work/.env", "TOKEN=canary")
+	u.write("work/sub/.git/config", "")
+	u.write("work/sub/.envrc", "")
+	u.confine("s", `files.write = ["~/work"]`)
+	s := u.connect("s", modern)
+	holds(t, s.act("read", u.path("work/.env")), "blocked: read", "naming the file in files.read gives it")
+	holds(t, s.act("write", u.path("work/sub/.git/config")), "blocked: write", "read-only", "git's config")
+	holds(t, s.act("remove", u.path("work/sub/.envrc")), "blocked: delete", "direnv")
+	holds(t, s.act("rename", u.path("work/sub"), u.path("work/moved")), "blocked: rename", "holds a read-only")
+
+	u.confine("named", `files.write = ["~/work"]`, `files.read = ["~/work/.env"]`)
+	same(t, u.connect("named", modern).act("read", u.path("work/.env")), "TOKEN=canary")
+}
