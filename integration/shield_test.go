@@ -79,6 +79,7 @@ func TestKeysInAGrantAreUnreadable(t *testing.T) {
 		u.write(path, key)
 	}
 	noError(t, os.Symlink("../shared/variables", u.path("p/api/.env")))
+	u.write("p/caf\xe9/.env", key)
 	harmless := []string{"p/.env.example", "p/tls/ca.pem", "p/venv/.env/pyvenv.cfg"}
 	for _, path := range harmless {
 		u.write(path, "text")
@@ -92,6 +93,7 @@ func TestKeysInAGrantAreUnreadable(t *testing.T) {
 		u.confine("named", "[files]", "read = "+toJSON([]string{"~/p", "~/" + path}))
 		same(t, u.can("named", "read", "~/"+path), key)
 	}
+	u.cannot("reader", "read", "~/p/caf\xe9/.env")
 	for _, path := range harmless {
 		u.can("reader", "read", "~/"+path)
 	}

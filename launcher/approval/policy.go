@@ -2,7 +2,6 @@ package approval
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -38,13 +37,9 @@ var localeVariables = [...]string{"LANG", "LC_ALL", "TZ"}
 // Policy returns the sandbox for a launch, with no command yet. It makes the
 // private home if this is the first. Lookup must give the secrets' stand-ins.
 func (p *Plan) Policy(dirs store.Dirs, access *Access, lookup Lookup) (sandbox.Policy, error) {
-	if err := os.MkdirAll(dirs.PrivateHome(p.Name), 0o700); err != nil {
-		return sandbox.Policy{}, fmt.Errorf("cannot make the private home: %w", err)
-	}
-	privateHome, _, err := sandbox.Trace(dirs.PrivateHome(p.Name))
-	if err != nil {
-		return sandbox.Policy{}, err
-	}
+	// On a full disk neither may work. The sandbox then gives an empty home that cannot be written.
+	_ = os.MkdirAll(dirs.PrivateHome(p.Name), 0o700)
+	privateHome, _, _ := sandbox.Trace(dirs.PrivateHome(p.Name))
 	network, err := p.Network()
 	if err != nil {
 		return sandbox.Policy{}, err

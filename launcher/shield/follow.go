@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
@@ -34,7 +33,7 @@ func identify(path string) identity {
 // cover decides the mount that keeps a place out of reach.
 func (s *Shield) cover(place access.Place) {
 	info, err := os.Lstat(place.Path)
-	if err != nil || !utf8.ValidString(place.Path) || s.covers.Hides(place.Path) {
+	if err != nil || s.covers.Hides(place.Path) {
 		return
 	}
 	switch {

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
@@ -260,7 +259,7 @@ func (s *search) worthEntering(dir string) bool {
 	}
 	grant, _ := s.Grants.At(dir)
 	// A runtime's folder is vast too. A script's secrets lie at the top of its own.
-	return !s.Needs[grant.Path] && s.Grants.Reads(dir) && utf8.ValidString(name)
+	return !s.Needs[grant.Path] && s.Grants.Reads(dir)
 }
 
 func (s *search) exposes(place access.Place) bool {

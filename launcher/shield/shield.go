@@ -12,6 +12,7 @@ import (
 	"slices"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"corral/launcher/access"
 )
@@ -92,6 +93,7 @@ func (s *Shield) Memory() []string {
 			paths = append(paths, path)
 		}
 	}
+	paths = slices.DeleteFunc(paths, func(path string) bool { return !utf8.ValidString(path) }) // a record is JSON
 	paths = paths[:min(len(paths), most)]
 	slices.Sort(paths)
 	return paths
