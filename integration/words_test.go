@@ -150,3 +150,28 @@ func TestFileNameCannotForgeAFixLine(t *testing.T) {
 	holds(t, shown, "/usr/a")
 	lacks(t, shown, "corral allow s --read ~")
 }
+
+func TestWithheldAnswerIsNoFailure(t *testing.T) {
+	t.Parallel()
+	u, s := relayed(t, `zone = "work"`)
+	u.confine("other", `zone = "home"`)
+	s.send(callLine(1, "echo", `{"text":"private","ask":`+form("Which currency?", "a")+`}`))
+	holds(t, s.receive(), "Which currency?")
+	u.mustRun("corral", "zone", "home")
+	eventually(t, "the zone is switched", func() bool {
+		s.send(callLine(2, "echo", "{}"))
+		return strings.Contains(s.receive(), "belongs to the zone")
+	})
+	s.send(`{"jsonrpc":"2.0","id":0,"result":{"action":"accept"}}`)
+	line := s.receive()
+	holds(t, line, `"id":1`, "The server carried out this call", `"isError":false`)
+}
+
+func TestDenialReachesStructuredContent(t *testing.T) {
+	t.Parallel()
+	u, s := relayed(t)
+	path := u.write("notes/a.txt", "hidden")
+	answer := `{"jsonrpc":"2.0","id":$ID,"result":{"structuredContent":{"found":false}}}` + "\n"
+	s.send(callLine(1, "emit", `{"path":`+quote(path)+`,"stdout":`+quote(answer)+`}`))
+	holds(t, s.receive(), `{"corral_note":"corral, the sandbox around this server,`, `"found":false`)
+}
