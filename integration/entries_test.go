@@ -234,7 +234,7 @@ func TestListShowsWhatIsRunning(t *testing.T) {
 func TestPasswordsInArgumentsStayInTheEntry(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	original := standard(`"s": {"command": "env", "args": ["API_KEY=abc123", "` + binary("testserver") + `", "-banner", "x", "--", "--password", "S3cretPw"]}`)
+	original := standard(`"s": {"command": "env", "args": ["API_KEY=abc123", "` + binary("testserver") + `", "-banner", "x", "--", "-pS3cretPw", "--pw", "S3cretPw"]}`)
 	u.write(".cursor/mcp.json", original)
 	u.mustRun("corral", "wrap", "--yes")
 	profile := u.read(".config/corral/profiles/s.toml")

@@ -215,6 +215,6 @@ func TestAddListRemove(t *testing.T) {
 	u.mustRun("corral", "remove", "notes")
 	holds(t, u.mustRun("corral", "list"), "No servers")
 	same(t, u.read(".local/share/corral/homes/notes/.data"), "kept\n")
-	u.mustRun("corral", "remove", "notes", "--purge")
+	u.mustRun("corral", "remove", "notes", "--purge", "--yes")
 	same(t, u.can("", "list", "~/.local/share/corral/homes"), "")
 }

@@ -32,7 +32,8 @@ func (a *app) show() *cobra.Command {
 func (a *app) showServer(name string) error {
 	redirected := a.adopter().Redirected(name)
 	for _, entry := range redirected {
-		a.screen.Say(display.Yellow, fmt.Sprintf("%s sets corral's folders, and runs %s.", entry.Title, a.dirs.Abbreviate(entry.Dirs.Profile(name))))
+		path := a.dirs.Abbreviate(entry.Dirs.Profile(name))
+		a.screen.Say(display.Yellow, fmt.Sprintf("%s sets corral's folders, and runs %s.", entry.Title, path))
 		describe := a.showProfile
 		if !entry.Trusted {
 			describe = a.showUntrusted
