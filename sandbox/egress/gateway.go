@@ -23,6 +23,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"corral/sandbox/hint"
 )
@@ -48,6 +49,7 @@ type Gateway struct {
 	watchers    []*watcher
 	connections atomic.Int32
 	exchanges   atomic.Int32
+	handshakes  atomic.Int32
 
 	intercepts []Intercept
 	authority  *authority
@@ -151,6 +153,11 @@ func (g *Gateway) Flush() {
 // Close flushes, then ends every connection without waiting for its data.
 func (g *Gateway) Close() {
 	g.Flush()
+	// A program that distrusts the CA says so and exits at once. Its alert must still be read.
+	const patience = time.Second
+	for start := time.Now(); g.handshakes.Load() > 0 && time.Since(start) < patience; {
+		time.Sleep(time.Millisecond)
+	}
 	g.reporting.Lock()
 	defer g.reporting.Unlock()
 	g.cancel()

@@ -111,6 +111,8 @@ func (g *Gateway) intercept(client *net.TCPConn, t target, in Intercept) {
 
 // shakeHands reports whether TLS with the sandbox is up, and logs why not.
 func (g *Gateway) shakeHands(conn *tls.Conn, t target) bool {
+	g.handshakes.Add(1)
+	defer g.handshakes.Add(-1)
 	err := conn.Handshake()
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	alert, _ := errors.AsType[*net.OpError](err)
