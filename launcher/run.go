@@ -53,7 +53,7 @@ func Run(name string) int {
 		return refuse(err, signals)
 	}
 	sandbox.Settle()
-	return l.serve(os.Stdin, os.Stdout, signals, changes)
+	return l.serve(os.Stdin, os.Stdout, signals, changes, stopListening)
 }
 
 // notify returns the signals that ask us to stop, and makes a write to a closed stdout an error.
@@ -92,7 +92,7 @@ func awaitTold(r *relay.Relay, told, clientDone <-chan struct{}, signals <-chan 
 }
 
 // serve relays until the server has ended, and returns its exit status.
-func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, changes <-chan struct{}) int {
+func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, changes <-chan struct{}, stopListening func()) int {
 	stderr := newStderr(os.Stderr, l.masker)
 	stuck := make(chan struct{}, 1)
 	g := &guard.Guard{Server: l.plan.Name, Profile: l.plan.Profile, Dirs: l.dirs, Masker: l.masker, Log: l.log, Journal: l.journal, Sandbox: l.process, View: l}
@@ -147,6 +147,8 @@ func (l *launch) serve(in io.Reader, out io.Writer, signals <-chan os.Signal, ch
 	within(drainTime, background(func() { <-serverDone; <-stderrDone }))
 	within(drainTime/3, background(func() { r.Do(g.Close) }))
 	blocked := l.finish(status, reason)
+
+	stopListening() // from now on it does not count as running
 
 	text := fmt.Sprintf("corral: the server %q exited with status %d", l.plan.Name, status)
 	if reason != "" {

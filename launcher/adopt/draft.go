@@ -171,7 +171,11 @@ func newDraft(review launcher.Review, client clients.Client, e clients.Entry) (*
 		return nil, err
 	}
 	server.Args = args
+	server.Program = r.Dirs.Expand(command[0])
 	d.Proposal = catalog.Propose(server)
+	if d.Obstacle != nil {
+		return nil, d.Obstacle
+	}
 	d.Profile.Command = append(command, d.Args...)
 	r.addPlaces(d, hasCwd)
 	if e.EnvFile != "" {

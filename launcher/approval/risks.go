@@ -87,7 +87,7 @@ func (p *Plan) Risks(dirs store.Dirs) (risks []string) {
 		}
 	}
 	for _, variable := range slices.Concat(p.Profile.Env.Pass, slices.Sorted(maps.Keys(p.Profile.Env.Set))) {
-		if slices.Contains([]string{"LD_PRELOAD", "LD_LIBRARY_PATH", "NODE_OPTIONS", "PYTHONPATH", "BASH_ENV"}, variable) {
+		if access.LoadsCode(variable) {
 			warn("%s can load code that the command does not show.", variable)
 		}
 	}

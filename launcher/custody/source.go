@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"corral/launcher/access"
 	"corral/launcher/display"
 	"corral/launcher/host"
 	"corral/launcher/secret"
@@ -59,6 +60,9 @@ func FromCommand(machine host.Host, command, path []string) (string, error) {
 		// Not the client's directory, in which a server may have planted a module or a config.
 		Dir:     "/",
 		Timeout: commandTime,
+		// The entry and its envFile set corral's variables for the server's sake, not for this command's.
+		Bare: true,
+		Env:  slices.DeleteFunc(os.Environ(), loadsCode),
 	})
 	line, _, _ := strings.Cut(string(out.Stdout), "\n")
 	if err == nil {
@@ -70,4 +74,9 @@ func FromCommand(machine host.Host, command, path []string) (string, error) {
 		return "", fmt.Errorf("its command failed (%w)", err)
 	}
 	return "", fmt.Errorf("its command failed (%w): %.500s", err, display.Text(secret.Hide(said)))
+}
+
+func loadsCode(setting string) bool {
+	variable, _, _ := strings.Cut(setting, "=")
+	return access.LoadsCode(variable)
 }

@@ -88,7 +88,7 @@ func (d Dirs) Held(name string) string { return filepath.Join(d.State, "held", n
 
 // Records are the files that say what was agreed about one server.
 func (d Dirs) Records(name string) []string {
-	return []string{d.Approval(name), d.Wraps(name), d.Pins(name), d.Held(name)}
+	return []string{d.Approval(name), d.Wraps(name), d.Pins(name), d.Held(name), d.FoundRecord(name)}
 }
 
 // Backups holds earlier forms of the files that corral rewrote or removed.
