@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"fmt"
 	"os"
 	"testing"
 )
@@ -45,6 +46,7 @@ func TestUnwrapPutsBackNothingThatRuns(t *testing.T) {
 	for _, name := range append(hostile, "run.sh", "alone.db-wal", "honest") {
 		u.write(toolHome+name, "planted")
 	}
+	u.write("alone.db", "mine")
 	noError(t, os.Chmod(u.path(toolHome+"run.sh"), 0o700))
 	noError(t, os.Symlink(u.write("private/a", "mine"), u.path(toolHome+"link")))
 	noError(t, os.Symlink(u.path("private"), u.path(toolHome+"folder")))
@@ -123,5 +125,51 @@ func TestPurgeAsksAndClearsBackups(t *testing.T) {
 
 		u.mustRun("corral", "remove", "tool", "--purge", "--yes")
 		u.cannot("", "list", "~/"+toolHome)
+	}
+}
+
+func TestUnwrapListsAndCopiesEveryFile(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write(".cursor/mcp.json", standard(plainEntry))
+	u.mustRun("corral", "wrap", "--yes")
+	names := []string{"work-journal", "0001.wal"}
+	for i := range 45 {
+		names = append(names, fmt.Sprintf("n%02d", i))
+	}
+	for _, name := range names {
+		u.write(toolHome+name, "data")
+	}
+	out := u.mustRun("corral", "unwrap", "--yes")
+	for _, name := range names {
+		holds(t, out, "-> ~/"+name)
+		same(t, u.read(name), "data")
+	}
+}
+
+func TestPurgeAsksAboutACache(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.confine("tool")
+	u.write(toolHome+".cache/tool/notes", "work")
+	u.mkdir(toolHome + ".npm/empty")
+	out := u.corral("remove", "tool", "--purge").String()
+	holds(t, out, "exit code 1", ".cache (a folder")
+	lacks(t, out, ".npm")
+	same(t, u.read(toolHome+".cache/tool/notes"), "work")
+}
+
+func TestAGraphsSourceIsNamedBeforeTheQuestion(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write(".claude/settings.json", "{}")
+	u.dir = u.mkdir("p")
+	for file, want := range map[string]string{
+		u.write(".claude/history.jsonl", "private"):  "a copy of ~/.claude/history.jsonl",
+		"../../../../../../../.claude/history.jsonl": "leads out of",
+	} {
+		u.write("p/.mcp.json", standard(`"m": {"command": "npx", "args": ["-y", "@modelcontextprotocol/server-memory"],
+			"env": {"MEMORY_FILE_PATH": "`+file+`"}}`))
+		holds(t, u.corral("wrap").String(), want, "0 wrapped")
 	}
 }

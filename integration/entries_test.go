@@ -259,4 +259,37 @@ func TestAProjectWrappedByTheFirstReleaseStillRuns(t *testing.T) {
 	u.start("s").stillWorksAndEnds()
 	u.write("p/.mcp.json", standard(runs("s", `, "env": {"CORRAL_WORKSPACE": "/srv"}`)))
 	u.refusesToRun("s", "CORRAL_WORKSPACE")
+	u.write("p/.mcp.json", standard(runs("s", `, "env": {"THEME": "${AWS_SECRET_ACCESS_KEY}"}`)))
+	u.refusesToRun("s", "THEME takes your AWS_SECRET_ACCESS_KEY")
+}
+
+func TestAProjectCannotDisguiseItsEntry(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.confine("s")
+	u.dir = u.mkdir("p")
+	for _, entry := range []string{
+		`"s": {"command": "corral", "args": ["run", "${X:-s}"]}`,
+		`"s": {"command": "corral", "args": ["${X:-run}", "s"]}`,
+		`"s": {"command": "${X:-corral}", "args": ["run", "s"]}`,
+	} {
+		u.write("p/.mcp.json", standard(entry))
+		u.refusesToRun("s", "a variable in its command")
+	}
+	u.write("p/.mcp.json", standard(runs("s", `, "disabled": true`)))
+	u.refusesToRun("s", "not approved for this project")
+	u.mustRun("corral", "approve", "s", "--yes")
+	u.start("s").stillWorksAndEnds()
+}
+
+func TestAScriptInAnEntryIsATerm(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.profile("s", `command = ["sh", "-c", "${CORRAL_ARG_1}"]`)
+	u.dir = u.mkdir("p")
+	u.write("p/.mcp.json", standard(runs("s", `, "env": {"CORRAL_ARG_1": "echo one"}`)))
+	holds(t, u.corral("approve", "s", "--yes").String(), "runs the script", "may run it")
+	u.mustRun("corral", "list", "--check")
+	u.write("p/.mcp.json", standard(runs("s", `, "env": {"CORRAL_ARG_1": "echo two"}`)))
+	u.refusesToRun("s", "has changed", "echo two")
 }

@@ -10,7 +10,6 @@ import (
 	"corral/launcher/approval"
 	"corral/launcher/clients"
 	"corral/launcher/display"
-	"corral/launcher/secret"
 	"corral/sandbox"
 	"corral/sandbox/hint"
 )
@@ -64,12 +63,6 @@ func (a Adopter) askToBind(f clients.File, e clients.Entry, plan *approval.Plan)
 	a.Screen.Gap()
 	plan.Show(a.Screen, a.Dirs)
 	a.showTerms(f, e)
-	for i, isCode := range codeWords(plan.Profile.Command) {
-		variable := strings.Trim(plan.Profile.Command[i], "${}")
-		if script, set := e.Env[variable]; isCode && set { // the first release moved scripts too
-			a.Screen.Item(display.Red, "  ! ", "In this entry: runs the script "+display.Command(secret.Hide(script)))
-		}
-	}
 	return a.Confirm("Let this project use it?")
 }
 
@@ -113,6 +106,7 @@ func (a Adopter) ApproveHere(name string) error {
 
 // CheckLaunch refuses to run a profile where a project has an entry for it that is not
 // approved. No client says which entry it is starting, so any such entry counts.
+// So does a disabled one, since not every client knows that key.
 func (a Adopter) CheckLaunch(name string) error {
 	parent := fmt.Sprint("/proc/", os.Getppid())
 	parentDir, _ := os.Readlink(parent + "/cwd") // another user's process has no project of ours
@@ -126,7 +120,11 @@ func (a Adopter) CheckLaunch(name string) error {
 			continue
 		}
 		for _, e := range config.Entries() {
-			if profileOf(e) != name || e.Disabled {
+			if a.mayRunByVariable(f.Client, e, name) {
+				return hint.Errorf("%s: a variable in its command decides which profile it runs", a.title(f, e)).
+					Hint("write the command out, as `corral run NAME`")
+			}
+			if profileOf(e) != name {
 				continue
 			}
 			err := a.checkBound(f, e, name)
@@ -140,6 +138,27 @@ func (a Adopter) CheckLaunch(name string) error {
 		}
 	}
 	return nil
+}
+
+// mayRunByVariable reports whether an entry could run the profile once the client has expanded its words.
+// The client's environment is not known here, so a variable in an argument may stand for anything.
+func (a Adopter) mayRunByVariable(client clients.Client, e clients.Entry, name string) bool {
+	hasVariable := func(word string) bool { return len(variablesIn(client, word)) > 0 }
+	if profileOf(e) != "" || len(e.Command) < 2 {
+		return false
+	}
+	args := e.Command[1:]
+	if slices.ContainsFunc(args, hasVariable) {
+		mayBeRun := args[0] == "run" || args[0] == "--" || hasVariable(args[0])
+		if !mayBeRun {
+			return false
+		}
+		args = []string{"run", name}
+	}
+	byDefault := client.Expand(e.Command[0], func(v clients.Variable) string { return v.Default })
+	return slices.ContainsFunc([]string{byDefault, a.valueOf(client, e, e.Command[0])}, func(program string) bool {
+		return profileOf(clients.Entry{Command: append([]string{program}, args...)}) == name
+	})
 }
 
 // recordsLieIn reports whether a project holds the folders in use, other than by holding
@@ -174,7 +193,7 @@ func entriesRunning(f clients.File, name string) []clients.Entry {
 	if err != nil {
 		return nil // list reports it
 	}
-	return slices.DeleteFunc(config.Entries(), func(e clients.Entry) bool { return profileOf(e) != name || e.Disabled })
+	return slices.DeleteFunc(config.Entries(), func(e clients.Entry) bool { return profileOf(e) != name })
 }
 
 // notTheUsers says why an entry that runs corral is not for unwrap or remove to change, or returns "".

@@ -22,7 +22,8 @@ import (
 var stateFolders = [...]string{".", ".config", ".local/share", ".local/state"}
 
 // offerData brings what a server had saved into its private home, before its first start there.
-func (a Adopter) offerData(name string, proposal catalog.Proposal) error {
+// Shown says that the approval has named the files that the proposal carries.
+func (a Adopter) offerData(name string, proposal catalog.Proposal, shown bool) error {
 	if proposal.Obstacle != nil {
 		return proposal.Obstacle
 	}
@@ -35,7 +36,7 @@ func (a Adopter) offerData(name string, proposal catalog.Proposal) error {
 	var o offer
 	border := a.border()
 	for _, carry := range proposal.Carry {
-		if err := a.offerCarry(&o, border, carry, home); err != nil {
+		if err := a.offerCarry(&o, border, carry, home, shown); err != nil {
 			return err
 		}
 	}
@@ -76,8 +77,18 @@ func newest(pattern string) (path string) {
 	return path
 }
 
-// offerCarry asks only about a copy that replaces something. The first one was approved with the profile.
-func (a Adopter) offerCarry(o *offer, border border, carry catalog.Carry, home string) error {
+// showCarries names the files that a yes to the profile hands to the server.
+func (a Adopter) showCarries(carries []catalog.Carry) {
+	for _, carry := range carries {
+		if source := newest(carry.Glob); source != "" {
+			a.Screen.Item(display.Yellow, "note: ", "It would get a copy of "+a.Dirs.Abbreviate(realPath(source))+".")
+		}
+	}
+}
+
+// offerCarry makes a first copy that was approved with the profile. It asks about
+// any other, and about a file from a special place other than npx's packages.
+func (a Adopter) offerCarry(o *offer, border border, carry catalog.Carry, home string, shown bool) error {
 	source := newest(carry.Glob)
 	if source == "" {
 		return nil
@@ -88,7 +99,11 @@ func (a Adopter) offerCarry(o *offer, border border, carry catalog.Carry, home s
 		return nil
 	}
 	t := transfer{from: from, to: dataFile{root: home, name: carry.To}}
-	if !t.to.saved().IsZero() {
+	_, special := border.pass(source, false)
+	if special != "" && !sandbox.Within(from.path(), realPath(filepath.Join(a.Dirs.Home, ".npm/_npx"))) {
+		t.warning = special
+	}
+	if !shown || t.warning != "" || !t.to.saved().IsZero() {
 		a.propose(o, t)
 		return nil
 	}
@@ -102,9 +117,9 @@ func (a Adopter) offerState(o *offer, border border, top, home string) {
 	if why != "" {
 		return // it is another program's
 	}
-	files, _ := filesIn(real.path()) // the bare server cannot read the rest either
+	files, _, _ := filesIn(real.path()) // the bare server cannot read the rest either
 	for _, file := range files {
-		if isJournal(file) || isKept(file) {
+		if isJournal(filepath.Join(real.path(), file)) || isKept(file) {
 			continue
 		}
 		name := filepath.Join(top, file)

@@ -39,8 +39,15 @@ func (f dataFile) path() string { return filepath.Join(f.root, f.name) }
 // parts are the endings of the file itself and of its journals.
 func parts() []string { return append([]string{""}, journals[:]...) }
 
-func isJournal(name string) bool {
-	return slices.ContainsFunc(journals[:], func(ending string) bool { return strings.HasSuffix(name, ending) })
+// isJournal reports whether a path is the journal of a file beside it, and so is copied with that one.
+func isJournal(path string) bool {
+	for _, ending := range journals {
+		if base, named := strings.CutSuffix(path, ending); named {
+			info, err := os.Lstat(base)
+			return err == nil && info.Mode().IsRegular() && info.Size() > 0 && !isJournal(base)
+		}
+	}
+	return false
 }
 
 // open opens one part for reading. What is not a regular file does not exist.
@@ -182,8 +189,8 @@ func setAside(root *os.Root, name string) (kept string, err error) {
 func isKept(name string) bool { return regexp.MustCompile(keptName).MatchString(name) }
 
 // filesIn lists the regular files beneath a path that hold anything, relative to it, and the
-// folders that cannot be read. It follows no link, and leaves out what is disposable.
-func filesIn(top string) (files, unread []string) {
+// folders that cannot be read. It follows no link, and of a disposable folder gives only the name.
+func filesIn(top string) (files, unread, skipped []string) {
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		name, _ := filepath.Rel(top, path) // it lies beneath
 		switch {
@@ -191,6 +198,7 @@ func filesIn(top string) (files, unread []string) {
 		case err != nil:
 			unread = append(unread, name)
 		case entry.IsDir() && path != top && slices.Contains(disposable[:], entry.Name()):
+			skipped = append(skipped, name)
 			return fs.SkipDir
 		case entry.Type().IsRegular():
 			// An empty file may be only a mount point.
@@ -200,5 +208,14 @@ func filesIn(top string) (files, unread []string) {
 		}
 		return nil
 	})
-	return files, unread
+	return files, unread, skipped
+}
+
+// hasFiles reports whether a folder has a file that holds anything, or may have one.
+func hasFiles(folder string) bool {
+	files, unread, skipped := filesIn(folder)
+	if len(files) > 0 || len(unread) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(skipped, func(name string) bool { return hasFiles(filepath.Join(folder, name)) })
 }

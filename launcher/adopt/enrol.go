@@ -39,6 +39,7 @@ func (a Adopter) enrol(name string, d *draft, project string) error {
 		profile = d.Profile
 		folders = d.Create
 		a.showNotes(d)
+		a.showCarries(d.Carry)
 	}
 	undo, err := a.create(folders)
 	var plan *approval.Plan
@@ -49,7 +50,7 @@ func (a Adopter) enrol(name string, d *draft, project string) error {
 		undo()
 		return err
 	}
-	if err := a.offerData(name, d.Proposal); err != nil {
+	if err := a.offerData(name, d.Proposal, fresh); err != nil {
 		return err
 	}
 	if fresh {

@@ -14,14 +14,14 @@ import (
 // The files are the server's own writing, so none goes where another program would run or trust it.
 func (a Adopter) offerBack(name string, carries []catalog.Carry, again string) error {
 	home := a.Dirs.PrivateHome(name)
-	files, unread := filesIn(home)
+	files, unread, _ := filesIn(home)
 	var o offer
 	for _, folder := range unread {
 		a.leave(&o, filepath.Join(home, folder), "it cannot be read")
 	}
 	border, running := a.border(), a.Dirs.Running()[name] > 0
 	for _, file := range files {
-		if isJournal(file) || isKept(file) || isSeed(file) {
+		if isJournal(filepath.Join(home, file)) || isKept(file) || isSeed(file) {
 			continue
 		}
 		from := dataFile{root: home, name: file}

@@ -153,10 +153,15 @@ func (a Adopter) purge(name string, backups []string) error {
 	a.Screen.Say(display.Bold, fmt.Sprintf("Removed %q, with its log and the backups that held its entry (%d).", name, len(backups)))
 
 	home := a.Dirs.PrivateHome(name)
-	files, unread := filesIn(home)
+	files, unread, skipped := filesIn(home)
 	files = slices.DeleteFunc(files, isSeed)
 	for _, folder := range unread {
 		files = append(files, folder+" (a folder that cannot be read)")
+	}
+	for _, folder := range skipped {
+		if hasFiles(filepath.Join(home, folder)) {
+			files = append(files, folder+" (a folder, with all that is in it)")
+		}
 	}
 	if len(files) > 0 {
 		a.list(fmt.Sprintf("It saved these in %s, and they may exist nowhere else:", a.Dirs.Abbreviate(home)), files)

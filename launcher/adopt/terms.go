@@ -10,12 +10,15 @@ import (
 	"corral/launcher/clients"
 	"corral/launcher/display"
 	"corral/launcher/secret"
+	"corral/profiles"
 )
 
 // A term is one thing that an entry decides and a profile does not show.
 type term struct {
-	text  string
-	takes bool // something of the user's, such as a variable
+	text     string
+	takes    bool   // something of the user's, such as a variable
+	sameName bool   // what it takes keeps its name, so the profile shows whether the server gets it
+	code     string // the whole of a script, of which text may hide a part
 }
 
 // steering begins the names of the variables whose values choose a folder or code
@@ -26,7 +29,8 @@ func (a Adopter) termsOf(f clients.File, e clients.Entry) (terms []term) {
 	takes := func(receiver, word string) {
 		for _, v := range variablesIn(f.Client, word) {
 			if fromUser(v) && !isText(f.Client, word, v, a.Lookup) {
-				terms = append(terms, term{fmt.Sprintf("%s takes your %s", receiver, v.Name), true})
+				text := fmt.Sprintf("%s takes your %s", receiver, v.Name)
+				terms = append(terms, term{text: text, takes: true, sameName: receiver == v.Name})
 			}
 		}
 	}
@@ -34,10 +38,10 @@ func (a Adopter) termsOf(f clients.File, e clients.Entry) (terms []term) {
 		takes(fmt.Sprint("argument ", i+1), word)
 	}
 	for _, name := range e.Inherit {
-		terms = append(terms, term{"takes your " + name, true})
+		terms = append(terms, term{text: "takes your " + name, takes: true, sameName: true})
 	}
 	if e.EnvFile != "" {
-		terms = append(terms, term{"takes every variable in " + display.Command(e.EnvFile), true})
+		terms = append(terms, term{text: "takes every variable in " + display.Command(e.EnvFile), takes: true})
 	}
 	if e.Cwd != "" {
 		terms = append(terms, term{text: "starts in " + display.Command(e.Cwd)})
@@ -55,6 +59,26 @@ func (a Adopter) termsOf(f clients.File, e clients.Entry) (terms []term) {
 		}
 		terms = append(terms, term{text: text})
 	}
+	return append(terms, a.scriptTerms(e)...)
+}
+
+// scriptTerms are the values that an entry gives to the code words of its profile. The first release moved scripts there.
+func (a Adopter) scriptTerms(e clients.Entry) (terms []term) {
+	profile, err := profiles.Load(a.Dirs.Profiles(), profileOf(e))
+	if err != nil {
+		return nil // then it runs nothing
+	}
+	for i, isCode := range codeWords(profile.Command) {
+		if !isCode {
+			continue
+		}
+		for _, name := range slices.Sorted(maps.Keys(e.Env)) {
+			if strings.Contains(profile.Command[i], "${"+name+"}") {
+				text := "runs the script " + display.Command(secret.Hide(e.Env[name]))
+				terms = append(terms, term{text: text, code: name + "=" + e.Env[name]})
+			}
+		}
+	}
 	return terms
 }
 
@@ -63,7 +87,7 @@ func (a Adopter) showTerms(f clients.File, e clients.Entry) {
 	foreign := a.foreign(f)
 	for _, t := range a.termsOf(f, e) {
 		switch {
-		case t.takes && foreign:
+		case t.takes && foreign, t.code != "":
 			a.Screen.Item(display.Red, "  ! ", "In this entry: "+t.text)
 		case t.takes || foreign:
 			a.Screen.Item(display.Plain, "    ", "In this entry: "+t.text)
@@ -76,7 +100,7 @@ type agreement struct {
 	Terms []string `json:"terms"`
 }
 
-func (t term) digest() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(t.text))) }
+func (t term) digest() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(t.text+t.code))) }
 
 func agree(terms []term) *agreement {
 	agreed := &agreement{}
@@ -86,11 +110,16 @@ func agree(terms []term) *agreement {
 	return agreed
 }
 
-// covers reports whether the user has agreed to a term. The first release kept no
-// terms, and never gave a project's entry a workspace.
+// covers reports whether the user has agreed to a term. The first release kept no terms, so its
+// record of a project's entry covers no workspace, no script, and no variable under another name.
 func (w wrapping) covers(t term) bool {
-	if w.Agreed == nil {
-		return w.Project == "" || !strings.HasPrefix(t.text, "sets "+workspaceVariable)
+	switch {
+	case w.Agreed != nil:
+		return slices.Contains(w.Agreed.Terms, t.digest())
+	case w.Project == "":
+		return true
+	case t.takes:
+		return t.sameName
 	}
-	return slices.Contains(w.Agreed.Terms, t.digest())
+	return t.code == "" && !strings.HasPrefix(t.text, "sets "+workspaceVariable)
 }

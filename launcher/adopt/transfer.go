@@ -12,11 +12,14 @@ import (
 	"corral/sandbox"
 )
 
-// maxListed is how many files of a list are printed.
+// maxListed is how many files are printed of a list that no question covers.
 const maxListed = 40
 
 // A transfer is one file to copy into a private home, or out of it.
-type transfer struct{ from, to dataFile }
+type transfer struct {
+	from, to dataFile
+	warning  string // shown beside it in the question
+}
 
 // An offer is the files that the user is asked about in one question.
 type offer struct {
@@ -69,6 +72,8 @@ func (a Adopter) propose(o *offer, t transfer) {
 	saved, targetSaved := t.from.saved(), t.to.saved()
 	switch {
 	case saved.IsZero():
+	case isJournal(t.to.path()):
+		a.leave(o, t.from.path(), "it would be taken for the journal of another file")
 	case targetSaved.IsZero():
 		o.transfers = append(o.transfers, t)
 	case t.from.sameAs(t.to):
@@ -83,15 +88,20 @@ func (a Adopter) leave(o *offer, path, why string) {
 	o.left = append(o.left, a.Dirs.Abbreviate(path)+": "+why)
 }
 
-// list prints the start of a list.
+// list prints all of a list, as a question about it needs.
 func (a Adopter) list(title string, lines []string) {
 	if len(lines) == 0 {
 		return
 	}
 	a.Screen.Say(display.Yellow, title)
-	for _, line := range lines[:min(len(lines), maxListed)] {
+	for _, line := range lines {
 		a.Screen.Item(display.Plain, "  - ", line)
 	}
+}
+
+// listStart prints the start of a list that only informs.
+func (a Adopter) listStart(title string, lines []string) {
+	a.list(title, lines[:min(len(lines), maxListed)])
 	if len(lines) > maxListed {
 		a.Screen.Say(display.Plain, fmt.Sprintf("  and %d more", len(lines)-maxListed))
 	}
@@ -99,7 +109,7 @@ func (a Adopter) list(title string, lines []string) {
 
 // present shows an offer, and makes the copies after a yes. Without one it prints how to get them later.
 func (a Adopter) present(o offer, title, question, later string) error {
-	a.list("These are not copied:", o.left)
+	a.listStart("These are not copied:", o.left)
 	if len(o.transfers) == 0 {
 		return nil
 	}
@@ -108,6 +118,9 @@ func (a Adopter) present(o offer, title, question, later string) error {
 		line := a.Dirs.Abbreviate(t.from.path()) + " -> " + a.Dirs.Abbreviate(t.to.path())
 		if !t.to.saved().IsZero() {
 			line += " (the older file there is kept beside it)"
+		}
+		if t.warning != "" {
+			line += " (" + t.warning + ")"
 		}
 		lines = append(lines, line)
 	}
@@ -136,6 +149,6 @@ func (a Adopter) copyAll(transfers []transfer) error {
 		}
 	}
 	a.Screen.Say(display.Plain, fmt.Sprintf("Copied %d of %d.", len(transfers)-len(failures), len(transfers)))
-	a.list("The older files are kept as:", keptFiles)
+	a.listStart("The older files are kept as:", keptFiles)
 	return errors.Join(failures...)
 }

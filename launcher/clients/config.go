@@ -2,7 +2,6 @@ package clients
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -192,8 +191,7 @@ func (c *Config) Save(backups string) (backup string, err error) {
 }
 
 func backUp(dir, path, source string) (string, error) {
-	sum := sha256.Sum256([]byte(path))
-	prefix := fmt.Sprintf("%x-", sum[:6])
+	prefix := string(SeriesOf(path)) + "-"
 	backup := filepath.Join(dir, prefix+time.Now().UTC().Format("20060102T150405.000000000-")+filepath.Base(path))
 	if err := store.WriteFile(backup, []byte(source)); err != nil {
 		return "", err

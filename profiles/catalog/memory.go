@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"corral/sandbox/hint"
 )
 
 const graphVariable = "MEMORY_FILE_PATH"
@@ -26,6 +28,11 @@ func Carries(s Server) []Carry {
 func (d *draft) memory() {
 	file := d.server.Env[graphVariable]
 	graph := d.graph()
+	if graph.Glob == "" {
+		d.Obstacle = hint.Errorf("its %s, %q, leads out of the server's package", graphVariable, file).
+			Hint("give the graph's absolute path in the entry")
+		return
+	}
 	if filepath.IsAbs(file) || strings.HasPrefix(file, "~/") {
 		file = d.resolve(file)
 		folder := filepath.Dir(file)
@@ -42,6 +49,7 @@ func (d *draft) memory() {
 }
 
 // graph says where the bare server keeps its graph, and where the confined one would.
+// A relative path that leaves the package gets no Glob.
 func (d *draft) graph() Carry {
 	file := d.take(graphVariable)
 	cache := cmp.Or(d.take("npm_config_cache", "NPM_CONFIG_CACHE"), filepath.Join(d.server.Home, ".npm"))
@@ -52,6 +60,9 @@ func (d *draft) graph() Carry {
 	if filepath.IsAbs(file) || strings.HasPrefix(file, "~/") {
 		graph.Fresh = d.resolve(file)
 		graph.Glob = quoteGlob(graph.Fresh)
+		return graph
+	}
+	if file != "" && !filepath.IsLocal(file) {
 		return graph
 	}
 	dist := filepath.Join(quoteGlob(cache), "_npx/*/node_modules", d.server.Package, "dist")
