@@ -136,6 +136,7 @@ var table = [...]row{
 	{".git/config.worktree", Runs, GitConfig},
 	{".git/commondir", Runs, GitConfig},
 	{".git/modules", Runs, "the hooks and config of submodules, which git runs"},
+	{".git/rebase-merge", Runs, "the steps of a rebase, which can name commands"},
 	{".husky", Runs, GitHooks},
 	{".pre-commit-config.yaml", Runs, GitHooks},
 	{"lefthook.yml", Runs, GitHooks},

@@ -19,7 +19,7 @@ const (
 )
 
 // gitParts are what git runs or obeys in a repository's own folder, whatever that is called.
-var gitParts = [...]string{"hooks", "config", "config.worktree", "commondir", "modules"}
+var gitParts = [...]string{"hooks", "config", "config.worktree", "commondir", "modules", "rebase-merge"}
 
 // gitSigns are the names by which git knows such a folder.
 var gitSigns = [...]string{"HEAD", "objects", "commondir"}
