@@ -72,11 +72,19 @@ func (s shopper) want(access string) {
 	s.profile("mock", "command = ["+runner+`, "mock"]`+"\n"+access)
 }
 
+// report returns what the mock says of itself, without the note on its attempt to write its own package.
+func (s *session) report() string {
+	s.t.Helper()
+	text, _ := s.call("report", "{}")
+	text, _, _ = strings.Cut(text, "corral, the sandbox")
+	return text
+}
+
 func (s shopper) reports(want string) {
 	s.t.Helper()
 	session := s.connect("mock", legacy)
 	defer session.Close()
-	if got, _ := session.call("report", "{}"); got != want {
+	if got := session.report(); got != want {
 		s.t.Errorf("the server reports %q, want %q", got, want)
 	}
 }
@@ -145,7 +153,7 @@ func TestInstallMovesOnlyOnUpdate(t *testing.T) {
 		running := s.connect("mock", legacy)
 		s.says(true, "update mock --yes", "2.0.0")
 		s.reports("2.0.0")
-		if got, _ := running.call("report", "{}"); got != "1.0.0" || len(s.installed("")) != 2 {
+		if got := running.report(); got != "1.0.0" || len(s.installed("")) != 2 {
 			t.Errorf("the server that was running reports %q; the folders are %q", got, s.installed(""))
 		}
 		running.Close()

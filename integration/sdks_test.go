@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -105,7 +106,7 @@ func withEachSDK(t *testing.T, newest era, setUp func(*user) realServer, after f
 			if want := min(client.asks, newest); confined.Era != want {
 				t.Errorf("protocol version %q, want %q", confined.Era, want)
 			}
-			if got, want := toJSON(confined.Tools), toJSON(bare.Tools); got != want || len(bare.Tools) == 0 {
+			if got, want := withoutNoteProperty(toJSON(confined.Tools)), toJSON(bare.Tools); got != want || len(bare.Tools) == 0 {
 				t.Errorf("tools:\n%s\nthe bare server's:\n%s", got, want)
 			}
 			for i, c := range server.calls {
@@ -118,4 +119,9 @@ func withEachSDK(t *testing.T, newest era, setUp func(*user) realServer, after f
 			}
 		})
 	}
+}
+
+// withoutNoteProperty takes out the one thing that corral adds to a list: room for its notes in a closed outputSchema.
+func withoutNoteProperty(tools string) string {
+	return regexp.MustCompile(`"corral_note":\{[^{}]*\},|,"corral_note":\{[^{}]*\}`).ReplaceAllString(tools, "")
 }

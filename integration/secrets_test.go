@@ -210,7 +210,8 @@ func TestSecretsFromFilesAndCommands(t *testing.T) {
 	profile := func(top, source string) {
 		a.profile("s", fmt.Sprintf("command = [\"testserver\"]\n%s\nnetwork.allow = [%q]\n[secrets.TOKEN]\nhosts = [%[2]q]\n%s", top, a.host, source))
 	}
-	for source, shown := range map[string]string{`file = "~/keys/token"`: "comes from ~/keys/token", `command = ["~/bin/vault"]`: "run OUTSIDE the sandbox"} {
+	for _, c := range [][2]string{{`file = "~/keys/token"`, "comes from ~/keys/token"}, {`command = ["~/bin/vault"]`, "run OUTSIDE the sandbox"}} {
+		source, shown := c[0], c[1]
 		profile(`env.pass = ["OTHER_KEY"]`, source)
 		holds(t, a.mustRun("corral", "approve", "s", "--yes")+a.mustRun("corral", "show", "s"), shown, "TOKEN: the server holds only a stand-in", "OTHER_KEY: the server HOLDS")
 		holds(t, a.curl(`-H "Authorization: $T" $U`), " 200")
