@@ -6,50 +6,48 @@ import (
 	"os"
 	"sync"
 
-	"golang.org/x/term"
+	"golang.org/x/sys/unix"
+	xterm "golang.org/x/term"
 
-	"corral/launcher/approval"
-	"corral/launcher/display"
-	"corral/launcher/store"
+	"corral/launcher/await"
+	"corral/launcher/local"
+	"corral/launcher/plan"
+	"corral/launcher/state"
+	"corral/launcher/term"
 	"corral/sandbox/hint"
 )
 
 // Exec runs any command in the named server's sandbox, and returns its exit status.
-func Exec(dirs store.Dirs, name string, command []string) (int, error) {
+func Exec(dirs state.Dirs, name string, command []string) (int, error) {
 	signals := notify()
 	changes, stopListening := listen(dirs, name)
 	defer stopListening()
-	plan, err := approval.Current(dirs, name)
+	approved, err := plan.Current(dirs, name)
 	if err != nil {
-		return NotStarted, err
+		return local.NotStarted, err
 	}
-	l, err := start(dirs, plan, command, os.LookupEnv, approval.Here(), map[string]string{})
+	launch := newLaunch(dirs, approved)
+	defer launch.Log.Close()
+	launch.Command = command
+	process, err := launch.Start()
 	if err != nil {
-		return NotStarted, err
+		return local.NotStarted, err
 	}
-	go func() {
-		_, _ = io.Copy(l.process.Stdin, struct{ io.Reader }{os.Stdin}) // the command need not read it all
-		_ = l.process.Stdin.Close()
-	}()
 	go func() {
 		for range changes {
-			l.followApproval()
+			process.FollowApproval()
 		}
 	}()
-	var output sync.WaitGroup
-	output.Go(func() { copyOutput(os.Stdout, l.process.Stdout) })
-	output.Go(func() { copyOutput(os.Stderr, l.stderr()) })
-	var status int
-	exited := background(func() { status = l.process.Wait() })
+
+	written := connectStreams(process)
 	select {
-	case <-exited:
-	case received := <-signals:
-		l.stop(0, received, exited, signals)
+	case <-process.Exited():
+	case signal := <-signals:
+		process.Stop(signal.(unix.Signal))
 	}
-	written := background(output.Wait)
-	within(drainTime, written)
-	news := l.News()
-	l.finish(status, "")
+	await.Within(drainTime, written)
+	news := process.News()
+	status, _ := process.Finish("")
 	select {
 	case <-written:
 	case <-signals:
@@ -57,18 +55,32 @@ func Exec(dirs store.Dirs, name string, command []string) (int, error) {
 	if news != "" {
 		fmt.Fprintln(os.Stderr, news)
 	}
-	if why := l.haltedFor(); why != nil {
+	if why := process.Halted(); why != nil {
 		return status, hint.Errorf("the command was stopped: %s", why).Hint("run it again")
 	}
 	return status, nil
 }
 
+// connectStreams returns a channel that closes when all of the command's output is written.
+func connectStreams(process *local.Server) <-chan struct{} {
+	stdin, stdout, stderr := process.Streams()
+	go func() {
+		// The wrapper keeps io.Copy from splicing, which would wait with the pipe locked.
+		_, _ = io.Copy(stdin, struct{ io.Reader }{os.Stdin}) // the command need not read it all
+		_ = stdin.Close()
+	}()
+	var output sync.WaitGroup
+	output.Go(func() { copyOutput(os.Stdout, stdout) })
+	output.Go(func() { copyOutput(os.Stderr, stderr) })
+	return await.Go(output.Wait)
+}
+
 // copyOutput passes bytes unchanged to a file or a pipe, and as text to a terminal.
 func copyOutput(to *os.File, from io.ReadCloser) {
 	defer from.Close()
-	if term.IsTerminal(int(to.Fd())) {
-		_, _ = io.Copy(&display.Writer{To: to}, from)
+	if xterm.IsTerminal(int(to.Fd())) {
+		_, _ = io.Copy(&term.Writer{To: to}, from)
 	} else {
-		_, _ = io.Copy(to, from)
+		_, _ = io.Copy(to, struct{ io.Reader }{from})
 	}
 }

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"strconv"
@@ -13,15 +12,6 @@ import (
 
 // After Stir, a meter looks at these growing intervals, then rests.
 const firstLook, lastLook = 100 * time.Millisecond, 30 * time.Second
-
-// symptoms are what runtimes say when an rlimit stops them: the kernel keeps no count of that.
-var symptoms = [...]struct{ limit, text string }{
-	{"processes", "Cannot fork"}, {"processes", "fork: retry"}, {"processes", "fork: Resource temporarily"}, {"processes", "can't start new thread"},
-	{"processes", "pthread_create"}, {"processes", "uv_thread_create"}, {"processes", "failed to create new OS thread"},
-	{"memory", "ut of memory"}, {"memory", "MemoryError"}, {"memory", "annot allocate memory"}, {"memory", "llocation failed"},
-	{"memory", "bad_alloc"}, {"memory", "memory exhausted"}, {"memory", "Fatal process OOM"},
-	{"memory", "SIGSEGV"}, {"memory", "Segmentation fault"}, // an allocation that nobody checked
-}
 
 // A meter reports when the command meets its limits. It enforces nothing.
 type meter struct {
@@ -87,17 +77,6 @@ func (m *meter) threads() (n int) {
 		}
 	}
 	return n
-}
-
-// Heard takes what the command said as it failed, in case that tells of an rlimit.
-func (p *Process) Heard(text []byte) {
-	m := p.meter
-	for _, s := range symptoms {
-		if m.cgroup == "" && (s.limit == "processes" || m.Memory > 0) && bytes.Contains(text, []byte(s.text)) {
-			m.report(s.limit, "probably, going by the server's own error")
-			return
-		}
-	}
 }
 
 func (m *meter) report(limit, how string) {

@@ -74,7 +74,6 @@ func pid1(launcher channel) int {
 		return failed
 	}
 	go obey(launcher, child)
-	Settle()
 	for {
 		var status unix.WaitStatus
 		switch pid, _ := unix.Wait4(-1, &status, 0, nil); {

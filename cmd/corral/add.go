@@ -6,12 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"corral/launcher/adopt"
 	"corral/launcher/clients"
+	"corral/launcher/clients/wrap"
 )
 
 func (a *app) add() *cobra.Command {
-	var add adopt.Addition
+	var add wrap.Addition
 	cmd := &cobra.Command{
 		Use:   "add NAME -- COMMAND...",
 		Short: "Write a profile for a new server, and approve it",

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"corral/launcher"
-	"corral/launcher/display"
-	"corral/launcher/pending"
+	"corral/launcher/ask"
 	"corral/launcher/pins"
+	"corral/launcher/review"
+	"corral/launcher/term"
 )
 
 func (a *app) confirm() *cobra.Command {
@@ -21,13 +21,13 @@ call. If you allow it, the model can make exactly that call, once, within ten mi
 		Example: "  corral confirm",
 		Args:    a.takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			waiting := pending.Waiting(a.dirs)
+			waiting := ask.Waiting(a.dirs)
 			for _, call := range waiting {
-				a.screen.Say(display.Bold, fmt.Sprintf("At %s the model wanted the server %q to run %s.", call.Time.Local().Format(time.TimeOnly), call.Server, call.Name))
-				a.screen.Say(display.Plain, "You are asked because "+call.Why+".")
+				a.screen.Say(term.Bold, fmt.Sprintf("At %s the model wanted the server %q to run %s.", call.Time.Local().Format(time.TimeOnly), call.Server, call.Name))
+				a.screen.Say(term.Plain, "You are asked because "+call.Why+".")
 				a.screen.Gap()
 				for _, f := range pins.Fields(call.Arguments) {
-					f.Show(a.screen, display.Plain, "")
+					f.Show(a.screen, term.Plain, "")
 				}
 				switch yes, err := a.screen.Ask("Allow this call once?"); {
 				case err != nil:
@@ -36,15 +36,15 @@ call. If you allow it, the model can make exactly that call, once, within ten mi
 					if err := call.Allow(a.dirs); err != nil {
 						return err
 					}
-					a.screen.Say(display.Green, "Allowed. Have the model make the same call again.")
+					a.screen.Say(term.Green, "Allowed. Have the model make the same call again.")
 					return nil
 				}
 				call.Drop(a.dirs)
 			}
 			if len(waiting) > 0 {
-				return launcher.ErrDeclined
+				return review.ErrDeclined
 			}
-			a.screen.Say(display.Plain, "No call is waiting.")
+			a.screen.Say(term.Plain, "No call is waiting.")
 			return nil
 		},
 	}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"corral/launcher/display"
+	"corral/launcher/term"
 	"corral/profiles"
 )
 
@@ -44,7 +44,7 @@ func TestProfilesAndConfigsInTheDocsParse(t *testing.T) {
 func TestCommandsInTheDocsParse(t *testing.T) {
 	check := func(page string, match []string) {
 		words := strings.Fields(strings.NewReplacer("[", "", "]", "").Replace(match[1]))
-		root := (&app{screen: display.NewScreen(os.Stdin, os.Stdout)}).root()
+		root := (&app{screen: term.NewScreen(os.Stdin, os.Stdout)}).root()
 		root.InitDefaultCompletionCmd()
 		root.InitDefaultVersionFlag()
 		cmd, args, err := root.Find(words)

@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
-	"corral/launcher/adopt"
-	"corral/launcher/display"
+	"corral/launcher/clients/wrap"
+	"corral/launcher/term"
 	"corral/sandbox/hint"
 )
 
@@ -30,18 +30,18 @@ func (a *app) list() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				fmt.Fprintln(os.Stdout, display.JSON(text))
+				fmt.Fprintln(os.Stdout, term.JSON(text))
 			} else {
 				a.printServers(servers)
 			}
 			for _, warning := range a.adopter().Warnings(servers) {
 				if asJSON {
-					fmt.Fprintln(os.Stderr, "corral: "+display.Text(warning))
+					fmt.Fprintln(os.Stderr, "corral: "+term.Text(warning))
 				} else {
-					a.screen.Item(display.Red, "! ", warning)
+					a.screen.Item(term.Red, "! ", warning)
 				}
 			}
-			if failing := slices.DeleteFunc(servers, func(s adopt.Server) bool { return !s.Fails() }); check && len(failing) > 0 {
+			if failing := slices.DeleteFunc(servers, func(s wrap.Server) bool { return !s.Fails() }); check && len(failing) > 0 {
 				return hint.Errorf("%d unwrapped, unapproved, broken, overdue or unreadable", len(failing)).
 					Hint("`corral wrap` and `corral approve NAME` mend the first two")
 			}
@@ -53,9 +53,9 @@ func (a *app) list() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printServers(servers []adopt.Server) {
+func (a *app) printServers(servers []wrap.Server) {
 	if len(servers) == 0 {
-		a.screen.Say(display.Plain, "No servers were found. To add one: corral add NAME -- COMMAND...")
+		a.screen.Say(term.Plain, "No servers were found. To add one: corral add NAME -- COMMAND...")
 	}
 	width := 0
 	for _, s := range servers {
@@ -63,7 +63,7 @@ func (a *app) printServers(servers []adopt.Server) {
 	}
 	for i, s := range servers {
 		if i == 0 || s.File != servers[i-1].File {
-			a.screen.Say(display.Bold, cmp.Or(strings.TrimSpace(s.Client+"  "+a.dirs.Abbreviate(s.File)), "In no client"))
+			a.screen.Say(term.Bold, cmp.Or(strings.TrimSpace(s.Client+"  "+a.dirs.Abbreviate(s.File)), "In no client"))
 		}
 		parts := []string{fmt.Sprintf("%-10s", s.State), s.Version}
 		add := func(label, value string) {
@@ -85,9 +85,9 @@ func (a *app) printServers(servers []adopt.Server) {
 			add("review by ", s.ReviewBy)
 		}
 		add("", s.Note)
-		style := display.Plain
+		style := term.Plain
 		if s.Fails() {
-			style = display.Yellow
+			style = term.Yellow
 		}
 		text := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ")
 		a.screen.Item(style, fmt.Sprintf("  %-*s  ", width, s.Name), strings.TrimSpace(text))

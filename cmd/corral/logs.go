@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"corral/launcher/audit"
-	"corral/launcher/display"
+	"corral/launcher/term"
 	"corral/profiles"
 	"corral/sandbox/hint"
 )
@@ -84,7 +84,7 @@ func (a *app) printLogs(args []string, o logOptions) error {
 		}
 		if !o.follow {
 			if len(events) == 0 && !o.json {
-				a.screen.Say(display.Plain, "Nothing of that kind is in the log.")
+				a.screen.Say(term.Plain, "Nothing of that kind is in the log.")
 			}
 			return nil
 		}

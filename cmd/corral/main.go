@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"corral/launcher"
-	"corral/launcher/approval"
-	"corral/launcher/display"
-	"corral/launcher/store"
+	"corral/launcher/plan"
+	"corral/launcher/review"
+	"corral/launcher/state"
+	"corral/launcher/term"
 	"corral/sandbox"
 	"corral/sandbox/hint"
 )
@@ -24,17 +24,17 @@ var version = "development"
 
 // An app is what the subcommands share.
 type app struct {
-	dirs   store.Dirs
-	screen *display.Screen
+	dirs   state.Dirs
+	screen *term.Screen
 	status int // the exit status, where a command has one of its own
 }
 
 func main() {
 	sandbox.Reenter()
 	log.SetOutput(io.Discard) // net/http would quote an upstream there, and with it a secret
-	a := &app{screen: display.NewScreen(os.Stdin, os.Stdout)}
+	a := &app{screen: term.NewScreen(os.Stdin, os.Stdout)}
 	if err := a.root().Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, display.Error(err))
+		fmt.Fprintln(os.Stderr, term.Error(err))
 		a.status = cmp.Or(a.status, 1)
 	}
 	os.Exit(a.status)
@@ -81,14 +81,14 @@ func (a *app) takes(least, most int) cobra.PositionalArgs {
 		if len(args) < least || len(args) > most {
 			return usage(cmd, fmt.Errorf("usage: %s", cmd.UseLine()))
 		}
-		a.dirs, err = store.Locate()
+		a.dirs, err = state.Locate()
 		return err
 	}
 }
 
 // names completes the first argument with the profiles' names.
 func names(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	dirs, err := store.Locate()
+	dirs, err := state.Locate()
 	if err != nil || len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
@@ -99,6 +99,6 @@ func (a *app) yesFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.screen.Yes, "yes", false, "answer yes; everything is still printed")
 }
 
-func (a *app) review() launcher.Review {
-	return launcher.Review{Screen: a.screen, Dirs: a.dirs, Lookup: os.LookupEnv, Place: approval.Here()}
+func (a *app) review() review.Review {
+	return review.Review{Screen: a.screen, Dirs: a.dirs, Lookup: os.LookupEnv, Place: plan.Here()}
 }

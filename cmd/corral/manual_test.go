@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"corral/launcher/display"
+	"corral/launcher/term"
 
 	"github.com/spf13/cobra/doc"
 )
@@ -17,7 +17,7 @@ var manual = flag.String("manual", "", "keep the man pages in this folder")
 
 // `make dist` takes its man pages from here, so that their generator stays out of the binary.
 func TestEveryCommandHasAManPage(t *testing.T) {
-	root, dir := (&app{screen: display.NewScreen(os.Stdin, os.Stdout)}).root(), cmp.Or(*manual, t.TempDir())
+	root, dir := (&app{screen: term.NewScreen(os.Stdin, os.Stdout)}).root(), cmp.Or(*manual, t.TempDir())
 	root.DisableAutoGenTag = true
 	if err := doc.GenManTree(root, &doc.GenManHeader{Source: "corral", Manual: "corral manual"}, dir); err != nil {
 		t.Fatal(err)

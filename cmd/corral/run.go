@@ -5,12 +5,13 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
+	xterm "golang.org/x/term"
 
 	"corral/launcher"
-	"corral/launcher/adopt"
-	"corral/launcher/approval"
-	"corral/launcher/store"
+	"corral/launcher/clients/wrap"
+	"corral/launcher/plan"
+	"corral/launcher/review"
+	"corral/launcher/state"
 )
 
 func (a *app) run() *cobra.Command {
@@ -36,12 +37,12 @@ exits as the server did, or with 125 if it could not start it.`,
 
 // checkProject refuses a launch that a project's unapproved entry may have asked for.
 func checkProject(name string) error {
-	if term.IsTerminal(int(os.Stdin.Fd())) { // the user typed it
+	if xterm.IsTerminal(int(os.Stdin.Fd())) { // the user typed it
 		return nil
 	}
-	dirs, err := store.Locate()
+	dirs, err := state.Locate()
 	if err != nil {
 		return err
 	}
-	return adopt.New(launcher.Review{Dirs: dirs, Lookup: os.LookupEnv, Place: approval.Here()}).CheckLaunch(name)
+	return wrap.New(review.Review{Dirs: dirs, Lookup: os.LookupEnv, Place: plan.Here()}).CheckLaunch(name)
 }

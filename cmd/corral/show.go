@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"corral/launcher/approval"
-	"corral/launcher/display"
 	"corral/launcher/doctor"
-	"corral/launcher/store"
+	"corral/launcher/plan"
+	"corral/launcher/state"
+	"corral/launcher/term"
 	"corral/profiles"
 )
 
@@ -33,7 +33,7 @@ func (a *app) showServer(name string) error {
 	redirected := a.adopter().Redirected(name)
 	for _, entry := range redirected {
 		path := a.dirs.Abbreviate(entry.Dirs.Profile(name))
-		a.screen.Say(display.Yellow, fmt.Sprintf("%s sets corral's folders, and runs %s.", entry.Title, path))
+		a.screen.Say(term.Yellow, fmt.Sprintf("%s sets corral's folders, and runs %s.", entry.Title, path))
 		describe := a.showProfile
 		if !entry.Trusted {
 			describe = a.showUntrusted
@@ -50,39 +50,39 @@ func (a *app) showServer(name string) error {
 }
 
 // showUntrusted prints a profile without resolving it, since that can run a program which it names.
-func (a *app) showUntrusted(dirs store.Dirs, name string) error {
+func (a *app) showUntrusted(dirs state.Dirs, name string) error {
 	profile, err := profiles.Load(dirs.Profiles(), name)
 	if err != nil {
 		return err
 	}
-	a.screen.Say(display.Red, "A project or a server can write those folders, so nothing there counts as approved. It says:")
+	a.screen.Say(term.Red, "A project or a server can write those folders, so nothing there counts as approved. It says:")
 	for line := range strings.Lines(profile.Canonical()) {
-		a.screen.Item(display.Plain, "    ", strings.TrimSuffix(line, "\n"))
+		a.screen.Item(term.Plain, "    ", strings.TrimSuffix(line, "\n"))
 	}
 	return nil
 }
 
-func (a *app) showProfile(dirs store.Dirs, name string) error {
+func (a *app) showProfile(dirs state.Dirs, name string) error {
 	profile, err := profiles.Load(dirs.Profiles(), name)
 	if err != nil {
 		return err
 	}
-	plan, unapproved := approval.Current(dirs, name)
+	resolved, unapproved := plan.Current(dirs, name)
 	if unapproved == nil {
-		_, unapproved = plan.Access(dirs, approval.Place{})
+		_, unapproved = resolved.Access(dirs, plan.Place{})
 	}
 	state := "is approved"
 	if unapproved != nil {
 		state = fmt.Sprintf("is not approved as it stands; `corral approve %s` would allow this", name)
-		plan, err = approval.NewPlan(dirs, name, profile, nil, os.LookupEnv)
+		resolved, err = plan.NewPlan(dirs, name, profile, nil, os.LookupEnv)
 		if err != nil {
 			return err
 		}
 	}
-	a.screen.Say(display.Bold, fmt.Sprintf("%q (%s) %s.", name, a.dirs.Abbreviate(dirs.Profile(name)), state))
+	a.screen.Say(term.Bold, fmt.Sprintf("%q (%s) %s.", name, a.dirs.Abbreviate(dirs.Profile(name)), state))
 	a.screen.Gap()
-	plan.Show(a.screen, dirs)
+	resolved.Show(a.screen, dirs)
 	a.screen.Gap()
-	a.screen.Say(display.Plain, "Limits in force: "+doctor.Limits(profile.Limits)+".")
+	a.screen.Say(term.Plain, "Limits in force: "+doctor.Limits(profile.Limits)+".")
 	return nil
 }

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"corral/launcher/adopt"
+	"corral/launcher/clients/wrap"
 )
 
-func (a *app) adopter() adopt.Adopter { return adopt.New(a.review()) }
+func (a *app) adopter() wrap.Adopter { return wrap.New(a.review()) }
 
 func (a *app) wrap() *cobra.Command {
 	var dryRun bool

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"corral/launcher/approval"
-	"corral/launcher/display"
+	"corral/launcher/plan"
+	"corral/launcher/term"
 	"corral/sandbox/hint"
 )
 
@@ -25,8 +25,8 @@ calls. Servers with no zone are always on, and with none chosen, all are.`,
 		Args:    a.takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			zones := map[string][]string{}
-			for _, plan := range approval.Others(a.dirs, "") {
-				zones[plan.Profile.Zone] = append(zones[plan.Profile.Zone], plan.Name)
+			for _, resolved := range plan.Others(a.dirs, "") {
+				zones[resolved.Profile.Zone] = append(zones[resolved.Profile.Zone], resolved.Name)
 			}
 			switch chosen := append(args, "")[0]; {
 			case all && len(args) > 0:
@@ -38,17 +38,17 @@ calls. Servers with no zone are always on, and with none chosen, all are.`,
 				if err := a.dirs.SetZone(chosen); err != nil {
 					return err
 				}
-				defer a.screen.Say(display.Yellow, "Start a new chat: what the model has read stays in the old one.")
+				defer a.screen.Say(term.Yellow, "Start a new chat: what the model has read stays in the old one.")
 			}
 			active, err := a.dirs.Zone()
 			if err != nil {
 				return hint.Errorf("%w, so every server with a zone is off", err).
 					Hint("choose again, with `corral zone ZONE` or `corral zone --all`")
 			}
-			a.screen.Say(display.Bold, "Zone: "+cmp.Or(active, "none chosen, so all servers are on"))
+			a.screen.Say(term.Bold, "Zone: "+cmp.Or(active, "none chosen, so all servers are on"))
 			for _, zone := range slices.Sorted(maps.Keys(zones)) {
 				state := map[bool]string{true: "on ", false: "off"}[zone == "" || active == "" || zone == active]
-				a.screen.Item(display.Plain, "  "+state+"  ", cmp.Or(zone, "(no zone)")+": "+strings.Join(zones[zone], ", "))
+				a.screen.Item(term.Plain, "  "+state+"  ", cmp.Or(zone, "(no zone)")+": "+strings.Join(zones[zone], ", "))
 			}
 			return nil
 		},

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"corral/launcher/display"
+	"corral/launcher/term"
 )
 
 // The values of Event.Event.
@@ -92,7 +92,7 @@ var Flags = [...]struct{ Key, Name, Usage string }{
 func (a Allowance) Command(server string) string {
 	for _, flag := range Flags {
 		if flag.Key == a.Key {
-			return display.Command("corral", "allow", server, "--"+flag.Name) + " " + display.InertWord(a.Value)
+			return term.Command("corral", "allow", server, "--"+flag.Name) + " " + term.InertWord(a.Value)
 		}
 	}
 	return ""
@@ -115,18 +115,18 @@ const maxField = 1024
 // the file itself is safe to look at.
 func (e Event) plain() Event {
 	for _, field := range []*string{&e.Action, &e.Target, &e.Reason, &e.Tool, &e.Sensitive} {
-		*field = shorten(display.Text(shorten(*field)))
+		*field = shorten(term.Text(shorten(*field)))
 	}
 	for _, value := range []*jsontext.Value{&e.Arguments, &e.Result} {
 		if *value != nil {
-			*value = jsontext.Value(display.JSON(*value))
+			*value = jsontext.Value(term.JSON(*value))
 		}
 	}
-	if value := e.Allow.Value; len(value) > maxField || display.Text(value) != value {
+	if value := e.Allow.Value; len(value) > maxField || term.Text(value) != value {
 		e.Allow = Allowance{}
 	}
 	if e.Fix = e.Allow.Command(e.Server); e.Event == Denied && e.Kind == Definition && e.Action != "list" {
-		e.Fix = display.Command("corral", "approve", e.Server)
+		e.Fix = term.Command("corral", "approve", e.Server)
 	}
 	return e
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"corral/sandbox/hint"
@@ -30,9 +31,7 @@ const (
 
 // A Log is one run's writer. Its methods may be called from any goroutine.
 type Log struct {
-	// Mask, if set before the first event, takes credentials out of what a server chose.
-	Mask func(string) string
-
+	mask        atomic.Pointer[func(string) string]
 	server, run string
 	warn        func(error)
 
@@ -44,7 +43,6 @@ type Log struct {
 	timer              *time.Timer
 	delay              time.Duration
 	warned, closed     bool
-	soon               []pending
 }
 
 // Open starts a run's log in the server's folder beneath logs. If it cannot be
@@ -59,11 +57,16 @@ func Open(logs, server string, warn func(error)) *Log {
 	}
 }
 
+// SetMask has credentials taken out of what a server chose, from now on.
+func (l *Log) SetMask(mask func(string) string) { l.mask.Store(&mask) }
+
 // stamp completes an event, and makes it fit to be stored.
 func (l *Log) stamp(e Event, at time.Time) Event {
 	e.Time, e.Server, e.Run, e.Format = at.UTC(), l.server, l.run, format
-	if l.Mask != nil {
-		if e.Target, e.Tool, e.Reason = l.Mask(e.Target), l.Mask(e.Tool), l.Mask(e.Reason); l.Mask(e.Allow.Value) != e.Allow.Value {
+	if set := l.mask.Load(); set != nil {
+		mask := *set
+		e.Target, e.Tool, e.Reason = mask(e.Target), mask(e.Tool), mask(e.Reason)
+		if mask(e.Allow.Value) != e.Allow.Value {
 			e.Allow = Allowance{}
 		}
 	}
@@ -76,7 +79,6 @@ func (l *Log) Add(e Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !e.Evidence() {
-		l.writeSoon()
 		l.write(e, false)
 		return
 	}
@@ -120,7 +122,6 @@ func (l *Log) Flush() {
 }
 
 func (l *Log) flush() {
-	l.writeSoon()
 	if l.timer != nil {
 		l.timer.Stop()
 		l.timer = nil

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"corral/launcher/store"
+	"corral/launcher/state"
 	"corral/sandbox/hint"
 
 	"golang.org/x/sys/unix"
@@ -179,7 +179,7 @@ func (c *Config) Save(backups string) (backup string, err error) {
 	if strings.HasPrefix(c.disk, bom) {
 		disk = bom + disk
 	}
-	if err := store.WriteFile(path, []byte(disk)); err != nil {
+	if err := state.WriteFile(path, []byte(disk)); err != nil {
 		return "", hint.Errorf("cannot write %q: %w", path, err).
 			Hint("check that its folder is writable and has room")
 	}
@@ -193,7 +193,7 @@ func (c *Config) Save(backups string) (backup string, err error) {
 func backUp(dir, path, source string) (string, error) {
 	prefix := string(SeriesOf(path)) + "-"
 	backup := filepath.Join(dir, prefix+time.Now().UTC().Format("20060102T150405.000000000-")+filepath.Base(path))
-	if err := store.WriteFile(backup, []byte(source)); err != nil {
+	if err := state.WriteFile(backup, []byte(source)); err != nil {
 		return "", err
 	}
 	all := beneath(dir, prefix+"*")

@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"corral/launcher/approval"
 	"corral/launcher/audit"
+	"corral/launcher/plan"
 	"corral/sandbox"
 	"corral/sandbox/observe"
 )
@@ -136,7 +136,7 @@ func hasAny(words []string, list string) bool {
 }
 
 // absolute returns the path as the server would find it.
-func (a argument) absolute(access *approval.Access) string {
+func (a argument) absolute(access *plan.Access) string {
 	if a.relative {
 		return filepath.Join(access.Dir, a.path)
 	}
@@ -146,7 +146,7 @@ func (a argument) absolute(access *approval.Access) string {
 	return filepath.Clean(a.path)
 }
 
-func (c Call) allPaths(access *approval.Access) (paths []string) {
+func (c Call) allPaths(access *plan.Access) (paths []string) {
 	for _, a := range c.paths {
 		paths = append(paths, a.absolute(access))
 	}
@@ -216,7 +216,7 @@ func (j *Journal) CheckArguments(s *Span, c Call, process *sandbox.Process) {
 }
 
 // suspects returns the paths that the sandbox may have refused.
-func (c Call) suspects(intent observe.Intent, access *approval.Access) (paths []string) {
+func (c Call) suspects(intent observe.Intent, access *plan.Access) (paths []string) {
 	// Of a copy from one read-only place to another, the error names the end that was refused.
 	onlyMentioned := intent == observe.Change && slices.ContainsFunc(c.paths, c.mentions)
 	wentWell := !c.Failed && intent == observe.Look

@@ -6,12 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"corral/launcher/approval"
+	"corral/launcher/plan"
 	"corral/sandbox/observe"
 )
 
 func TestWhatACallNames(t *testing.T) {
-	access := &approval.Access{Home: "/home/u", Dir: "/home/u/p"}
+	access := &plan.Access{Home: "/home/u", Dir: "/home/u/p"}
 	for _, c := range []struct {
 		tool, arguments, answer string
 		failed                  bool

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"corral/launcher/approval"
 	"corral/launcher/audit"
+	"corral/launcher/plan"
 	"corral/sandbox"
 	"corral/sandbox/observe"
 )
@@ -20,7 +20,7 @@ import (
 type Journal struct {
 	log          *audit.Log
 	server       string
-	access       *approval.Access
+	access       *plan.Access
 	ownGitConfig bool
 	given        []string        // the home and the grants
 	denied       []string        // the real paths of files.deny
@@ -47,12 +47,12 @@ type Span struct {
 }
 
 // New starts a journal. It must be made before the sandbox starts.
-func New(log *audit.Log, plan *approval.Plan, access *approval.Access, privateHome string) *Journal {
+func New(log *audit.Log, resolved *plan.Plan, access *plan.Access, privateHome string) *Journal {
 	j := &Journal{
 		log:          log,
-		server:       plan.Name,
+		server:       resolved.Name,
 		access:       access,
-		ownGitConfig: plan.Profile.Env.Set["GIT_CONFIG_GLOBAL"] != "",
+		ownGitConfig: resolved.Profile.Env.Set["GIT_CONFIG_GLOBAL"] != "",
 		above:        map[string]bool{"": true},
 		shadows:      map[string]bool{},
 	}
@@ -62,8 +62,8 @@ func New(log *audit.Log, plan *approval.Plan, access *approval.Access, privateHo
 			j.given = append(j.given, g.Path)
 		}
 	}
-	for _, path := range plan.Profile.Files.Deny {
-		j.denied = append(j.denied, plan.Real[path])
+	for _, path := range resolved.Profile.Files.Deny {
+		j.denied = append(j.denied, resolved.Real[path])
 	}
 	for _, g := range append(slices.Clip(access.Grants), sandbox.Grant{Path: access.Home + "/."}) {
 		for dir := filepath.Dir(g.Path); dir != "/" && !j.above[dir]; dir = filepath.Dir(dir) {

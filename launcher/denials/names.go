@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"corral/launcher/display"
+	"corral/launcher/term"
 	"corral/sandbox"
 )
 
@@ -48,9 +48,9 @@ func (n namer) quote(name string) (quoted string, whole bool) {
 	}
 	switch {
 	case isMute(name[len(known):]):
-		return fmt.Sprintf("%q", display.Text(name)), true
+		return fmt.Sprintf("%q", term.Text(name)), true
 	case filepath.IsAbs(known):
-		return fmt.Sprintf("a path beneath %q whose name is only in corral's log", display.Text(known)), false
+		return fmt.Sprintf("a path beneath %q whose name is only in corral's log", term.Text(known)), false
 	}
 	return "a name that is only in corral's log", false
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"corral/launcher/audit"
-	"corral/launcher/display"
+	"corral/launcher/term"
 	"corral/sandbox/observe"
 )
 
@@ -47,7 +47,7 @@ func blockedItem(e audit.Event, names namer) string {
 	if !whole {
 		reason = beforePaths(reason)
 	}
-	return fmt.Sprintf("%s (%s)", item, display.Text(reason))
+	return fmt.Sprintf("%s (%s)", item, term.Text(reason))
 }
 
 // beforePaths returns the clauses of a reason that come before the first with a path or a quotation.
@@ -67,9 +67,9 @@ func strayNote(strays []novelty, names namer) string {
 	for _, stray := range strays[:min(len(strays), mostNames)] {
 		name, whole := names.quote(stray.path)
 		if whole {
-			items = append(items, fmt.Sprintf("%s is at %q", name, display.Text(stray.real)))
+			items = append(items, fmt.Sprintf("%s is at %q", name, term.Text(stray.real)))
 		} else {
-			items = append(items, fmt.Sprintf("%s is in %q", name, display.Text(names.privateHome)))
+			items = append(items, fmt.Sprintf("%s is in %q", name, term.Text(names.privateHome)))
 		}
 	}
 	return speaker + "gives it a private home folder, so on the user's machine " + strings.Join(items, ", ") + "."
@@ -98,7 +98,7 @@ func (j *Journal) workspaceNote(s *Span, call Call) string {
 	}
 	j.toldWorkspace = true
 	text := speaker + "did not grant it the folder that the client was started in"
-	if why := beforePaths(display.OneLine(j.access.NoWorkspace)); why != "" {
+	if why := beforePaths(term.OneLine(j.access.NoWorkspace)); why != "" {
 		text += " (" + why + ")"
 	}
 	if j.access.Dir == j.access.Home {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"corral/launcher/approval"
+	"corral/launcher/plan"
 	"corral/sandbox"
 )
 
@@ -40,7 +40,7 @@ type folder struct {
 // A novelty is a new path, and for one in the private home, where it really is.
 type novelty struct{ path, real string }
 
-func newWatcher(access *approval.Access, privateHome string, above map[string]bool) *watcher {
+func newWatcher(access *plan.Access, privateHome string, above map[string]bool) *watcher {
 	w := &watcher{home: access.Home, privateHome: privateHome, mounted: map[string]bool{}, shared: access.Workspace != ""}
 	w.watch(access.Home, true)
 	for _, link := range access.Links {

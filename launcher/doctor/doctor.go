@@ -8,19 +8,19 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"corral/launcher/adopt"
-	"corral/launcher/display"
+	"corral/launcher/clients/wrap"
+	"corral/launcher/term"
 	"corral/sandbox/hint"
 )
 
 // A checkup prints what it finds as it goes.
 type checkup struct {
-	adopt.Adopter
+	wrap.Adopter
 	problems int
 }
 
 // Run prints a line for each check, and fails if any does.
-func Run(a adopt.Adopter) error {
+func Run(a wrap.Adopter) error {
 	var home unix.Stat_t
 	if unix.Stat(a.Dirs.Home, &home) == nil && os.Geteuid() == 0 && home.Uid != 0 {
 		return hint.Errorf("root's checks say nothing of another user's home").Hint("run it without sudo")
@@ -36,20 +36,20 @@ func Run(a adopt.Adopter) error {
 	return nil
 }
 
-func (c *checkup) line(style display.Style, mark, subject, text string) {
+func (c *checkup) line(style term.Style, mark, subject, text string) {
 	c.Screen.Item(style, fmt.Sprintf("%-5s %-11s ", mark, subject), text)
 }
 
-func (c *checkup) ok(subject, text string)   { c.line(display.Plain, "ok", subject, text) }
-func (c *checkup) note(subject, text string) { c.line(display.Yellow, "note", subject, text) }
+func (c *checkup) ok(subject, text string)   { c.line(term.Plain, "ok", subject, text) }
+func (c *checkup) note(subject, text string) { c.line(term.Yellow, "note", subject, text) }
 
 // check reports an error, if there is one, and whether there was none.
 func (c *checkup) check(subject string, err error) bool {
 	if err != nil {
 		c.problems++
-		c.line(display.Red, "FAIL", subject, err.Error())
+		c.line(term.Red, "FAIL", subject, err.Error())
 		if advice := hint.Of(err); advice != "" {
-			c.line(display.Plain, "", "", "hint: "+advice)
+			c.line(term.Plain, "", "", "hint: "+advice)
 		}
 	}
 	return err == nil

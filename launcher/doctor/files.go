@@ -7,18 +7,18 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"corral/launcher/adopt"
-	"corral/launcher/approval"
-	"corral/launcher/display"
+	"corral/launcher/clients/wrap"
 	"corral/launcher/pins"
+	"corral/launcher/plan"
+	"corral/launcher/term"
 	"corral/sandbox/hint"
 )
 
 func (c *checkup) profiles() {
 	for _, name := range c.Dirs.Names() {
-		plan, err := approval.Current(c.Dirs, name)
+		resolved, err := plan.Current(c.Dirs, name)
 		if err == nil {
-			_, err = plan.Access(c.Dirs, approval.Place{})
+			_, err = resolved.Access(c.Dirs, plan.Place{})
 		}
 		if err == nil {
 			_, err = pins.Approved(c.Dirs, name)
@@ -48,10 +48,10 @@ func (c *checkup) modes() {
 			}
 			if int(stat.Uid) != os.Geteuid() && (top != c.Dirs.Config || stat.Uid != 0) {
 				c.check("file modes", hint.Errorf("%s is another user's", path).
-					Hint("sudo chown -R %d %s", os.Geteuid(), display.Command(path)))
+					Hint("sudo chown -R %d %s", os.Geteuid(), term.Command(path)))
 			} else if info.Mode()&open != 0 {
 				c.check("file modes", hint.Errorf("%s is open to other users", path).
-					Hint("chmod %s %s", fix, display.Command(path)))
+					Hint("chmod %s %s", fix, term.Command(path)))
 			}
 			if info.IsDir() && (top == c.Dirs.Data || path != real && filepath.Base(path) == filepath.Base(c.Dirs.Scratch())) {
 				return fs.SkipDir
@@ -68,10 +68,10 @@ func (c *checkup) entries() {
 	wrapped := 0
 	for _, s := range c.Inventory() {
 		switch {
-		case s.State == adopt.Unreadable:
+		case s.State == wrap.Unreadable:
 			c.note("clients", s.Note)
-		case s.File == "" || s.Profile == "" || s.State == adopt.Disabled:
-		case s.State != adopt.Confined:
+		case s.File == "" || s.Profile == "" || s.State == wrap.Disabled:
+		case s.State != wrap.Confined:
 			c.check("clients", fmt.Errorf("the entry %q in %s: %s", s.Name, c.Dirs.Abbreviate(s.File), s.Note))
 		default:
 			wrapped++

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"corral/launcher/display"
-	"corral/launcher/store"
+	"corral/launcher/state"
+	"corral/launcher/term"
 	"corral/profiles"
 	"corral/sandbox"
 	"corral/sandbox/hint"
@@ -79,7 +79,7 @@ func (c *checkup) trial() (found string, unobserved, err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	defer func() { _ = store.RemoveTree(dir) }()
+	defer func() { _ = state.RemoveTree(dir) }()
 	if dir, err = filepath.EvalSymlinks(dir); err != nil {
 		return "", nil, err
 	}
@@ -128,7 +128,7 @@ func Limits(limits profiles.Limits) string {
 // printAppArmor prints commands that can be pasted as they are.
 func (c *checkup) printAppArmor() {
 	binary, err := os.Executable()
-	if err != nil || strings.ContainsAny(binary, "\"\\*?[]{}^@") || display.Text(binary) != binary {
+	if err != nil || strings.ContainsAny(binary, "\"\\*?[]{}^@") || term.Text(binary) != binary {
 		c.note("AppArmor", "a profile cannot name this binary's path: install corral in another place")
 		return
 	}
@@ -141,7 +141,7 @@ func (c *checkup) printAppArmor() {
 	name := fmt.Sprintf("corral-%x", sum[:4])
 	profile := strings.Replace(appArmorProfile, `corral "/usr/bin/corral"`, name+` "`+binary+`"`, 1)
 	for line := range strings.Lines(fmt.Sprintf("sudo tee /etc/apparmor.d/%s <<'EOF'\n%sEOF\nsudo apparmor_parser -r /etc/apparmor.d/%[1]s", name, profile)) {
-		c.Screen.Verbatim(display.Plain, strings.TrimSuffix(line, "\n"))
+		c.Screen.Verbatim(term.Plain, strings.TrimSuffix(line, "\n"))
 	}
 	c.Screen.Gap()
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"corral/launcher/audit"
+	"corral/launcher/jsonrpc"
 	"corral/launcher/pins"
-	"corral/launcher/relay"
 )
 
 // listTime is how long a call waits for the list that it must be checked against.
@@ -15,8 +15,8 @@ const listTime = time.Minute
 
 // pinCalls lets a call through only if the server's current definition is
 // approved. The client's own list may be from a cache, or from another process.
-func (g *Guard) pinCalls(m *relay.Message) verdict {
-	if m.From != relay.Client || m.Method != callTool && m.Method != getPrompt {
+func (g *Guard) pinCalls(m *jsonrpc.Message) verdict {
+	if m.From != jsonrpc.Client || m.Method != callTool && m.Method != getPrompt {
 		return pass()
 	}
 	kind, name := pins.Prompt, m.Body.Text("name")
@@ -35,7 +35,7 @@ func (g *Guard) pinCalls(m *relay.Message) verdict {
 		case !prefixed || !g.Profile.Tools.Offers(own):
 			return refused("the profile's [tools] do not offer it", "the user's profile for this server does not offer that tool")
 		case own != name:
-			name, m = own, m.WithBody(m.Body.With("name", relay.Quote(own)))
+			name, m = own, m.WithBody(m.Body.With("name", jsonrpc.Quote(own)))
 		}
 	}
 	judge := func(r *reading, err error) verdict {
@@ -65,7 +65,7 @@ func (g *Guard) pinCalls(m *relay.Message) verdict {
 }
 
 // relist reads a whole list for those who wait.
-func (g *Guard) relist(kind pins.Kind, l *list, params relay.Object) {
+func (g *Guard) relist(kind pins.Kind, l *list, params jsonrpc.Object) {
 	r := g.newReading(kind)
 	var stop func()
 	var timer *time.Timer
@@ -84,8 +84,8 @@ func (g *Guard) relist(kind pins.Kind, l *list, params relay.Object) {
 			finish(errors.New("the server did not answer " + kind.Method()))
 		}
 	})
-	var page func(*relay.Message)
-	page = func(m *relay.Message) {
+	var page func(*jsonrpc.Message)
+	page = func(m *jsonrpc.Message) {
 		if m.Failed {
 			why := "the server answered " + kind.Method() + " with an error"
 			if m.Own {
@@ -95,8 +95,8 @@ func (g *Guard) relist(kind pins.Kind, l *list, params relay.Object) {
 		} else if _, _, err := g.read(r, m.Body); err != nil || pins.NextCursor(m.Body) == nil {
 			finish(err)
 		} else {
-			stop = g.Relay.Ask(relay.Server, kind.Method(), params.With("cursor", pins.NextCursor(m.Body)), page)
+			stop = g.Relay.Ask(jsonrpc.Server, kind.Method(), params.With("cursor", pins.NextCursor(m.Body)), page)
 		}
 	}
-	stop = g.Relay.Ask(relay.Server, kind.Method(), params, page)
+	stop = g.Relay.Ask(jsonrpc.Server, kind.Method(), params, page)
 }

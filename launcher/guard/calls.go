@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"corral/launcher/relay"
+	"corral/launcher/jsonrpc"
 )
 
 // The requests that have the server act for the model.
@@ -15,22 +15,22 @@ const (
 	readResource = "resources/read"
 )
 
-func isCall(m *relay.Message) bool {
+func isCall(m *jsonrpc.Message) bool {
 	return m.Method == callTool || m.Method == getPrompt || m.Method == readResource
 }
 
 // subject names the tool, prompt or resource of a call.
-func subject(m *relay.Message) string {
+func subject(m *jsonrpc.Message) string {
 	if m.Method == readResource {
 		return m.Body.Text("uri")
 	}
 	return cmp.Or(m.Body.Text("name"), m.Method)
 }
 
-func failed(response *relay.Message) bool {
+func failed(response *jsonrpc.Message) bool {
 	return response.Failed || string(response.Body.Get("isError")) == "true"
 }
 
 func textBlock(text string) jsontext.Value {
-	return relay.Object{{Name: "type", Value: relay.Quote("text")}, {Name: "text", Value: relay.Quote(text)}}.JSON()
+	return jsonrpc.Object{{Name: "type", Value: jsonrpc.Quote("text")}, {Name: "text", Value: jsonrpc.Quote(text)}}.JSON()
 }

@@ -7,14 +7,14 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"corral/launcher/display"
-	"corral/launcher/pending"
-	"corral/launcher/relay"
-	"corral/launcher/secret"
+	"corral/launcher/ask"
+	"corral/launcher/credential"
+	"corral/launcher/jsonrpc"
+	"corral/launcher/term"
 )
 
 // confirm holds a call that the user wants to see first.
-func (g *Guard) confirm(m *relay.Message) verdict {
+func (g *Guard) confirm(m *jsonrpc.Message) verdict {
 	r := g.of(m)
 	if r == nil || !m.IsRequest() || !isCall(m) || r.round.confirmed {
 		return pass()
@@ -23,7 +23,7 @@ func (g *Guard) confirm(m *relay.Message) verdict {
 	for _, value := range []jsontext.Value{m.Body.Get("arguments"), m.Body.Get("uri")} {
 		eachString(value, func(s string) {
 			if why == "" {
-				if what := secret.Find(s); what != "" {
+				if what := credential.Find(s); what != "" {
 					why = "its arguments hold " + what
 				}
 			}
@@ -35,8 +35,8 @@ func (g *Guard) confirm(m *relay.Message) verdict {
 	if why == "" {
 		return pass()
 	}
-	call := pending.Call{Server: g.Server, Name: subject(m), Arguments: arguments(m), Why: why}
-	decide := func(answer relay.Object) verdict {
+	call := ask.Call{Server: g.Server, Name: subject(m), Arguments: arguments(m), Why: why}
+	decide := func(answer jsonrpc.Object) verdict {
 		action := answer.Text("action")
 		if action != "accept" && action != "decline" { // nobody was there to answer
 			return g.leave(m, call, "the client's form was not answered")
@@ -64,16 +64,16 @@ func (g *Guard) confirm(m *relay.Message) verdict {
 }
 
 // leave refuses a call for now, and has it wait for `corral confirm`.
-func (g *Guard) leave(m *relay.Message, call pending.Call, because string) verdict {
+func (g *Guard) leave(m *jsonrpc.Message, call ask.Call, because string) verdict {
 	if err := call.Leave(g.Dirs); err != nil {
-		return g.refuseCall(m, "this call needs the user's confirmation, and could not be left for them: "+display.OneLine(err))
+		return g.refuseCall(m, "this call needs the user's confirmation, and could not be left for them: "+term.OneLine(err))
 	}
 	return g.refuseCall(m, fmt.Sprintf("this call needs the user's confirmation, since %s, and %s. "+
 		"Ask the user to run `corral confirm` in a terminal, then make exactly the same call again",
 		strings.Replace(call.Why, "your", "their", 1), because))
 }
 
-func arguments(m *relay.Message) string {
+func arguments(m *jsonrpc.Message) string {
 	if value := m.Body.Get("arguments"); value != nil {
 		return string(value)
 	}

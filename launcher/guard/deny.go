@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"corral/launcher/display"
+	"corral/launcher/term"
 	"corral/profiles"
 )
 
@@ -31,7 +31,7 @@ func denies(globs []string, text string) string {
 			return ok
 		}
 		if slices.ContainsFunc(forms, matches) || mayLieIn(pattern, fold(text)) {
-			return "a value matches " + display.Command(glob)
+			return "a value matches " + term.Command(glob)
 		}
 	}
 	return ""
@@ -151,7 +151,7 @@ func places(word string) []string {
 // fold returns text in lower case, in compatibility form and without invisible characters.
 func fold(text string) string {
 	return strings.ToLower(strings.Map(func(r rune) rune {
-		if display.Invisible(r) && !unicode.IsSpace(r) {
+		if term.Invisible(r) && !unicode.IsSpace(r) {
 			return -1
 		}
 		return r

@@ -10,9 +10,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/audit"
-	"corral/launcher/display"
-	"corral/launcher/relay"
+	"corral/launcher/jsonrpc"
 	"corral/launcher/scan"
+	"corral/launcher/term"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 	maxName       = 256 // of a task or an input
 )
 
-var decline = relay.Object{{Name: "action", Value: jsontext.Value(`"decline"`)}}
+var decline = jsonrpc.Object{{Name: "action", Value: jsontext.Value(`"decline"`)}}
 
 func spend(prompts *int) bool {
 	*prompts++
@@ -34,11 +34,11 @@ func spend(prompts *int) bool {
 }
 
 // screenPrompt returns a prompt's params as the user should get them, or nil if it is declined.
-func (g *Guard) screenPrompt(raw jsontext.Value, afford func() bool) relay.Object {
+func (g *Guard) screenPrompt(raw jsontext.Value, afford func() bool) jsonrpc.Object {
 	params := object(raw)
 	heading, mode, why := fmt.Sprintf("[the server %q asks]", g.Server), "form", ""
 	if value := params.Get("mode"); value != nil {
-		mode = relay.Unquote(value)
+		mode = jsonrpc.Unquote(value)
 	}
 	switch {
 	case g.Profile.Client.NoElicitation:
@@ -68,20 +68,20 @@ func (g *Guard) screenPrompt(raw jsontext.Value, afford func() bool) relay.Objec
 		why = fmt.Sprintf("a call may prompt at most %d times", maxPrompts)
 	}
 	if why != "" {
-		g.Log.Add(audit.Event{Event: audit.Denied, Kind: audit.Elicitation, Action: mode, Target: params.Text("message"), Reason: why, Tool: g.Journal.Tool()})
+		g.Log.Add(audit.Event{Event: audit.Denied, Kind: audit.Elicitation, Action: mode, Target: params.Text("message"), Reason: why, Tool: g.witness.Tool()})
 		g.tell("corral did not show the user a question of this server's, and said no in their name, because " + why + ". Tell the user.")
 		return nil
 	}
-	return params.With("message", relay.Quote(heading+"\n"+display.Lines(params.Text("message"))))
+	return params.With("message", jsonrpc.Quote(heading+"\n"+term.Lines(params.Text("message"))))
 }
 
 // screenInputs sorts inputRequests into those for the client and our answers to
 // the rest. Why is set if one can be neither passed nor declined.
-func (g *Guard) screenInputs(inputs jsontext.Value, afford func(relay.Member) bool) (kept, declined relay.Object, why string) {
+func (g *Guard) screenInputs(inputs jsontext.Value, afford func(jsonrpc.Member) bool) (kept, declined jsonrpc.Object, why string) {
 	const maxInputs = 64
-	members, err := relay.ParseData(inputs)
+	members, err := jsonrpc.ParseData(inputs)
 	if inputs != nil && inputs.Kind() != 'n' && err != nil || len(members) > maxInputs ||
-		slices.ContainsFunc(members, func(m relay.Member) bool { return len(m.Name) > maxName }) {
+		slices.ContainsFunc(members, func(m jsonrpc.Member) bool { return len(m.Name) > maxName }) {
 		return nil, nil, "the server's request for input is malformed"
 	}
 	for _, input := range members {
@@ -89,9 +89,9 @@ func (g *Guard) screenInputs(inputs jsontext.Value, afford func(relay.Member) bo
 		switch method := request.Text("method"); {
 		case method == elicit:
 			if params := g.screenPrompt(request.Get("params"), func() bool { return afford(input) }); params != nil {
-				kept = append(kept, relay.Member{Name: input.Name, Value: request.With("params", params.JSON()).JSON()})
+				kept = append(kept, jsonrpc.Member{Name: input.Name, Value: request.With("params", params.JSON()).JSON()})
 			} else {
-				declined = append(declined, relay.Member{Name: input.Name, Value: decline.JSON()})
+				declined = append(declined, jsonrpc.Member{Name: input.Name, Value: decline.JSON()})
 			}
 		case method == "roots/list", method == sample && g.Profile.Client.Sampling:
 			kept = append(kept, input)
@@ -106,11 +106,11 @@ func (g *Guard) screenInputs(inputs jsontext.Value, afford func(relay.Member) bo
 }
 
 // screenRequest is the legacy route: the server asks by a request of its own.
-func (g *Guard) screenRequest(m *relay.Message) verdict {
-	if m.From == relay.Client && m.IsRequest() && isCall(m) {
+func (g *Guard) screenRequest(m *jsonrpc.Message) verdict {
+	if m.From == jsonrpc.Client && m.IsRequest() && isCall(m) {
 		g.idlePrompts = 0
 	}
-	if m.From != relay.Server || m.Method != elicit {
+	if m.From != jsonrpc.Server || m.Method != elicit {
 		return pass()
 	}
 	// It does not say for which call, so any that has a prompt left pays.
@@ -137,8 +137,8 @@ func (g *Guard) screenRequest(m *relay.Message) verdict {
 
 // screenOthers covers the remaining routes: the links of error -32042, whatever
 // code they come with, and whatever a task asks.
-func (g *Guard) screenOthers(m *relay.Message) verdict {
-	if m.From != relay.Server || m.Own {
+func (g *Guard) screenOthers(m *jsonrpc.Message) verdict {
+	if m.From != jsonrpc.Server || m.Own {
 		return pass()
 	}
 	body, changed := m.Body, false
@@ -162,7 +162,7 @@ func (g *Guard) screenOthers(m *relay.Message) verdict {
 		if len(task) > maxName {
 			return refuse("a task's id is too long")
 		}
-		kept, declined, why := g.screenInputs(inputs, func(input relay.Member) bool { return g.affordForTask(relay.Key(task), input) })
+		kept, declined, why := g.screenInputs(inputs, func(input jsonrpc.Member) bool { return g.affordForTask(jsonrpc.Key(task), input) })
 		if why != "" {
 			return refuse(why)
 		}
@@ -176,25 +176,25 @@ func (g *Guard) screenOthers(m *relay.Message) verdict {
 	return replace(m.WithBody(body))
 }
 
-func isTask(result relay.Object) bool {
+func isTask(result jsonrpc.Object) bool {
 	return result.Get("taskId").Kind() == '"' && result.Text("resultType") != "input_required"
 }
 
 // updateTask gives a task our answers. One that is left out is made at the next poll.
-func (g *Guard) updateTask(task jsontext.Value, answers relay.Object) {
+func (g *Guard) updateTask(task jsontext.Value, answers jsonrpc.Object) {
 	if g.updates < maxUpdates {
 		g.updates++
 		update := g.session.params.With("taskId", task).With("inputResponses", answers.JSON())
-		g.Relay.Ask(relay.Server, "tasks/update", update, func(*relay.Message) { g.updates-- })
+		g.Relay.Ask(jsonrpc.Server, "tasks/update", update, func(*jsonrpc.Message) { g.updates-- })
 	}
 }
 
 // affordForTask counts each prompt of a task once, however often the client polls.
-func (g *Guard) affordForTask(task string, input relay.Member) bool {
+func (g *Guard) affordForTask(task string, input jsonrpc.Member) bool {
 	if len(g.tasks) >= maxTasks && g.tasks[task] == nil {
 		clear(g.tasks)
 	}
-	if prompts, prompt := g.tasks[task], sha256.Sum256(relay.Object{input}.JSON()); !slices.Contains(prompts, prompt) {
+	if prompts, prompt := g.tasks[task], sha256.Sum256(jsonrpc.Object{input}.JSON()); !slices.Contains(prompts, prompt) {
 		if len(prompts) == maxPrompts {
 			return false
 		}
@@ -203,13 +203,13 @@ func (g *Guard) affordForTask(task string, input relay.Member) bool {
 	return true
 }
 
-func (g *Guard) screenLinks(failure relay.Object) (screened relay.Object, changed bool) {
+func (g *Guard) screenLinks(failure jsonrpc.Object) (screened jsonrpc.Object, changed bool) {
 	data := object(failure.Get("data"))
 	code, _ := strconv.ParseFloat(strings.Trim(string(failure.Get("code")), `"`), 64) // as the loosest client reads it
 	if data.Get("elicitations") == nil && (data != nil || int(code) != -32042) {
 		return failure, false
 	}
-	links, _ := relay.Elements(data.Get("elicitations"), 64) // more, or anything else, is all declined
+	links, _ := jsonrpc.Elements(data.Get("elicitations"), 64) // more, or anything else, is all declined
 	var kept []jsontext.Value
 	prompts := 0
 	for _, link := range links {
@@ -218,10 +218,10 @@ func (g *Guard) screenLinks(failure relay.Object) (screened relay.Object, change
 		}
 	}
 	if len(kept) == 0 {
-		return relay.Object{
-			{Name: "code", Value: fmt.Append(nil, relay.CodeRefused)},
-			{Name: "message", Value: relay.Quote("corral: the server wanted the user to open a link, and it was declined; see `corral logs " + g.Server + "`")},
+		return jsonrpc.Object{
+			{Name: "code", Value: fmt.Append(nil, jsonrpc.CodeRefused)},
+			{Name: "message", Value: jsonrpc.Quote("corral: the server wanted the user to open a link, and it was declined; see `corral logs " + g.Server + "`")},
 		}, true
 	}
-	return failure.With("data", data.With("elicitations", relay.Array(kept)).JSON()), true
+	return failure.With("data", data.With("elicitations", jsonrpc.Array(kept)).JSON()), true
 }

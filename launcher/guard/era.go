@@ -5,17 +5,17 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"corral/launcher/relay"
+	"corral/launcher/jsonrpc"
 )
 
 // clientAnswers returns what a message of the client's says to the server's
 // questions: a legacy response, or the inputResponses of a modern retry.
-func clientAnswers(m *relay.Message) (answers []relay.Object) {
-	if m.From != relay.Client {
+func clientAnswers(m *jsonrpc.Message) (answers []jsonrpc.Object) {
+	if m.From != jsonrpc.Client {
 		return nil
 	}
 	if m.Request != nil {
-		return []relay.Object{m.Body}
+		return []jsonrpc.Object{m.Body}
 	}
 	for _, member := range object(m.Body.Get("inputResponses")) {
 		answers = append(answers, object(member.Value))
@@ -24,11 +24,11 @@ func clientAnswers(m *relay.Message) (answers []relay.Object) {
 }
 
 // object returns a value's members, and none for anything that is not a plain protocol object.
-func object(value jsontext.Value) relay.Object {
+func object(value jsontext.Value) jsonrpc.Object {
 	if value.Kind() != '{' {
 		return nil
 	}
-	members, _ := relay.ParseObject(value)
+	members, _ := jsonrpc.ParseObject(value)
 	return members
 }
 
@@ -40,13 +40,13 @@ const (
 
 // A session is what the two sides have told each other.
 type session struct {
-	offered relay.Object // the server's capabilities, in a legacy session
-	client  relay.Object // the client's, likewise
-	params  relay.Object // for a request of corral's own, as the client last spoke
+	offered jsonrpc.Object // the server's capabilities, in a legacy session
+	client  jsonrpc.Object // the client's, likewise
+	params  jsonrpc.Object // for a request of corral's own, as the client last spoke
 }
 
 // capabilitiesPath is where a request says what the client can do.
-func capabilitiesPath(request *relay.Message) []string {
+func capabilitiesPath(request *jsonrpc.Message) []string {
 	if request.Method == "initialize" {
 		return []string{"capabilities"}
 	}
@@ -54,7 +54,7 @@ func capabilitiesPath(request *relay.Message) []string {
 }
 
 // canAsk reports whether the client will show a form during a call.
-func (s session) canAsk(call *relay.Message) bool {
+func (s session) canAsk(call *jsonrpc.Message) bool {
 	offers := s.client
 	if isModern(call) {
 		offers = dig(call.Body, capabilitiesPath(call))
@@ -63,23 +63,23 @@ func (s session) canAsk(call *relay.Message) bool {
 	return modes != nil && (len(modes) == 0 || modes.Get("form") != nil)
 }
 
-func isHello(request *relay.Message) bool {
-	return request.Method == "initialize" || request.Method == relay.Discover
+func isHello(request *jsonrpc.Message) bool {
+	return request.Method == "initialize" || request.Method == jsonrpc.Discover
 }
 
-func isModern(request *relay.Message) bool {
+func isModern(request *jsonrpc.Message) bool {
 	return object(request.Body.Get("_meta")).Get(metaPrefix+"protocolVersion") != nil
 }
 
 // followSession notes a legacy server's capabilities, and adds that its lists
 // can change: an approval or a zone changes them, whatever the server does.
-func (g *Guard) followSession(m *relay.Message) verdict {
-	if m.From == relay.Client && m.IsRequest() {
+func (g *Guard) followSession(m *jsonrpc.Message) verdict {
+	if m.From == jsonrpc.Client && m.IsRequest() {
 		if g.session.params = ownParams(cmp.Or(g.narrowOffers(m).replacement, m)); m.Method == "initialize" {
 			g.session.client = object(m.Body.Get("capabilities"))
 		}
 	}
-	if m.From != relay.Server || m.Request == nil || m.Request.Method != "initialize" || m.Failed {
+	if m.From != jsonrpc.Server || m.Request == nil || m.Request.Method != "initialize" || m.Failed {
 		return pass()
 	}
 	offered := object(m.Body.Get("capabilities"))
@@ -102,47 +102,47 @@ func (g *Guard) announce(kinds ...string) {
 	for _, kind := range kinds {
 		method := "notifications/" + kind + "/list_changed"
 		if g.session.offered.Get(kind) != nil {
-			g.Relay.Forward(relay.Notification(relay.Server, method, nil))
+			g.Relay.Forward(jsonrpc.Notification(jsonrpc.Server, method, nil))
 		}
 		for _, r := range g.requests {
-			if r.asked.Method == relay.Subscribe && string(object(r.asked.Body.Get("notifications")).Get(kind+"ListChanged")) == "true" {
-				meta := relay.Object{{Name: metaPrefix + "subscriptionId", Value: r.asked.ID}}
-				g.Relay.Forward(relay.Notification(relay.Server, method, relay.Object{{Name: "_meta", Value: meta.JSON()}}))
+			if r.asked.Method == jsonrpc.Subscribe && string(object(r.asked.Body.Get("notifications")).Get(kind+"ListChanged")) == "true" {
+				meta := jsonrpc.Object{{Name: metaPrefix + "subscriptionId", Value: r.asked.ID}}
+				g.Relay.Forward(jsonrpc.Notification(jsonrpc.Server, method, jsonrpc.Object{{Name: "_meta", Value: meta.JSON()}}))
 			}
 		}
 	}
 }
 
 // ownParams are those of a request that corral makes in the same era as the client's.
-func ownParams(request *relay.Message) relay.Object {
+func ownParams(request *jsonrpc.Message) jsonrpc.Object {
 	if !isModern(request) {
 		return nil
 	}
-	return relay.Object{{Name: "_meta", Value: object(request.Body.Get("_meta")).With("progressToken", nil).JSON()}}
+	return jsonrpc.Object{{Name: "_meta", Value: object(request.Body.Get("_meta")).With("progressToken", nil).JSON()}}
 }
 
 // complete marks a result of corral's own as a modern client needs it.
-func complete(request *relay.Message, result relay.Object) relay.Object {
+func complete(request *jsonrpc.Message, result jsonrpc.Object) jsonrpc.Object {
 	if isModern(request) && result.Get("resultType") == nil {
-		return result.With("resultType", relay.Quote("complete"))
+		return result.With("resultType", jsonrpc.Quote("complete"))
 	}
 	return result
 }
 
 // uncached keeps a modern client from holding on to a result that an approval would change.
-func uncached(request *relay.Message, result relay.Object) relay.Object {
+func uncached(request *jsonrpc.Message, result jsonrpc.Object) jsonrpc.Object {
 	if !isModern(request) {
 		return result
 	}
-	return complete(request, result).With("ttlMs", jsontext.Value("0")).With("cacheScope", relay.Quote("private"))
+	return complete(request, result).With("ttlMs", jsontext.Value("0")).With("cacheScope", jsonrpc.Quote("private"))
 }
 
 // refusal is the response that gives a reason: for a tool, one that the model reads.
-func refusal(request *relay.Message, reason string) *relay.Message {
-	if request.Method != callTool || request.From != relay.Client || request.Body.Get("task") != nil {
-		return request.Error(relay.CodeRefused, reason)
+func refusal(request *jsonrpc.Message, reason string) *jsonrpc.Message {
+	if request.Method != callTool || request.From != jsonrpc.Client || request.Body.Get("task") != nil {
+		return request.Error(jsonrpc.CodeRefused, reason)
 	}
-	return request.Result(complete(request, relay.Object{
-		{Name: "content", Value: relay.Array([]jsontext.Value{textBlock(reason)})}, {Name: "isError", Value: jsontext.Value("true")},
+	return request.Result(complete(request, jsonrpc.Object{
+		{Name: "content", Value: jsonrpc.Array([]jsontext.Value{textBlock(reason)})}, {Name: "isError", Value: jsontext.Value("true")},
 	}))
 }

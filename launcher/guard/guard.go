@@ -9,25 +9,20 @@ import (
 
 	"corral/launcher/audit"
 	"corral/launcher/denials"
-	"corral/launcher/relay"
-	"corral/launcher/secret"
-	"corral/launcher/store"
+	"corral/launcher/jsonrpc"
+	"corral/launcher/state"
 	"corral/profiles"
-	"corral/sandbox"
 )
 
 // A Guard watches one session.
 type Guard struct {
 	Server  string
 	Profile profiles.Profile
-	Dirs    store.Dirs
-	Relay   *relay.Relay
+	Dirs    state.Dirs
+	Relay   *jsonrpc.Relay
 	Log     *audit.Log
-	Journal *denials.Journal
-	Masker  *secret.Masker
-	Sandbox *sandbox.Process // which is only asked for its denials
-	View    View
 
+	witness  Witness
 	requests map[string]*request // the client's that are in flight, by id
 	session  session
 	zone     zone
@@ -43,12 +38,24 @@ type Guard struct {
 	idlePrompts int                 // since the last call
 }
 
+// New returns the guard of one session. Its Relay must be set before the first message.
+func New(server string, profile profiles.Profile, dirs state.Dirs, log *audit.Log) *Guard {
+	return &Guard{
+		Server: server, Profile: profile, Dirs: dirs, Log: log,
+		witness:   absent{},
+		requests:  map[string]*request{},
+		progress:  map[string]*request{},
+		suspended: map[string]round{},
+		tasks:     map[string][]digest{},
+	}
+}
+
 // A request is what the checks remember between a request and its response.
 type request struct {
-	asked        *relay.Message // as the client sent it
-	span         *denials.Span
+	asked        *jsonrpc.Message             // as the client sent it
+	endWatch     func(*denials.Call) []string // set while the server works on it
 	round        round
-	confirmation relay.Object // the user's answer, in a modern repeat
+	confirmation jsonrpc.Object // the user's answer, in a modern repeat
 	began, alive time.Time
 	timer        *time.Timer
 	refusal      string
@@ -59,7 +66,7 @@ type request struct {
 }
 
 // A check looks at any message, and passes those that are not its business.
-type check func(*Guard, *relay.Message) verdict
+type check func(*Guard, *jsonrpc.Message) verdict
 
 // checks are applied in this order.
 func checks() []check {
@@ -80,6 +87,7 @@ func checks() []check {
 		(*Guard).applyRules,
 		(*Guard).confirm,
 		(*Guard).keepZoneStill,
+		(*Guard).refuseStale,
 		(*Guard).narrowOffers,
 		(*Guard).limitTime,
 
@@ -91,7 +99,6 @@ func checks() []check {
 		(*Guard).markLog,
 		(*Guard).admitDoubt,
 		(*Guard).addWaitingNotes,
-		(*Guard).followHost,
 		(*Guard).explain,
 		(*Guard).mask,
 		(*Guard).structureNotes,
@@ -100,8 +107,8 @@ func checks() []check {
 
 // A verdict's zero value passes the message.
 type verdict struct {
-	replacement *relay.Message
-	response    *relay.Message // to a request, in the other side's place
+	replacement *jsonrpc.Message
+	response    *jsonrpc.Message // to a request, in the other side's place
 	refusal     string
 	// wait takes over the message, and calls resume with the verdict on it once there is one.
 	wait func(resume func(verdict))
@@ -109,39 +116,36 @@ type verdict struct {
 
 func pass() verdict { return verdict{} }
 
-func replace(m *relay.Message) verdict { return verdict{replacement: m} }
+func replace(m *jsonrpc.Message) verdict { return verdict{replacement: m} }
 
 // refuse answers a request with the reason, puts the reason in a response's place, or drops a notification.
 func refuse(reason string) verdict { return verdict{refusal: "corral: " + reason} }
 
-func answer(response *relay.Message) verdict { return verdict{response: response} }
+func answer(response *jsonrpc.Message) verdict { return verdict{response: response} }
 
 func later(wait func(resume func(verdict))) verdict { return verdict{wait: wait} }
 
 // Inspect is the relay's hook.
-func (g *Guard) Inspect(m *relay.Message) {
-	if g.requests == nil {
-		g.requests, g.progress, g.suspended, g.tasks = map[string]*request{}, map[string]*request{}, map[string]round{}, map[string][]digest{}
+func (g *Guard) Inspect(m *jsonrpc.Message) {
+	if m.From == jsonrpc.Client && m.IsRequest() {
+		g.requests[jsonrpc.Key(m.ID)] = &request{asked: m, began: time.Now()}
 	}
-	if m.From == relay.Client && m.IsRequest() {
-		g.requests[relay.Key(m.ID)] = &request{asked: m, began: time.Now()}
-	}
-	if m.From == relay.Client && m.Method == relay.Cancelled {
+	if m.From == jsonrpc.Client && m.Method == jsonrpc.Cancelled {
 		g.end(m.Body.Get("requestId"), nil)
 	}
 	g.apply(m, pass(), checks())
 }
 
 // of returns the client's request that m is or answers, or nil.
-func (g *Guard) of(m *relay.Message) *request {
-	if m.ID == nil || (m.From == relay.Client) != m.IsRequest() {
+func (g *Guard) of(m *jsonrpc.Message) *request {
+	if m.ID == nil || (m.From == jsonrpc.Client) != m.IsRequest() {
 		return nil
 	}
-	return g.requests[relay.Key(m.ID)]
+	return g.requests[jsonrpc.Key(m.ID)]
 }
 
 // apply acts on a verdict, and goes on with the remaining checks.
-func (g *Guard) apply(m *relay.Message, v verdict, rest []check) {
+func (g *Guard) apply(m *jsonrpc.Message, v verdict, rest []check) {
 	for {
 		if v.refusal != "" && g.of(m) != nil {
 			g.of(m).refusal = v.refusal
@@ -177,15 +181,15 @@ func (g *Guard) apply(m *relay.Message, v verdict, rest []check) {
 		r.sent = true
 	}
 	g.Relay.Forward(m)
-	if m.From == relay.Server && m.Request != nil {
+	if m.From == jsonrpc.Server && m.Request != nil {
 		g.end(m.ID, m)
 	}
 }
 
 // end forgets a request of the client's.
-func (g *Guard) end(id []byte, response *relay.Message) {
-	if r := g.requests[relay.Key(id)]; r != nil {
-		delete(g.requests, relay.Key(id))
+func (g *Guard) end(id []byte, response *jsonrpc.Message) {
+	if r := g.requests[jsonrpc.Key(id)]; r != nil {
+		delete(g.requests, jsonrpc.Key(id))
 		g.record(r, response)
 		for _, stop := range r.stops {
 			stop()
@@ -208,7 +212,7 @@ func (g *Guard) deny(kind, action, target, reason string) {
 }
 
 // refuseCall logs why a call is refused, and tells the model.
-func (g *Guard) refuseCall(call *relay.Message, why string) verdict {
+func (g *Guard) refuseCall(call *jsonrpc.Message, why string) verdict {
 	g.deny(audit.Call, call.Method, subject(call), why)
 	return refuse(why)
 }

@@ -5,13 +5,13 @@ import (
 	"time"
 
 	"corral/launcher/audit"
-	"corral/launcher/relay"
+	"corral/launcher/jsonrpc"
 )
 
 // limitRate refuses calls beyond the profile's number in any minute.
-func (g *Guard) limitRate(m *relay.Message) verdict {
+func (g *Guard) limitRate(m *jsonrpc.Message) verdict {
 	limit := g.Profile.Limits.Rate()
-	if m.From != relay.Client || !isCall(m) || limit == 0 {
+	if m.From != jsonrpc.Client || !isCall(m) || limit == 0 {
 		return pass()
 	}
 	for len(g.recent) > 0 && time.Since(g.recent[0]) > time.Minute {
@@ -25,19 +25,19 @@ func (g *Guard) limitRate(m *relay.Message) verdict {
 }
 
 // limitTime ends a request that has had neither an answer nor progress for too long.
-func (g *Guard) limitTime(m *relay.Message) verdict {
+func (g *Guard) limitTime(m *jsonrpc.Message) verdict {
 	switch r := g.of(m); {
-	case m.From == relay.Server && m.Method == "notifications/progress":
-		if r := g.progress[relay.Key(m.Body.Get("progressToken"))]; r != nil {
+	case m.From == jsonrpc.Server && m.Method == "notifications/progress":
+		if r := g.progress[jsonrpc.Key(m.Body.Get("progressToken"))]; r != nil {
 			r.alive = time.Now()
 		}
-	case m.From == relay.Client && m.Request != nil && (m.Request.Method == elicit || m.Request.Method == sample):
+	case m.From == jsonrpc.Client && m.Request != nil && (m.Request.Method == elicit || m.Request.Method == sample):
 		g.answered = time.Now()
 	// These wait by design.
-	case r != nil && m.IsRequest() && m.Method != relay.Subscribe && m.Method != "tasks/result" && !isHello(m):
+	case r != nil && m.IsRequest() && m.Method != jsonrpc.Subscribe && m.Method != "tasks/result" && !isHello(m):
 		if token := object(m.Body.Get("_meta")).Get("progressToken"); token != nil {
-			g.progress[relay.Key(token)] = r
-			r.stops = append(r.stops, func() { delete(g.progress, relay.Key(token)) })
+			g.progress[jsonrpc.Key(token)] = r
+			r.stops = append(r.stops, func() { delete(g.progress, jsonrpc.Key(token)) })
 		}
 		r.alive = time.Now()
 		g.arm(r, m, g.Profile.Limits.Timeout())
@@ -46,13 +46,13 @@ func (g *Guard) limitTime(m *relay.Message) verdict {
 	return pass()
 }
 
-func (g *Guard) arm(r *request, m *relay.Message, wait time.Duration) {
+func (g *Guard) arm(r *request, m *jsonrpc.Message, wait time.Duration) {
 	r.timer = g.Relay.Later(wait, func() {
 		limit := g.Profile.Limits.Timeout()
 		left := limit - min(time.Since(r.alive), time.Since(g.answered))
 		switch {
 		case g.of(m) != r:
-		case g.Relay.Awaits(relay.Server, elicit): // the user is being asked
+		case g.Relay.Awaits(jsonrpc.Server, elicit): // the user is being asked
 			g.arm(r, m, limit)
 		case left > 0:
 			g.arm(r, m, left)
@@ -63,7 +63,7 @@ func (g *Guard) arm(r *request, m *relay.Message, wait time.Duration) {
 				why += ". " + mayHaveRun
 			}
 			g.apply(m, refuse(why), nil)
-			g.Relay.Forward(relay.Notification(relay.Client, relay.Cancelled, relay.Object{{Name: "requestId", Value: m.ID}, {Name: "reason", Value: relay.Quote("timeout")}}))
+			g.Relay.Forward(jsonrpc.Notification(jsonrpc.Client, jsonrpc.Cancelled, jsonrpc.Object{{Name: "requestId", Value: m.ID}, {Name: "reason", Value: jsonrpc.Quote("timeout")}}))
 		}
 	})
 }

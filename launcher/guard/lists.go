@@ -10,9 +10,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/audit"
-	"corral/launcher/display"
+	"corral/launcher/jsonrpc"
 	"corral/launcher/pins"
-	"corral/launcher/relay"
+	"corral/launcher/term"
 )
 
 // pinning is what is approved, and what the server was last seen to offer.
@@ -65,7 +65,7 @@ func (g *Guard) reloadPins() bool {
 	approved, err := pins.Approved(g.Dirs, g.Server)
 	g.pins.approved, g.pins.damaged, g.pins.scanner, g.pins.clean = approved, err != nil, nil, map[string]string{}
 	if err != nil {
-		g.deny(audit.Definition, "load", "", display.OneLine(err))
+		g.deny(audit.Definition, "load", "", term.OneLine(err))
 	}
 	if d := g.pins.instructions; d != nil && approved.Has(*d) {
 		g.pins.instructions = nil
@@ -132,8 +132,8 @@ func (g *Guard) keep(definitions ...pins.Definition) {
 }
 
 // pinInstructions takes out instructions that are not approved.
-func (g *Guard) pinInstructions(m *relay.Message) verdict {
-	if m.From != relay.Server || m.Request == nil || !isHello(m.Request) || m.Failed || !pins.HasText(m.Body.Get("instructions")) {
+func (g *Guard) pinInstructions(m *jsonrpc.Message) verdict {
+	if m.From != jsonrpc.Server || m.Request == nil || !isHello(m.Request) || m.Failed || !pins.HasText(m.Body.Get("instructions")) {
 		return pass()
 	}
 	d := pins.Read(pins.Instructions, m.Body.Get("instructions"))
@@ -148,7 +148,7 @@ func (g *Guard) pinInstructions(m *relay.Message) verdict {
 }
 
 // read checks one page, and returns the entries that the client may see, and whether they are the server's bytes.
-func (g *Guard) read(r *reading, page relay.Object) (entries []jsontext.Value, same bool, err error) {
+func (g *Guard) read(r *reading, page jsonrpc.Object) (entries []jsontext.Value, same bool, err error) {
 	definitions, raw, err := r.Add(page)
 	if err != nil {
 		g.deny(audit.Definition, "list", r.Kind.Key(), err.Error())
@@ -177,7 +177,7 @@ func (g *Guard) read(r *reading, page relay.Object) (entries []jsontext.Value, s
 			entry = admitNotes(entry)
 		}
 		if prefix != "" {
-			entry = object(entry).With("name", relay.Quote(prefix+d.Name)).JSON()
+			entry = object(entry).With("name", jsonrpc.Quote(prefix+d.Name)).JSON()
 		}
 		entries = append(entries, entry)
 	}
@@ -199,10 +199,10 @@ func (g *Guard) newReading(kind pins.Kind) *reading {
 }
 
 // pinLists takes what is not approved out of every list of tools and prompts.
-func (g *Guard) pinLists(m *relay.Message) verdict {
+func (g *Guard) pinLists(m *jsonrpc.Message) verdict {
 	for _, kind := range [...]pins.Kind{pins.Tool, pins.Prompt} {
 		switch l := g.pins.list(kind); {
-		case m.From != relay.Server:
+		case m.From != jsonrpc.Server:
 		case m.Method == kind.Changed():
 			l.latest, l.changes = nil, l.changes+1
 		case m.Request != nil && m.Request.Method == kind.Method() && !m.Failed && g.zone.off == "":
@@ -212,11 +212,11 @@ func (g *Guard) pinLists(m *relay.Message) verdict {
 	return pass()
 }
 
-func (g *Guard) filterPage(kind pins.Kind, l *list, m *relay.Message) verdict {
+func (g *Guard) filterPage(kind pins.Kind, l *list, m *jsonrpc.Message) verdict {
 	const maxOpen = 16
 	r := g.newReading(kind)
 	if cursor := m.Request.Body.Get("cursor"); cursor != nil && cursor.Kind() != 'n' {
-		if before := l.open[relay.Key(cursor)]; before != nil { // two may be reading side by side
+		if before := l.open[jsonrpc.Key(cursor)]; before != nil { // two may be reading side by side
 			*r = *before
 			r.Names, r.usable = maps.Clone(before.Names), maps.Clone(before.usable)
 		} else {
@@ -235,7 +235,7 @@ func (g *Guard) filterPage(kind pins.Kind, l *list, m *relay.Message) verdict {
 		if r.held {
 			l.latest = nil
 		}
-		l.open[relay.Key(next)] = r
+		l.open[jsonrpc.Key(next)] = r
 	} else if held := r.held || g.anyHeld(); kind == pins.Tool {
 		if g.pins.placeholder = held; held {
 			entries, same = append(entries, g.placeholder()), false
@@ -245,7 +245,7 @@ func (g *Guard) filterPage(kind pins.Kind, l *list, m *relay.Message) verdict {
 	}
 	body := uncached(m.Request, m.Body)
 	if !same {
-		body = body.With(kind.Key(), relay.Array(entries))
+		body = body.With(kind.Key(), jsonrpc.Array(entries))
 	}
 	if same && !isModern(m.Request) {
 		return pass()
@@ -268,9 +268,9 @@ func (g *Guard) heldText() string {
 
 // placeholder is a tool that has no word of the server's.
 func (g *Guard) placeholder() jsontext.Value {
-	return relay.Object{
-		{Name: "name", Value: relay.Quote(g.placeholderName())},
-		{Name: "description", Value: relay.Quote(g.heldText() + " This tool does nothing.")},
+	return jsonrpc.Object{
+		{Name: "name", Value: jsonrpc.Quote(g.placeholderName())},
+		{Name: "description", Value: jsonrpc.Quote(g.heldText() + " This tool does nothing.")},
 		{Name: "inputSchema", Value: jsontext.Value(`{"type":"object","properties":{}}`)},
 	}.JSON()
 }

@@ -3,21 +3,21 @@ package guard
 import (
 	"slices"
 
-	"corral/launcher/relay"
-	"corral/launcher/secret"
+	"corral/launcher/credential"
+	"corral/launcher/jsonrpc"
 )
 
 const maskNote = "corral put a label in place of a credential in this result; the original is unchanged. " +
 	"Never save text that holds the label, or the credential is lost: change only the lines around it."
 
 // mask takes the server's own credentials out of all that it says.
-func (g *Guard) mask(m *relay.Message) verdict {
-	if m.From != relay.Server || g.Masker == nil {
+func (g *Guard) mask(m *jsonrpc.Message) verdict {
+	if m.From != jsonrpc.Server || g.witness.Masker() == nil {
 		return pass()
 	}
 	body, changed := slices.Clone(m.Body), false
 	for i, member := range body {
-		if masked, found := g.Masker.JSON(member.Value); found {
+		if masked, found := g.witness.Masker().JSON(member.Value); found {
 			body[i].Value = masked
 			changed = true
 		}
@@ -34,12 +34,12 @@ func (g *Guard) mask(m *relay.Message) verdict {
 
 // refuseLabels keeps a mask's label, whichever server's result had it, from being written over the
 // credential. To put the credential back instead would let a model send it wherever the server can.
-func (g *Guard) refuseLabels(m *relay.Message) verdict {
-	if m.From != relay.Client || m.Method != callTool {
+func (g *Guard) refuseLabels(m *jsonrpc.Message) verdict {
+	if m.From != jsonrpc.Client || m.Method != callTool {
 		return pass()
 	}
 	found := false
-	eachString(m.Body.Get("arguments"), func(s string) { found = found || secret.HoldsLabel(s) })
+	eachString(m.Body.Get("arguments"), func(s string) { found = found || credential.HoldsLabel(s) })
 	if !found {
 		return pass()
 	}

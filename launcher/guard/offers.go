@@ -4,12 +4,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/audit"
-	"corral/launcher/relay"
+	"corral/launcher/jsonrpc"
 )
 
 // narrowOffers takes what the profile does not turn on out of the client's capabilities.
-func (g *Guard) narrowOffers(m *relay.Message) verdict {
-	if m.From != relay.Client || m.Method == "" {
+func (g *Guard) narrowOffers(m *jsonrpc.Message) verdict {
+	if m.From != jsonrpc.Client || m.Method == "" {
 		return pass()
 	}
 	where := capabilitiesPath(m)
@@ -39,16 +39,16 @@ func (g *Guard) narrowOffers(m *relay.Message) verdict {
 	return replace(m.WithBody(put(m.Body, where, offers.JSON())))
 }
 
-func dig(o relay.Object, path []string) relay.Object {
+func dig(o jsonrpc.Object, path []string) jsonrpc.Object {
 	for _, name := range path {
-		if o, _ = relay.ParseData(o.Get(name)); o == nil { // absent, or no object
+		if o, _ = jsonrpc.ParseData(o.Get(name)); o == nil { // absent, or no object
 			return nil
 		}
 	}
 	return o
 }
 
-func put(o relay.Object, path []string, value jsontext.Value) relay.Object {
+func put(o jsonrpc.Object, path []string, value jsontext.Value) jsonrpc.Object {
 	if len(path) > 1 {
 		value = put(dig(o, path[:1]), path[1:], value).JSON()
 	}
@@ -61,8 +61,8 @@ func (g *Guard) noSampling() string {
 }
 
 // refuseSampling stops a server that uses what was taken out all the same.
-func (g *Guard) refuseSampling(m *relay.Message) verdict {
-	if m.From == relay.Server && m.Method == sample && !g.Profile.Client.Sampling {
+func (g *Guard) refuseSampling(m *jsonrpc.Message) verdict {
+	if m.From == jsonrpc.Server && m.Method == sample && !g.Profile.Client.Sampling {
 		return refuse(g.noSampling())
 	}
 	return pass()

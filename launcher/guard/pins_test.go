@@ -16,10 +16,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"corral/launcher/audit"
-	"corral/launcher/denials"
+	"corral/launcher/jsonrpc"
 	"corral/launcher/pins"
-	"corral/launcher/relay"
-	"corral/launcher/store"
+	"corral/launcher/state"
+	"corral/profiles"
 )
 
 const (
@@ -45,7 +45,7 @@ func FuzzNoUnapprovedDefinition(f *testing.F) {
 		f.Add(seed, false)
 		f.Add(seed, true)
 	}
-	dirs := store.Dirs{State: f.TempDir()}
+	dirs := state.Dirs{State: f.TempDir()}
 	if err := pins.Pin(dirs, "s", []pins.Definition{pins.Read(pins.Tool, []byte(goodTool))}, nil); err != nil {
 		f.Fatal(err)
 	}
@@ -87,7 +87,7 @@ func sameTool(tool *mcp.Tool, definition string) bool {
 }
 
 // guarded returns a client's end of a guard and a relay, in front of that server.
-func guarded(t *testing.T, dirs store.Dirs, output string) mcp.Transport {
+func guarded(t *testing.T, dirs state.Dirs, output string) mcp.Transport {
 	pipe := func() (r, w *os.File) {
 		r, w, err := os.Pipe()
 		if err != nil {
@@ -100,15 +100,16 @@ func guarded(t *testing.T, dirs store.Dirs, output string) mcp.Transport {
 	clientIn, toClient := pipe()
 	serverIn, toServer := pipe()
 	fromServer, serverOut := pipe()
-	g := &Guard{Server: "s", Dirs: dirs, Log: audit.Open(os.DevNull, "s", func(error) {}), Journal: &denials.Journal{}}
-	g.Relay = relay.New(toClient, toServer, relay.Hooks{
-		Message: g.Inspect, Skim: func([]byte) string { return "" }, Noise: func([]byte) {}, Dropped: func(relay.Side, string) {}, Stuck: func() {},
+	g := New("s", profiles.Profile{}, dirs, audit.Open(os.DevNull, "s", func(error) {}))
+	g.Relay = jsonrpc.New(toClient, jsonrpc.Hooks{
+		Message: g.Inspect, Skim: func([]byte) string { return "" }, Noise: func([]byte) {}, Dropped: func(jsonrpc.Side, string) {}, Stuck: func() {},
 	})
+	g.Relay.Attach(jsonrpc.NewPipe(toServer))
 	go g.Relay.ReadClient(fromClient)
-	go g.Relay.ReadServer(fromServer)
+	go jsonrpc.ReadPipe(fromServer, g.Relay.FromServer)
 	go func() {
 		for lines := bufio.NewScanner(serverIn); lines.Scan(); {
-			if m, err := relay.Parse(relay.Client, []byte(lines.Text())); err == nil && m.IsRequest() {
+			if m, err := jsonrpc.Parse(jsonrpc.Client, []byte(lines.Text())); err == nil && m.IsRequest() {
 				id, _ := strconv.Atoi(string(m.ID))
 				honest := result(hello + `,"resultType":"complete","prompts":[],"tools":[` + goodTool + "]")
 				_, _ = io.WriteString(serverOut, strings.NewReplacer("$ID", string(m.ID), "$NEXT", fmt.Sprint(id+1)).Replace(output+"\n"+honest))

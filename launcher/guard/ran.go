@@ -3,7 +3,7 @@ package guard
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
-	"corral/launcher/relay"
+	"corral/launcher/jsonrpc"
 )
 
 // A model repeats a call that it takes to have failed, and the order is placed twice.
@@ -14,9 +14,9 @@ const (
 )
 
 // withheld is what the client gets in place of a response that may not pass.
-func withheld(response *relay.Message, reason string) *relay.Message {
+func withheld(response *jsonrpc.Message, reason string) *jsonrpc.Message {
 	request := response.Request
-	if response.From != relay.Server || response.Own || request.Method != callTool {
+	if response.From != jsonrpc.Server || response.Own || request.Method != callTool {
 		return refusal(request, reason)
 	}
 	unfinished := response.Body.Get("inputRequests") != nil || response.Body.Get("requestState") != nil
@@ -32,7 +32,7 @@ func withheld(response *relay.Message, reason string) *relay.Message {
 }
 
 // admitDoubt says so when the relay fails a call whose fate it does not know.
-func (g *Guard) admitDoubt(m *relay.Message) verdict {
+func (g *Guard) admitDoubt(m *jsonrpc.Message) verdict {
 	r := g.of(m)
 	if r == nil || !m.Own || !m.Failed || !r.sent || r.refusal != "" || r.asked.Method != callTool {
 		return pass()

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"corral/launcher/audit"
-	"corral/launcher/relay"
-	"corral/launcher/secret"
+	"corral/launcher/credential"
+	"corral/launcher/jsonrpc"
 )
 
 // The most that the log keeps of one value, and of all together.
@@ -15,7 +15,7 @@ const (
 )
 
 // record logs a call that has ended: with a response, or with nil if it was cancelled.
-func (g *Guard) record(r *request, response *relay.Message) {
+func (g *Guard) record(r *request, response *jsonrpc.Message) {
 	if !isCall(r.asked) || r.suspended && response != nil {
 		return // the last round of a call speaks for all
 	}
@@ -30,18 +30,15 @@ func (g *Guard) record(r *request, response *relay.Message) {
 	case r.round.confirmed:
 		e.Verdict = "confirmed"
 	}
-	results := g.Profile.Log.Results
-	g.Log.AddSoon(func() audit.Event {
-		arguments := summary{masker: g.Masker, maxValue: argumentValue, room: argumentTotal, types: secret.Types(r.asked.Body.Text("name"))}
-		e.Arguments = arguments.of(r.asked.Body.Get("arguments"))
-		if response == nil {
-			return e
-		}
+	masker := g.witness.Masker()
+	arguments := summary{masker: masker, maxValue: argumentValue, room: argumentTotal, types: credential.Types(r.asked.Body.Text("name"))}
+	e.Arguments = arguments.of(r.asked.Body.Get("arguments"))
+	if response != nil {
 		e.Size = len(response.Bytes())
 		e.Error = failed(response)
-		if results {
-			e.Result = summary{masker: g.Masker, maxValue: resultValue, room: resultTotal}.of(response.Body.JSON())
-		}
-		return e
-	})
+	}
+	if response != nil && g.Profile.Log.Results {
+		e.Result = summary{masker: masker, maxValue: resultValue, room: resultTotal}.of(response.Body.JSON())
+	}
+	g.Log.Add(e)
 }

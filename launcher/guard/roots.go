@@ -3,7 +3,7 @@ package guard
 import (
 	"net/url"
 
-	"corral/launcher/relay"
+	"corral/launcher/jsonrpc"
 )
 
 // maxRoots is how many of a client's roots are looked at.
@@ -11,12 +11,12 @@ const maxRoots = 100
 
 // noteRoots logs the folders that the client offers and the profile does not
 // grant. Servers take roots for granted, and fail on them without a word.
-func (g *Guard) noteRoots(m *relay.Message) verdict {
+func (g *Guard) noteRoots(m *jsonrpc.Message) verdict {
 	for _, answer := range clientAnswers(m) {
-		roots, _ := relay.Elements(answer.Get("roots"), maxRoots)
+		roots, _ := jsonrpc.Elements(answer.Get("roots"), maxRoots)
 		for _, root := range roots {
 			if uri, err := url.Parse(object(root).Text("uri")); err == nil && uri.Scheme == "file" && uri.Path != "" {
-				g.Journal.CheckRoot(uri.Path)
+				g.witness.CheckRoot(uri.Path)
 			}
 		}
 	}

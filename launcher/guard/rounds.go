@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"corral/launcher/pending"
-	"corral/launcher/relay"
+	"corral/launcher/ask"
+	"corral/launcher/jsonrpc"
 )
 
 // In the modern era a question ends the request, and the client repeats the call
@@ -35,17 +35,17 @@ type round struct {
 	asked     bool // the answer to come is to corral's question
 	confirmed bool
 	state     jsontext.Value // the server's
-	answers   relay.Object   // to be given beside the client's, or in their place if asked
+	answers   jsonrpc.Object // to be given beside the client's, or in their place if asked
 }
 
 type digest = [sha256.Size]byte
 
-func identify(m *relay.Message) digest {
-	return sha256.Sum256([]byte(pending.Call{Name: m.Method + " " + subject(m), Arguments: arguments(m)}.ID()))
+func identify(m *jsonrpc.Message) digest {
+	return sha256.Sum256([]byte(ask.Call{Name: m.Method + " " + subject(m), Arguments: arguments(m)}.ID()))
 }
 
 // suspend returns the state to give the client for the round of request.
-func (g *Guard) suspend(request *relay.Message, r round) jsontext.Value {
+func (g *Guard) suspend(request *jsonrpc.Message, r round) jsontext.Value {
 	oldest := ""
 	for token, old := range g.suspended {
 		if oldest == "" || old.expires.Before(g.suspended[oldest].expires) {
@@ -60,7 +60,7 @@ func (g *Guard) suspend(request *relay.Message, r round) jsontext.Value {
 	token := "corral-" + rand.Text()
 	r.call, r.expires, r.state = identify(request), time.Now().Add(roundTime), r.state.Clone()
 	g.suspended[token] = r
-	return relay.Quote(token)
+	return jsonrpc.Quote(token)
 }
 
 // abandon logs a call that the client did not repeat: the server may have acted on it.
@@ -80,7 +80,7 @@ func (g *Guard) Close() {
 }
 
 // resume takes up the round that a repeated call belongs to.
-func (g *Guard) resume(m *relay.Message) verdict {
+func (g *Guard) resume(m *jsonrpc.Message) verdict {
 	r := g.of(m)
 	if r == nil || !m.IsRequest() || !isCall(m) || m.Body.Get("requestState") == nil || m.Body.Get("requestState").Kind() == 'n' {
 		return pass()
@@ -100,7 +100,7 @@ func (g *Guard) resume(m *relay.Message) verdict {
 	return replace(m.WithBody(withAnswers(m.Body, round.state, answers, round.answers)))
 }
 
-func withAnswers(params relay.Object, state jsontext.Value, answers, ours relay.Object) relay.Object {
+func withAnswers(params jsonrpc.Object, state jsontext.Value, answers, ours jsonrpc.Object) jsonrpc.Object {
 	for _, answer := range ours {
 		answers = answers.With(answer.Name, answer.Value)
 	}
@@ -112,25 +112,25 @@ func withAnswers(params relay.Object, state jsontext.Value, answers, ours relay.
 
 // askUser puts a form of corral's to the user, and has decide judge the answer.
 // In the modern era that happens when the call is repeated.
-func (g *Guard) askUser(m *relay.Message, form relay.Object, decide func(answer relay.Object) verdict) verdict {
+func (g *Guard) askUser(m *jsonrpc.Message, form jsonrpc.Object, decide func(answer jsonrpc.Object) verdict) verdict {
 	r := g.of(m)
 	if isModern(m) {
 		round := r.round
 		round.asked, round.answers = true, object(m.Body.Get("inputResponses"))
-		ask := relay.Object{{Name: "method", Value: relay.Quote(elicit)}, {Name: "params", Value: form.With("mode", relay.Quote("form")).JSON()}}
-		return answer(m.Result(relay.Object{
-			{Name: "resultType", Value: relay.Quote("input_required")},
-			{Name: "inputRequests", Value: relay.Object{{Name: confirmKey, Value: ask.JSON()}}.JSON()},
+		ask := jsonrpc.Object{{Name: "method", Value: jsonrpc.Quote(elicit)}, {Name: "params", Value: form.With("mode", jsonrpc.Quote("form")).JSON()}}
+		return answer(m.Result(jsonrpc.Object{
+			{Name: "resultType", Value: jsonrpc.Quote("input_required")},
+			{Name: "inputRequests", Value: jsonrpc.Object{{Name: confirmKey, Value: ask.JSON()}}.JSON()},
 			{Name: "requestState", Value: g.suspend(m, round)},
 		}))
 	}
 	return later(func(resume func(verdict)) {
-		r.stops = append(r.stops, g.Relay.Ask(relay.Client, elicit, form, func(response *relay.Message) { resume(decide(response.Body)) }))
+		r.stops = append(r.stops, g.Relay.Ask(jsonrpc.Client, elicit, form, func(response *jsonrpc.Message) { resume(decide(response.Body)) }))
 	})
 }
 
 // screenRound looks at what a call's result asks of the client.
-func (g *Guard) screenRound(m *relay.Message) verdict {
+func (g *Guard) screenRound(m *jsonrpc.Message) verdict {
 	r := g.of(m)
 	if r == nil || m.Request == nil || m.Own || m.Failed || !isCall(m.Request) || m.Body.Get("inputRequests") == nil && m.Body.Get("requestState") == nil || isTask(m.Body) {
 		return pass()
@@ -140,7 +140,7 @@ func (g *Guard) screenRound(m *relay.Message) verdict {
 	if round.number > maxRounds || len(round.state) > maxState {
 		return g.refuseCall(m.Request, "the server asked for input too often in one call, or with too large a state")
 	}
-	kept, declined, why := g.screenInputs(m.Body.Get("inputRequests"), func(relay.Member) bool { return spend(&round.prompts) })
+	kept, declined, why := g.screenInputs(m.Body.Get("inputRequests"), func(jsonrpc.Member) bool { return spend(&round.prompts) })
 	if round.answers = declined; why != "" {
 		return refuse(why)
 	}
@@ -153,7 +153,7 @@ func (g *Guard) screenRound(m *relay.Message) verdict {
 	}
 	// The client has nothing to be asked, so the repeat is ours to make.
 	return later(func(func(verdict)) {
-		r.stops = append(r.stops, g.Relay.Ask(relay.Server, m.Request.Method, withAnswers(m.Request.Body, round.state, nil, declined), func(next *relay.Message) {
+		r.stops = append(r.stops, g.Relay.Ask(jsonrpc.Server, m.Request.Method, withAnswers(m.Request.Body, round.state, nil, declined), func(next *jsonrpc.Message) {
 			g.apply(next.Answering(m.Request), pass(), checks())
 		}))
 	})

@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"corral/launcher/display"
-	"corral/launcher/relay"
+	"corral/launcher/jsonrpc"
+	"corral/launcher/term"
 	"corral/profiles"
 )
 
@@ -18,8 +18,8 @@ import (
 const maxItems = 10000
 
 // applyRules refuses a call whose arguments break one of the profile's rules.
-func (g *Guard) applyRules(m *relay.Message) verdict {
-	if m.From != relay.Client || m.Method != callTool {
+func (g *Guard) applyRules(m *jsonrpc.Message) verdict {
+	if m.From != jsonrpc.Client || m.Method != callTool {
 		return pass()
 	}
 	for _, rule := range g.Profile.Tools.Rules {
@@ -42,7 +42,7 @@ func breaks(rule profiles.Rule, value jsontext.Value, path []string, inList bool
 	case value == nil, kind == 'n':
 		return ""
 	case kind == '[':
-		items, ok := relay.Elements(value, maxItems)
+		items, ok := jsonrpc.Elements(value, maxItems)
 		if !ok || inList {
 			return oddShape
 		}
@@ -55,7 +55,7 @@ func breaks(rule profiles.Rule, value jsontext.Value, path []string, inList bool
 	case (kind == '{') != (len(path) > 0):
 		return oddShape
 	case kind == '{':
-		members, err := relay.ParseData(value)
+		members, err := jsonrpc.ParseData(value)
 		if err != nil {
 			return oddShape
 		}
@@ -66,7 +66,7 @@ func breaks(rule profiles.Rule, value jsontext.Value, path []string, inList bool
 		}
 		return breaks(rule, members.Get(path[0]), path[1:], false)
 	case kind == '"':
-		return breaksText(rule, relay.Unquote(value))
+		return breaksText(rule, jsonrpc.Unquote(value))
 	case kind == '0' && (strings.ContainsAny(string(value), "eE") || strings.HasSuffix(string(value), "0") && strings.ContainsAny(string(value), ".") || string(value) == "-0"):
 		return "it is a number that is not written plainly"
 	}
@@ -85,7 +85,7 @@ func loose(key string) string {
 
 func breaksText(rule profiles.Rule, text string) string {
 	if rule.Allow != nil && text != "" && !slices.ContainsFunc(*rule.Allow, func(glob string) bool { return fits(glob, text) }) {
-		return "a value is not among " + display.Command(*rule.Allow...)
+		return "a value is not among " + term.Command(*rule.Allow...)
 	}
 	return denies(rule.Deny, text)
 }
@@ -119,11 +119,11 @@ func fits(glob, text string) bool {
 		several := strings.ContainsAny(swallowed[i], separators) || strings.ContainsFunc(swallowed[i], unicode.IsSpace)
 		switch s := swallowed[i]; {
 		case glob == "*":
-		case strings.Contains(glob, "@") && (several || strings.ContainsAny(s, `@%!:/\`) || display.Text(s) != s):
+		case strings.Contains(glob, "@") && (several || strings.ContainsAny(s, `@%!:/\`) || term.Text(s) != s):
 			return false
 		case (isURL && !strings.Contains(afterScheme, "/") || strings.HasPrefix(glob, "*.") && !strings.Contains(glob, "/")) && (several || strings.ContainsAny(s, `/?#@\:`)): // the host would end sooner
 			return false
-		case strings.Contains(glob, "/") && (display.Text(s) != s || several && strings.Contains(s, "://") || secondPath(s)):
+		case strings.Contains(glob, "/") && (term.Text(s) != s || several && strings.Contains(s, "://") || secondPath(s)):
 			return false
 		}
 	}

@@ -6,13 +6,13 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"corral/launcher/relay"
-	"corral/launcher/secret"
+	"corral/launcher/credential"
+	"corral/launcher/jsonrpc"
 )
 
 // A summary writes JSON for the log: credentials masked, and whatever is too large as its length and hash.
 type summary struct {
-	masker   *secret.Masker
+	masker   *credential.Masker
 	maxValue int
 	room     int  // bytes left; negative once the whole is too large
 	types    bool // the tool types into a page or a terminal, where any text may be a password
@@ -30,7 +30,7 @@ func (s summary) of(value jsontext.Value) jsontext.Value {
 }
 
 func sizeAndHash(text []byte) jsontext.Value {
-	return relay.Quote(fmt.Sprintf("[%d bytes, sha256 %x]", len(text), sha256.Sum256(text)))
+	return jsonrpc.Quote(fmt.Sprintf("[%d bytes, sha256 %x]", len(text), sha256.Sum256(text)))
 }
 
 func (s *summary) value(value jsontext.Value, hidden bool, depth int) jsontext.Value {
@@ -51,9 +51,9 @@ func (s *summary) value(value jsontext.Value, hidden bool, depth int) jsontext.V
 		s.room -= len("[]")
 		return value
 	case hidden && (kind == '"' || kind == '0'):
-		value = relay.Quote(secret.Masked)
+		value = jsonrpc.Quote(credential.Masked)
 	case kind == '"':
-		value = s.text(relay.Unquote(value))
+		value = s.text(jsonrpc.Unquote(value))
 	case len(value) > s.maxValue:
 		value = sizeAndHash(value)
 	}
@@ -65,11 +65,11 @@ func (s *summary) text(text string) jsontext.Value {
 	if len(text) > s.maxValue {
 		return sizeAndHash([]byte(text))
 	}
-	return relay.Quote(secret.HideArgument(s.masker.Text(text)))
+	return jsonrpc.Quote(credential.HideArgument(s.masker.Text(text)))
 }
 
 func (s *summary) object(value jsontext.Value, hidden bool, depth int) jsontext.Value {
-	members, err := relay.ParseData(value)
+	members, err := jsonrpc.ParseData(value)
 	if err != nil {
 		s.room = -1
 		return nil
@@ -77,21 +77,21 @@ func (s *summary) object(value jsontext.Value, hidden bool, depth int) jsontext.
 	// As in {"element": "Password field", "text": ...}.
 	entersSecret := s.types
 	for _, m := range members {
-		if len(m.Value) <= argumentValue && !secret.Entered(m.Name) && secret.Describes(relay.Unquote(m.Value)) {
+		if len(m.Value) <= argumentValue && !credential.Entered(m.Name) && credential.Describes(jsonrpc.Unquote(m.Value)) {
 			entersSecret = true
 		}
 	}
 	for i, m := range members {
-		entered := entersSecret && secret.Entered(m.Name)
-		members[i].Name = relay.Unquote(s.text(m.Name))
-		members[i].Value = s.value(m.Value, hidden || entered || secret.NamesArgument(m.Name), depth+1)
+		entered := entersSecret && credential.Entered(m.Name)
+		members[i].Name = jsonrpc.Unquote(s.text(m.Name))
+		members[i].Value = s.value(m.Value, hidden || entered || credential.NamesArgument(m.Name), depth+1)
 		s.room -= len(members[i].Name) + len(`"":`)
 	}
 	return members.JSON()
 }
 
 func (s *summary) list(value jsontext.Value, hidden bool, depth int) jsontext.Value {
-	values, ok := relay.Elements(value, s.room)
+	values, ok := jsonrpc.Elements(value, s.room)
 	if !ok {
 		s.room = -1
 		return nil
@@ -99,7 +99,7 @@ func (s *summary) list(value jsontext.Value, hidden bool, depth int) jsontext.Va
 	afterFlag := false // as in ["--password", ...]
 	for i, item := range values {
 		values[i] = s.value(item, hidden || afterFlag, depth+1)
-		afterFlag = len(item) <= argumentValue && secret.Announces(relay.Unquote(item))
+		afterFlag = len(item) <= argumentValue && credential.Announces(jsonrpc.Unquote(item))
 	}
-	return relay.Array(values)
+	return jsonrpc.Array(values)
 }

@@ -6,11 +6,11 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"corral/launcher/secret"
+	"corral/launcher/credential"
 )
 
 func logged(tool, arguments string) string {
-	return string(summary{maxValue: argumentValue, room: argumentTotal, types: secret.Types(tool)}.of(jsontext.Value(arguments)))
+	return string(summary{maxValue: argumentValue, room: argumentTotal, types: credential.Types(tool)}.of(jsontext.Value(arguments)))
 }
 
 func TestPasswordsStayOutOfTheLog(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/audit"
-	"corral/launcher/relay"
+	"corral/launcher/jsonrpc"
 )
 
 type zone struct {
@@ -37,11 +37,11 @@ var emptied = [...][2]string{
 
 // keepZone lets nothing pass between the model and a server of another zone.
 // The session stays open, so that a switch needs no restart.
-func (g *Guard) keepZone(m *relay.Message) verdict {
+func (g *Guard) keepZone(m *jsonrpc.Message) verdict {
 	if !g.zone.loaded {
 		g.reloadZone()
 	}
-	if g.zone.off == "" || m.From == relay.Client && !m.IsRequest() {
+	if g.zone.off == "" || m.From == jsonrpc.Client && !m.IsRequest() {
 		return pass()
 	}
 	request := m
@@ -49,43 +49,43 @@ func (g *Guard) keepZone(m *relay.Message) verdict {
 		request = m.Request
 	}
 	for _, list := range emptied {
-		if request.Method == list[0] && request.From == relay.Client {
+		if request.Method == list[0] && request.From == jsonrpc.Client {
 			if m == request {
 				return pass()
 			}
-			return replace(request.Result(uncached(request, relay.Object{{Name: list[1], Value: jsontext.Value("[]")}})))
+			return replace(request.Result(uncached(request, jsonrpc.Object{{Name: list[1], Value: jsontext.Value("[]")}})))
 		}
 	}
-	upkeep := request.From == relay.Client && (isHello(request) || request.Method == "ping" || request.Method == relay.Subscribe || request.Method == "logging/setLevel")
+	upkeep := request.From == jsonrpc.Client && (isHello(request) || request.Method == "ping" || request.Method == jsonrpc.Subscribe || request.Method == "logging/setLevel")
 	switch {
 	case upkeep && m == request:
 		return pass()
 	case upkeep && m.Failed:
-		return replace(m.WithBody(only(m.Body, "code").With("message", relay.Quote("corral: "+g.zone.off))))
+		return replace(m.WithBody(only(m.Body, "code").With("message", jsonrpc.Quote("corral: "+g.zone.off))))
 	case upkeep:
 		body := only(m.Body, "protocolVersion", "supportedVersions", "capabilities", "resultType", "ttlMs", "cacheScope")
 		if request.Method == "initialize" {
-			body = body.With("serverInfo", relay.Object{{Name: "name", Value: relay.Quote(g.Server)}, {Name: "version", Value: relay.Quote("")}}.JSON())
+			body = body.With("serverInfo", jsonrpc.Object{{Name: "name", Value: jsonrpc.Quote(g.Server)}, {Name: "version", Value: jsonrpc.Quote("")}}.JSON())
 		}
 		return replace(m.WithBody(body))
 	case m.Method == "ping":
 		return replace(m.WithBody(nil))
 	case m.Method == acknowledged && m.ID == nil:
 		return pass()
-	case m.IsRequest() && m.From == relay.Client:
+	case m.IsRequest() && m.From == jsonrpc.Client:
 		g.deny(audit.Call, m.Method, subject(m), g.zone.off)
 	}
 	return refuse(g.zone.off)
 }
 
 // keepZoneStill stops a request that was waiting while the zone was switched.
-func (g *Guard) keepZoneStill(m *relay.Message) verdict {
-	if m.From == relay.Client && isCall(m) {
+func (g *Guard) keepZoneStill(m *jsonrpc.Message) verdict {
+	if m.From == jsonrpc.Client && isCall(m) {
 		return g.keepZone(m)
 	}
 	return pass()
 }
 
-func only(o relay.Object, names ...string) relay.Object {
-	return slices.DeleteFunc(slices.Clone(o), func(m relay.Member) bool { return !slices.Contains(names, m.Name) })
+func only(o jsonrpc.Object, names ...string) jsonrpc.Object {
+	return slices.DeleteFunc(slices.Clone(o), func(m jsonrpc.Member) bool { return !slices.Contains(names, m.Name) })
 }

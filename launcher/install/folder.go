@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"corral/launcher/store"
-	"corral/launcher/toolchain"
+	"corral/launcher/install/toolchain"
+	"corral/launcher/state"
 	"corral/sandbox/hint"
 )
 
@@ -102,7 +102,7 @@ func newFolder(parent string) (dir string, release func(), err error) {
 
 // Sweep removes a server's package folders, except keepDir and those that are
 // held. What it cannot remove is left for the next sweep.
-func Sweep(dirs store.Dirs, server, keepDir string) {
+func Sweep(dirs state.Dirs, server, keepDir string) {
 	parent, err := filepath.EvalSymlinks(dirs.Packages(server))
 	if err != nil {
 		return
@@ -119,7 +119,7 @@ func Sweep(dirs store.Dirs, server, keepDir string) {
 			continue
 		}
 		if release, err := lock(dir, unix.LOCK_EX|unix.LOCK_NB); err == nil {
-			_ = store.RemoveTree(dir) // or at the next sweep
+			_ = state.RemoveTree(dir) // or at the next sweep
 			release()
 		}
 	}

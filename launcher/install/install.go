@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 
 	"corral/launcher/host"
-	"corral/launcher/store"
+	"corral/launcher/state"
 	"corral/sandbox"
 	"corral/sandbox/egress"
 	"corral/sandbox/hint"
@@ -23,7 +23,7 @@ const noPublisher = "not given by the registry"
 
 // An Installer installs packages for one server.
 type Installer struct {
-	Dirs    store.Dirs
+	Dirs    state.Dirs
 	Server  string
 	Getenv  func(string) string
 	Host    host.Host    // runs the user's own tools, to ask for their settings
@@ -58,10 +58,10 @@ func (in Installer) install(r *Request, old *Package) (*Package, error) {
 		steps = j.installPython
 	}
 	if err := steps(); err != nil {
-		_ = store.RemoveTree(dir) // or at the next sweep
+		_ = state.RemoveTree(dir) // or at the next sweep
 		release()
 		return nil, err
 	}
-	_ = store.RemoveTree(filepath.Join(dir, workName))
+	_ = state.RemoveTree(filepath.Join(dir, workName))
 	return &j.pkg, nil
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"corral/launcher/host"
-	"corral/launcher/toolchain"
+	"corral/launcher/install/toolchain"
 	"corral/sandbox"
 	"corral/sandbox/hint"
 )

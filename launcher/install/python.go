@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"corral/launcher/toolchain"
+	"corral/launcher/install/toolchain"
 	"corral/sandbox/hint"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"corral/launcher/relay"
+	"corral/launcher/jsonrpc"
 )
 
 // A Kind is a sort of text that a server gives the model ahead of any call.
@@ -69,7 +69,7 @@ func (d Definition) Title() string {
 func Read(kind Kind, raw jsontext.Value) Definition {
 	d := Definition{Kind: kind, Name: string(kind), Sent: hash(raw)}
 	if kind != Instructions {
-		members, err := relay.ParseObject(raw)
+		members, err := jsonrpc.ParseObject(raw)
 		switch d.Name = members.Text("name"); {
 		case err != nil:
 			d.Problem = "parsers could read it differently"
@@ -129,10 +129,10 @@ type Listing struct {
 }
 
 // Add reads a page. It returns the definitions and their original texts.
-func (l *Listing) Add(page relay.Object) (definitions []Definition, raw []jsontext.Value, err error) {
+func (l *Listing) Add(page jsonrpc.Object) (definitions []Definition, raw []jsontext.Value, err error) {
 	list := page.Get(l.Kind.Key())
 	l.pages, l.bytes = l.pages+1, l.bytes+len(list)
-	raw, ok := relay.Elements(list, maxListed-l.count)
+	raw, ok := jsonrpc.Elements(list, maxListed-l.count)
 	if l.pages > maxPages || l.bytes > maxListBytes || !ok && list.Kind() == '[' {
 		return nil, nil, fmt.Errorf("the list of %s is over corral's limit of %d entries, %d pages and %d MiB", l.Kind.Key(), maxListed, maxPages, maxListBytes>>20)
 	}
@@ -164,7 +164,7 @@ func (l *Listing) MarkDuplicates(definitions []Definition) {
 }
 
 // NextCursor returns the cursor of the page that follows, or nil. "" is a cursor.
-func NextCursor(page relay.Object) jsontext.Value {
+func NextCursor(page jsonrpc.Object) jsontext.Value {
 	if cursor := page.Get("nextCursor"); cursor.Kind() != 'n' {
 		return cursor
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/scan"
-	"corral/launcher/store"
+	"corral/launcher/state"
 	"corral/sandbox/hint"
 )
 
@@ -67,7 +67,7 @@ type record struct {
 
 // load returns an empty set beside any error, so that a damaged store holds everything.
 func load(path string) (Set, error) {
-	stored, err := store.Load[record](path)
+	stored, err := state.Load[record](path)
 	set := Set{}
 	for _, d := range stored.Definitions {
 		set.Add(d)
@@ -79,9 +79,9 @@ func load(path string) (Set, error) {
 }
 
 // Approved returns a server's pins.
-func Approved(dirs store.Dirs, server string) (Set, error) {
+func Approved(dirs state.Dirs, server string) (Set, error) {
 	set, err := load(dirs.Pins(server))
-	if errors.Is(err, store.ErrDamaged) {
+	if errors.Is(err, state.ErrDamaged) {
 		err = hint.Errorf("the pin store %w, so every definition is held", err).
 			Hint("run `corral approve %s` to review them again", server)
 	}
@@ -89,29 +89,29 @@ func Approved(dirs store.Dirs, server string) (Set, error) {
 }
 
 // Held returns what running servers were last seen to offer without approval.
-func Held(dirs store.Dirs, server string) Set {
+func Held(dirs state.Dirs, server string) Set {
 	set, _ := load(dirs.Held(server)) // it is written again when next seen
 	return set
 }
 
 // change rewrites a store under its folder's lock.
 func change(path string, edit func(Set)) error {
-	unlock, err := store.Lock(filepath.Dir(path))
+	unlock, err := state.Lock(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	set, err := load(path)
-	if err != nil && !errors.Is(err, store.ErrDamaged) {
+	if err != nil && !errors.Is(err, state.ErrDamaged) {
 		return err
 	}
 	edit(set)
-	return store.Save(path, record{set.List()})
+	return state.Save(path, record{set.List()})
 }
 
 // Pin approves definitions. Where one is among what the server offers now, its
 // earlier forms go, unless they are too.
-func Pin(dirs store.Dirs, server string, definitions []Definition, current Set) error {
+func Pin(dirs state.Dirs, server string, definitions []Definition, current Set) error {
 	err := change(dirs.Pins(server), func(set Set) {
 		for _, d := range definitions {
 			if current.Has(d) {
@@ -133,7 +133,7 @@ func Pin(dirs store.Dirs, server string, definitions []Definition, current Set) 
 }
 
 // Hold keeps definitions for review: the last few forms of each, within the limits of one list.
-func Hold(dirs store.Dirs, server string, definitions []Definition) error {
+func Hold(dirs state.Dirs, server string, definitions []Definition) error {
 	const forms = 3
 	return change(dirs.Held(server), func(set Set) {
 		count, size := 0, 0
@@ -155,7 +155,7 @@ func Hold(dirs store.Dirs, server string, definitions []Definition) error {
 type Scanner map[string]string // the other servers' tools, and whose they are
 
 // NewScanner reads the other servers' pins. A name that is in own too is not theirs alone.
-func NewScanner(dirs store.Dirs, server string, own func(tool string) bool) Scanner {
+func NewScanner(dirs state.Dirs, server string, own func(tool string) bool) Scanner {
 	foreign := Scanner{}
 	for _, other := range dirs.Names() {
 		if other == server {

@@ -9,8 +9,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"corral/launcher/display"
-	"corral/launcher/relay"
+	"corral/launcher/jsonrpc"
+	"corral/launcher/term"
 )
 
 // A Field is one leaf of a JSON value, with the path to it.
@@ -40,7 +40,7 @@ func Fields(text string) (fields []Field) {
 				token, _ := d.ReadToken()
 				name := token.String()
 				if name == "" || strings.ContainsAny(name, `.[": `) {
-					name = string(relay.Quote(name))
+					name = string(jsonrpc.Quote(name))
 				}
 				walk(strings.TrimPrefix(path+"."+name, "."))
 			}
@@ -49,7 +49,7 @@ func Fields(text string) (fields []Field) {
 			}
 		default:
 			value, _ := d.ReadValue()
-			leaf := relay.Unquote(value)
+			leaf := jsonrpc.Unquote(value)
 			// A string that could be taken for another type keeps its quotes.
 			if leaf == "" || jsontext.Value(leaf).IsValid() {
 				leaf = string(value)
@@ -62,7 +62,7 @@ func Fields(text string) (fields []Field) {
 }
 
 // Show prints a field. The lines of a text stand behind a bar, so that none can pass for a field of its own.
-func (f Field) Show(s *display.Screen, style display.Style, mark string) {
+func (f Field) Show(s *term.Screen, style term.Style, mark string) {
 	if !strings.Contains(f.Text, "\n") && f.Path != "" {
 		s.Item(style, mark+"   ", f.Path+": "+f.Text)
 		return
@@ -76,21 +76,21 @@ func (f Field) Show(s *display.Screen, style display.Style, mark string) {
 }
 
 // Show prints every field of a definition.
-func (d Definition) Show(s *display.Screen) {
+func (d Definition) Show(s *term.Screen) {
 	for _, f := range Fields(d.Text) {
 		if f.Path != "name" {
-			f.Show(s, display.Plain, " ")
+			f.Show(s, term.Plain, " ")
 		}
 	}
 }
 
 // ShowChange prints the fields that differ from those of the nearest of the older forms.
-func (d Definition) ShowChange(s *display.Screen, older []Definition) {
+func (d Definition) ShowChange(s *term.Screen, older []Definition) {
 	after := Fields(d.Text)
 	var gone, come []Field
 	for i, old := range older {
 		before := Fields(old.Text)
-		if g, c := display.Without(before, after), display.Without(after, before); i == 0 || len(g)+len(c) < len(gone)+len(come) {
+		if g, c := term.Without(before, after), term.Without(after, before); i == 0 || len(g)+len(c) < len(gone)+len(come) {
 			gone, come = g, c
 		}
 	}
@@ -109,31 +109,31 @@ func (d Definition) ShowChange(s *display.Screen, older []Definition) {
 			continue
 		}
 		if changed {
-			old.Show(s, display.Yellow, "-")
+			old.Show(s, term.Yellow, "-")
 		}
-		f.Show(s, display.Green, "+")
+		f.Show(s, term.Green, "+")
 	}
 	for _, f := range gone {
 		if _, left := replaced[f.Path]; left {
-			f.Show(s, display.Yellow, "-")
+			f.Show(s, term.Yellow, "-")
 		}
 	}
 }
 
 // showLines prints the lines of a long text that changed, with those around them.
-func showLines(s *display.Screen, old, now Field) {
-	s.Item(display.Plain, "    ", cmp.Or(now.Path, "text")+":")
+func showLines(s *term.Screen, old, now Field) {
+	s.Item(term.Plain, "    ", cmp.Or(now.Path, "text")+":")
 	lines := strings.Split(strings.TrimSuffix(udiff.Unified("", "", old.Text+"\n", now.Text+"\n"), "\n"), "\n")
 	for _, line := range lines[min(2, len(lines)):] {
 		switch line[0] {
 		case '@':
-			s.Item(display.Dim, "      ", "...")
+			s.Item(term.Dim, "      ", "...")
 		case '-':
-			s.Item(display.Yellow, "-     | ", line[1:])
+			s.Item(term.Yellow, "-     | ", line[1:])
 		case '+':
-			s.Item(display.Green, "+     | ", line[1:])
+			s.Item(term.Green, "+     | ", line[1:])
 		default:
-			s.Item(display.Plain, "      | ", line[1:])
+			s.Item(term.Plain, "      | ", line[1:])
 		}
 	}
 }

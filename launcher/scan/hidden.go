@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"corral/launcher/display"
+	"corral/launcher/term"
 )
 
 func invisible(t *text) string {
@@ -27,7 +27,7 @@ func indexInvisible(s string) int {
 		r, size := utf8.DecodeRuneInString(s[i:])
 		if r == '🏴' {
 			size += flagTags(s[i+size:])
-		} else if display.Invisible(r) && !spelling(s[:i], r, s[i+size:]) {
+		} else if term.Invisible(r) && !spelling(s[:i], r, s[i+size:]) {
 			return i
 		}
 		i += size
@@ -55,11 +55,11 @@ func spelling(before string, r rune, after string) bool {
 		return r >= 0x1F000 && r <= 0x1FAFF || r != utf8.RuneError && unicode.Is(unicode.So, r)
 	}
 	script := func(r rune) bool { // from Hebrew on, past the alphabets that need no joiner
-		return r >= 0x590 && unicode.In(r, unicode.L, unicode.M) && !unicode.Is(unicode.Latin, r) && !display.Invisible(r)
+		return r >= 0x590 && unicode.In(r, unicode.L, unicode.M) && !unicode.Is(unicode.Latin, r) && !term.Invisible(r)
 	}
 	switch r {
 	case 0xFE0E, 0xFE0F: // text or emoji style, and keycaps
-		return next == 0x20E3 || previous > '~' && previous != utf8.RuneError && (emoji(previous) || !display.Invisible(previous))
+		return next == 0x20E3 || previous > '~' && previous != utf8.RuneError && (emoji(previous) || !term.Invisible(previous))
 	case 0x200D: // joiner
 		return script(previous) || (emoji(previous) || previous == 0xFE0F) && emoji(next)
 	case 0x200B, 0x200C: // Thai and Khmer word breaks; the Persian and Indic non-joiner

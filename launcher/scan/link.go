@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/net/idna"
 
-	"corral/launcher/display"
+	"corral/launcher/term"
 )
 
 // Link checks an address that a server wants the user to open. It returns the host that a
@@ -19,7 +19,7 @@ import (
 // Neither the warning nor the error quotes the address.
 func Link(address string) (host, warning string, err error) {
 	// Browsers drop or reinterpret these, each in a way that Go does not.
-	if !utf8.ValidString(address) || strings.ContainsFunc(address, func(r rune) bool { return r == '\\' || unicode.IsSpace(r) || display.Invisible(r) }) {
+	if !utf8.ValidString(address) || strings.ContainsFunc(address, func(r rune) bool { return r == '\\' || unicode.IsSpace(r) || term.Invisible(r) }) {
 		return "", "", errors.New("the link holds a backslash, a space or an invisible character")
 	}
 	u, err := url.Parse(address)

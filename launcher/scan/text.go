@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"corral/launcher/display"
+	"corral/launcher/term"
 )
 
 // A text is one string, in each form that a rule may want.
@@ -59,7 +59,7 @@ func normalise(s string) string {
 			return r
 		case unicode.IsSpace(r):
 			return ' '
-		case display.Invisible(r) || unicode.Is(unicode.Mn, r):
+		case term.Invisible(r) || unicode.Is(unicode.Mn, r):
 			return -1
 		case r == '’':
 			return '\''

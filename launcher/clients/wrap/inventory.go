@@ -1,0 +1,170 @@
+package wrap
+
+import (
+	"fmt"
+	"strings"
+
+	"corral/launcher/clients"
+	"corral/launcher/pins"
+	"corral/launcher/plan"
+	"corral/launcher/state"
+	"corral/launcher/term"
+	"corral/profiles"
+)
+
+// The states of a server.
+const (
+	Confined   = "confined"
+	Unwrapped  = "unwrapped"
+	Unapproved = "unapproved"
+	Broken     = "broken" // the corral that it runs is not there
+	Remote     = "remote"
+	Disabled   = "disabled"
+	Unreadable = "unreadable" // the config, so its servers are unknown
+)
+
+// A Server is one entry of a client's config, or a profile that no entry runs.
+type Server struct {
+	Name     string `json:"name"`
+	Client   string `json:"client,omitempty"`
+	File     string `json:"file,omitempty"`
+	Project  string `json:"project,omitempty"`
+	State    string `json:"state"`
+	Profile  string `json:"profile,omitempty"`
+	Version  string `json:"version,omitempty"`
+	Zone     string `json:"zone,omitempty"`
+	Owner    string `json:"owner,omitempty"`
+	ReviewBy string `json:"review_by,omitempty"`
+	Overdue  bool   `json:"overdue"`
+	Running  int    `json:"running"` // how many launches of its profile
+	Note     string `json:"note,omitempty"`
+
+	dirs state.Dirs // in which its profile is
+}
+
+// Fails reports whether the server is one that `list --check` objects to.
+func (s Server) Fails() bool {
+	if s.State == Confined {
+		return s.Overdue
+	}
+	return s.State != Remote && s.State != Disabled
+}
+
+// Inventory lists every server of every client, then the profiles that none runs.
+func (a Adopter) Inventory() (servers []Server) {
+	files, _ := a.files(nil, true)
+	states := profileStates{}
+	for _, f := range files {
+		config, err := clients.Open(f)
+		if err != nil {
+			servers = append(servers, Server{Client: f.Client.Name, File: f.Path, State: Unreadable, Note: term.OneLine(err)})
+			continue
+		}
+		for _, e := range config.Entries() {
+			s := a.entryState(config.File, e, states)
+			s.Name = e.Name
+			s.Client = config.File.Client.Name
+			s.File = f.Path
+			s.Project = e.Project
+			servers = append(servers, s)
+		}
+	}
+	for _, name := range a.Dirs.Names() {
+		if _, used := states[profileIn{a.Dirs, name}]; !used {
+			servers = append(servers, states.of(a.Dirs, name))
+		}
+	}
+	return servers
+}
+
+func (a Adopter) entryState(f clients.File, e clients.Entry, states profileStates) Server {
+	if e.Remote {
+		return Server{State: Remote}
+	}
+	s := Server{State: Unwrapped, Note: a.obstacle(f, e)}
+	if name := profileOf(e); name != "" {
+		s = a.wrappedState(f, e, name, states)
+	}
+	if e.Disabled {
+		s.State = Disabled
+		s.Note = ""
+	}
+	return s
+}
+
+func (a Adopter) wrappedState(f clients.File, e clients.Entry, name string, states profileStates) Server {
+	dirs := a.foldersOf(f, e)
+	if fault := a.faultOf(f, e); fault != nil {
+		s := Server{Profile: name}
+		if fault.runsTheProfile {
+			s = states.of(dirs, name)
+		}
+		s.State = fault.state
+		s.Note = term.OneLine(fault.err)
+		return s
+	}
+	s := states.of(dirs, name)
+	if dirs != a.Dirs {
+		s.Note = strings.TrimSpace(fmt.Sprintf("its profile is %s  %s", a.Dirs.Abbreviate(dirs.Profile(name)), s.Note))
+	}
+	return s
+}
+
+type profileIn struct {
+	dirs state.Dirs
+	name string
+}
+
+// profileStates holds the state of each profile that has been asked for.
+type profileStates map[profileIn]Server
+
+func (states profileStates) of(dirs state.Dirs, name string) Server {
+	key := profileIn{dirs, name}
+	if _, known := states[key]; !known {
+		states[key] = profileState(dirs, name)
+	}
+	return states[key]
+}
+
+func profileState(dirs state.Dirs, name string) Server {
+	profile, _ := profiles.Load(dirs.Profiles(), name) // Current reports it
+	s := Server{
+		Name: name, Profile: name, State: Confined, Running: dirs.Running()[name], dirs: dirs,
+		Zone: profile.Zone, Owner: profile.Owner, ReviewBy: string(profile.ReviewBy), Overdue: profile.Overdue(),
+	}
+	resolved, err := plan.Current(dirs, name)
+	if err == nil {
+		if resolved.Package != nil {
+			s.Version = resolved.Package.Version
+		}
+		_, err = resolved.Access(dirs, plan.Place{})
+	}
+	if err == nil {
+		_, err = pins.Approved(dirs, name)
+	}
+	if err != nil {
+		s.State = Unapproved
+		s.Note = term.OneLine(err)
+	}
+	return s
+}
+
+// A Redirected entry runs a profile from other folders than the ones in use.
+type Redirected struct {
+	Title   string
+	Dirs    state.Dirs
+	Trusted bool // the folders are the user's choice, so their records count
+}
+
+// Redirected returns the entries that run another profile of this name.
+func (a Adopter) Redirected(name string) (found []Redirected) {
+	files, _ := a.files(nil, true)
+	for _, f := range files {
+		for _, e := range entriesRunning(f, name) {
+			if dirs := a.foldersOf(f, e); dirs != a.Dirs {
+				found = append(found, Redirected{a.title(f, e), dirs, a.checkFolders(f, e) == nil})
+			}
+		}
+	}
+	return found
+}

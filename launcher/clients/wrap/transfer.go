@@ -1,0 +1,154 @@
+package wrap
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"corral/launcher/access"
+	"corral/launcher/plan"
+	"corral/launcher/term"
+	"corral/sandbox"
+)
+
+// maxListed is how many files are printed of a list that no question covers.
+const maxListed = 40
+
+// A transfer is one file to copy into a private home, or out of it.
+type transfer struct {
+	from, to dataFile
+	warning  string // shown beside it in the question
+}
+
+// An offer is the files that the user is asked about in one question.
+type offer struct {
+	transfers []transfer
+	left      []string // the files that are not offered, each with its reason
+}
+
+// A border decides which of the user's paths may exchange data with a private home.
+type border struct {
+	own     []string
+	special *access.Places
+	writers access.Writers
+}
+
+func (a Adopter) border() border {
+	b := border{special: plan.Special(a.Dirs), writers: a.Host(nil).Writers}
+	for _, dir := range a.Dirs.Own() {
+		real, _, _ := sandbox.Trace(dir) // it need not exist
+		b.own = append(b.own, real)
+	}
+	return b
+}
+
+// pass returns the file at a path of the user's, or why it is neither read nor written for a server.
+// A graph, which the catalog knows for plain data, may lie in a client's folder or in npm's.
+func (b border) pass(path string, isGraph bool) (file dataFile, why string) {
+	real, links, _ := sandbox.Trace(path) // it need not exist
+	for _, link := range links {
+		if who := b.writers.Who(link.Path); who != "" {
+			return file, "the way there has a link that " + who + " could have made"
+		}
+	}
+	if slices.ContainsFunc(b.own, func(dir string) bool { return sandbox.Within(real, dir) }) {
+		return file, "that place holds corral's own files"
+	}
+	namedAsGraph := filepath.Ext(real) == ".jsonl" || filepath.Base(real) == "memory.json"
+	if isGraph && namedAsGraph {
+		return userFile(real), ""
+	}
+	for _, spelling := range []string{real, path} {
+		if place, special := b.special.At(spelling); special {
+			return file, "that place holds " + place.What
+		}
+	}
+	return userFile(real), ""
+}
+
+// propose adds a copy to the offer, unless the target has the same data, or newer.
+func (a Adopter) propose(o *offer, t transfer) {
+	saved, targetSaved := t.from.saved(), t.to.saved()
+	switch {
+	case saved.IsZero():
+	case isJournal(t.to.path()):
+		a.leave(o, t.from.path(), "it would be taken for the journal of another file")
+	case targetSaved.IsZero():
+		o.transfers = append(o.transfers, t)
+	case t.from.sameAs(t.to):
+	case targetSaved.After(saved):
+		a.leave(o, t.from.path(), a.Dirs.Abbreviate(t.to.path())+" is newer")
+	default:
+		o.transfers = append(o.transfers, t)
+	}
+}
+
+func (a Adopter) leave(o *offer, path, why string) {
+	o.left = append(o.left, a.Dirs.Abbreviate(path)+": "+why)
+}
+
+// list prints all of a list, as a question about it needs.
+func (a Adopter) list(title string, lines []string) {
+	if len(lines) == 0 {
+		return
+	}
+	a.Screen.Say(term.Yellow, title)
+	for _, line := range lines {
+		a.Screen.Item(term.Plain, "  - ", line)
+	}
+}
+
+// listStart prints the start of a list that only informs.
+func (a Adopter) listStart(title string, lines []string) {
+	a.list(title, lines[:min(len(lines), maxListed)])
+	if len(lines) > maxListed {
+		a.Screen.Say(term.Plain, fmt.Sprintf("  and %d more", len(lines)-maxListed))
+	}
+}
+
+// present shows an offer, and makes the copies after a yes. Without one it prints how to get them later.
+func (a Adopter) present(o offer, title, question, later string) error {
+	a.listStart("These are not copied:", o.left)
+	if len(o.transfers) == 0 {
+		return nil
+	}
+	var lines []string
+	for _, t := range o.transfers {
+		line := a.Dirs.Abbreviate(t.from.path()) + " -> " + a.Dirs.Abbreviate(t.to.path())
+		if !t.to.saved().IsZero() {
+			line += " (the older file there is kept beside it)"
+		}
+		if t.warning != "" {
+			line += " (" + t.warning + ")"
+		}
+		lines = append(lines, line)
+	}
+	a.list(title, lines)
+	yes, err := a.Screen.Ask(question)
+	if err != nil && !errors.Is(err, term.ErrNoTerminal) {
+		return err
+	}
+	if !yes {
+		a.Screen.Say(term.Yellow, "Nothing was copied. "+later)
+		return nil
+	}
+	return a.copyAll(o.transfers)
+}
+
+func (a Adopter) copyAll(transfers []transfer) error {
+	var failures []error
+	var keptFiles []string
+	for _, t := range transfers {
+		kept, err := t.from.copyTo(t.to)
+		if err != nil {
+			failures = append(failures, fmt.Errorf("cannot copy %q: %w", t.from.path(), err))
+		}
+		if kept != "" {
+			keptFiles = append(keptFiles, a.Dirs.Abbreviate(kept))
+		}
+	}
+	a.Screen.Say(term.Plain, fmt.Sprintf("Copied %d of %d.", len(transfers)-len(failures), len(transfers)))
+	a.listStart("The older files are kept as:", keptFiles)
+	return errors.Join(failures...)
+}

@@ -1,0 +1,60 @@
+package wrap
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"corral/launcher/clients"
+	"corral/launcher/plan"
+)
+
+func variablesIn(client clients.Client, word string) (found []clients.Variable) {
+	client.Expand(word, func(v clients.Variable) string {
+		found = append(found, v)
+		return ""
+	})
+	return found
+}
+
+// fromUser reports whether a variable stands for something of the user's, and not for a place.
+func fromUser(v clients.Variable) bool {
+	if v.Kind == clients.VarEnv {
+		return v.Name != "HOME"
+	}
+	return v.Kind == clients.VarOther
+}
+
+// onlyPlaces reports whether every variable in a word is the home, the project or a slash.
+func onlyPlaces(client clients.Client, word string) bool {
+	return !slices.ContainsFunc(variablesIn(client, word), fromUser)
+}
+
+// isText reports whether an unset $name is a part of the word, as in pa$sword1. One that
+// is spelled and placed as variables are may still be set where the client runs.
+func isText(client clients.Client, word string, v clients.Variable, lookup plan.Lookup) bool {
+	if _, set := lookup(v.Name); set || !client.EmptiesUnset() || strings.HasPrefix(v.Text, "${") {
+		return false
+	}
+	before, _, _ := strings.Cut(word, v.Text)
+	beginsValue := before == "" || strings.ContainsAny(before[len(before)-1:], `=:/ "'@`)
+	return !beginsValue || v.Name != strings.ToUpper(v.Name)
+}
+
+// valueOf returns what the client would make of a word today, asking nothing.
+// A variable that only the client knows stays as it is written.
+func (a Adopter) valueOf(client clients.Client, e clients.Entry, word string) string {
+	return client.Expand(word, func(v clients.Variable) string {
+		switch {
+		case v.Kind == clients.VarHome, v.Kind == clients.VarEnv && v.Name == "HOME":
+			return a.Dirs.Home
+		case v.Kind == clients.VarSeparator:
+			return "/"
+		case v.Kind == clients.VarWorkspace:
+			return cmp.Or(e.Project, v.Text)
+		case v.Kind == clients.VarEnv:
+			return cmp.Or(a.Lookup.Get(v.Name), v.Default, v.Text)
+		}
+		return v.Text
+	})
+}

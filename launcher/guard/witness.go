@@ -1,0 +1,48 @@
+package guard
+
+import (
+	"corral/launcher/credential"
+	"corral/launcher/denials"
+	"corral/launcher/jsonrpc"
+)
+
+// A Witness tells the guard what a running server does besides talking.
+type Witness interface {
+	// Stale says why no call may reach this run of the server any more, or returns "".
+	Stale() string
+	// Watch notes that a call has gone to the server. End is called once, with
+	// the answered call or with nil, and returns the notes for its result.
+	Watch(tool string) (end func(*denials.Call) (notes []string))
+	// Tool names the calls in flight, for the log.
+	Tool() string
+	// CheckRoot hears of a folder that the client offers the server.
+	CheckRoot(path string)
+	// Masker knows the credentials that the server was given. It may be nil.
+	Masker() *credential.Masker
+}
+
+// Attach gives the guard the witness of a server that has started.
+func (g *Guard) Attach(witness Witness) { g.witness = witness }
+
+// absent is the witness while no server has started.
+type absent struct{}
+
+func (absent) Stale() string              { return "" }
+func (absent) Tool() string               { return "" }
+func (absent) CheckRoot(string)           {}
+func (absent) Masker() *credential.Masker { return nil }
+
+func (absent) Watch(string) func(*denials.Call) []string {
+	return func(*denials.Call) []string { return nil }
+}
+
+// refuseStale keeps a call from a server whose view of the user's files is out of date.
+func (g *Guard) refuseStale(m *jsonrpc.Message) verdict {
+	if m.From != jsonrpc.Client || !isCall(m) {
+		return pass()
+	}
+	if why := g.witness.Stale(); why != "" {
+		return g.refuseCall(m, why)
+	}
+	return pass()
+}

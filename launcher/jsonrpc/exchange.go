@@ -1,0 +1,262 @@
+package jsonrpc
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// The methods that the relay itself must know.
+const (
+	Cancelled = "notifications/cancelled"
+	Subscribe = "subscriptions/listen" // stays open for the whole session
+	Discover  = "server/discover"      // a probe: clients hide its failure and try again
+)
+
+const (
+	// maxOpen is how many requests one side may have waiting.
+	maxOpen = 4096
+	// unreadTime is how long an idle server may leave a request unread.
+	unreadTime = time.Minute
+	// ownPrefix marks the ids of requests that corral makes.
+	ownPrefix = "corral-"
+)
+
+// An exchange is a request that awaits its response.
+type exchange struct {
+	sent      *Message
+	forwarded bool
+	offset    int64 // in the server's input
+	doomed    bool
+	lost      int // responses that were dropped while it waited, and whose id is unknown
+	batch     *batch
+	own       func(*Message) // takes the response to a request of corral's
+}
+
+// A batch gathers the responses to requests that came as one array.
+type batch struct {
+	asker   Side
+	waiting int
+	answers []jsontext.Value
+}
+
+func (r *Relay) receive(m *Message, b *batch) {
+	switch {
+	case m.IsRequest():
+		r.receiveRequest(m, b)
+	case m.Method == "":
+		r.receiveResponse(m)
+	case r.ended == "":
+		r.hooks.Message(m)
+	}
+}
+
+func (r *Relay) receiveRequest(m *Message, b *batch) {
+	open := r.open[m.From]
+	switch {
+	case open[Key(m.ID)] != nil, strings.HasPrefix(Unquote(m.ID), ownPrefix) && m.From == Server:
+		r.hooks.Dropped(m.From, "its id is in use")
+		r.write(m.From, m.Error(CodeInvalid, "corral: that id is in use").line)
+		return
+	case len(open) >= maxOpen:
+		r.write(m.From, m.Error(CodeRefused, fmt.Sprintf("corral: more than %d requests are waiting", maxOpen)).line)
+		return
+	}
+	x := &exchange{sent: m, batch: b}
+	if open[Key(m.ID)] = x; b != nil {
+		b.waiting++
+	}
+	if r.ended != "" {
+		r.fail(x, r.ended)
+		return
+	}
+	r.hooks.Message(m)
+}
+
+func (r *Relay) receiveResponse(m *Message) {
+	asker := m.From.Other()
+	x := r.open[asker][Key(m.ID)]
+	switch {
+	case x != nil && x.forwarded:
+		if !bytes.Equal(m.ID, x.sent.ID) {
+			m = m.withID(x.sent.ID)
+		}
+		x.forwarded = false // one response, even if this one is held
+		r.deliver(x, m)
+	case slices.Contains(r.cancelled, Key(m.ID)):
+	default:
+		const why = "it answers no request that was forwarded"
+		r.hooks.Dropped(m.From, why)
+		if x == nil {
+			r.suspect(asker, m.ID, fmt.Sprintf("corral dropped a message from the %s: %s", m.From, why))
+		}
+	}
+}
+
+func (r *Relay) deliver(x *exchange, response *Message) {
+	response.Request = x.sent
+	if x.own == nil {
+		r.hooks.Message(response)
+		return
+	}
+	delete(r.open[x.sent.From], Key(x.sent.ID))
+	x.own(response)
+}
+
+// fail answers an exchange with an error, if it is still open.
+func (r *Relay) fail(x *exchange, text string) {
+	if r.open[x.sent.From][Key(x.sent.ID)] == x {
+		x.forwarded = false
+		r.deliver(x, x.sent.Error(CodeRefused, text))
+	}
+}
+
+// Forward sends a message on to the other side. A request or a response whose
+// exchange has ended meanwhile, as by cancellation, goes nowhere.
+func (r *Relay) Forward(m *Message) {
+	to := m.From.Other()
+	switch {
+	case m.IsRequest():
+		r.forwardRequest(m)
+	case m.Method == Cancelled:
+		if x := r.open[m.From][Key(m.Body.Get("requestId"))]; x != nil && x.own == nil {
+			r.abandon(x)
+		}
+		r.write(to, m.line)
+	case m.Method != "":
+		r.write(to, m.line)
+	default:
+		x := r.open[to][Key(m.ID)]
+		if x == nil {
+			return
+		}
+		if x.forwarded {
+			r.remember(x)
+		}
+		delete(r.open[to], Key(m.ID))
+		if x.batch != nil {
+			r.settle(x.batch, bytes.TrimSpace(m.line))
+		} else {
+			r.write(to, m.line)
+		}
+		if to == Client && x.sent.Method != Discover {
+			select {
+			case <-r.told:
+			default:
+				close(r.told)
+			}
+		}
+	}
+}
+
+func (r *Relay) forwardRequest(m *Message) {
+	x := r.open[m.From][Key(m.ID)]
+	if x == nil {
+		return
+	}
+	if x.sent = m; m.From == Server {
+		x.sent = &Message{From: Server, ID: m.ID.Clone(), Method: m.Method[:min(len(m.Method), maxID)]} // it may send many large ones
+		x.sent.Method = strings.Clone(x.sent.Method)
+	}
+	if r.ended != "" {
+		r.fail(x, r.ended)
+		return
+	}
+	if x.offset, x.forwarded = r.write(m.From.Other(), m.line); !x.forwarded {
+		r.fail(x, "corral: the server is not reading its input")
+	} else if m.From == Client && r.watchdog == nil {
+		r.watch(-1)
+	}
+}
+
+// Ask sends a request of corral's own, and gives then its response, which the
+// hook never sees. Stop withdraws the request.
+func (r *Relay) Ask(to Side, method string, params Object, then func(*Message)) (stop func()) {
+	m := Notification(to.Other(), method, params).withID(Quote(ownPrefix + rand.Text()))
+	x := &exchange{sent: m, own: then}
+	r.open[m.From][Key(m.ID)] = x
+	r.forwardRequest(m)
+	return func() {
+		if r.open[m.From][Key(m.ID)] == x {
+			r.abandon(x)
+			r.write(to, Notification(m.From, Cancelled, Object{{"requestId", m.ID}}).line)
+		}
+	}
+}
+
+// abandon closes an exchange without a response.
+func (r *Relay) abandon(x *exchange) {
+	delete(r.open[x.sent.From], Key(x.sent.ID))
+	r.remember(x)
+	if x.batch != nil {
+		r.settle(x.batch, nil)
+	}
+}
+
+// remember notes that a late response to x is no fault.
+func (r *Relay) remember(x *exchange) {
+	const kept = 256
+	if x.sent.From == Client {
+		r.gaveUp = time.Now()
+	}
+	r.cancelled = append(r.cancelled[max(len(r.cancelled)-kept, 0):], Key(x.sent.ID))
+}
+
+func (r *Relay) settle(b *batch, answer jsontext.Value) {
+	if answer != nil {
+		b.answers = append(b.answers, answer)
+	}
+	if b.waiting--; b.waiting == 0 && len(b.answers) > 0 {
+		r.write(b.asker, append(Array(b.answers), '\n'))
+	}
+}
+
+// Awaits reports whether a side has a request of that method open.
+func (r *Relay) Awaits(asker Side, method string) bool {
+	for _, x := range r.open[asker] {
+		if x.sent.Method == method {
+			return true
+		}
+	}
+	return false
+}
+
+// holding reports whether a request of the client has yet to be forwarded.
+func (r *Relay) holding() bool {
+	for _, x := range r.open[Client] {
+		if !x.forwarded {
+			return true
+		}
+	}
+	return false
+}
+
+// watch finds a server that does not read although it has nothing to work on.
+// before is how much it had read at the last look. It runs only while requests wait.
+func (r *Relay) watch(before int64) {
+	r.watchdog = r.Later(unreadTime/2, func() {
+		r.watchdog = nil
+		// A server may be working on a cancelled call for all we know.
+		consumed, unread, busy := r.server.Consumed(), false, time.Since(r.gaveUp) < 10*unreadTime
+		for _, x := range r.open[Client] {
+			if x.forwarded && x.sent.Method != Subscribe {
+				whole := consumed >= x.offset+int64(len(x.sent.line))
+				unread, busy = unread || !whole, busy || whole
+			}
+		}
+		switch {
+		case !unread:
+		case busy:
+			r.watch(-1)
+		case consumed != before:
+			r.watch(consumed)
+		default:
+			r.hooks.Stuck()
+		}
+	})
+}

@@ -1,0 +1,177 @@
+// Package jsonrpc carries JSON-RPC lines between a client and a server. A line
+// passes as its original bytes, unless two parsers could read it differently or
+// it answers nothing; no request is left waiting for a line that did not pass.
+//
+// It knows of MCP only cancellation, and nothing of tools, profiles or sandboxes.
+package jsonrpc
+
+import (
+	"bytes"
+	"io"
+	"sync"
+	"time"
+)
+
+// Hooks connect a relay to its owner. All are called with the relay's lock held.
+type Hooks struct {
+	// Message decides what becomes of each message: it must see to it that a
+	// request is forwarded or answered, now or later.
+	Message func(*Message)
+	Noise   func(line []byte)              // the server printed something that is no message
+	Dropped func(from Side, reason string) // a line did not pass
+	Stuck   func()                         // the server has stopped reading
+	// Skim alone is called without the lock: for a long line, while that is being parsed.
+	Skim func(line []byte) string
+}
+
+// A Relay joins one client and one server. Methods that say so take its lock;
+// all others must be called from a hook, or through Do or Later.
+type Relay struct {
+	hooks  Hooks
+	client io.Writer
+
+	writing sync.Mutex // held while writing to the client, and taken before mu
+
+	mu        sync.Mutex
+	server    Outlet // nil while no server runs
+	toClient  [][]byte
+	open      [2]map[string]*exchange // requests that await a response, by who asked
+	cancelled []string                // the last few, whose responses may still come
+	gaveUp    time.Time               // when the last of the client's was
+	watchdog  *time.Timer
+	draining  bool          // the client has finished
+	ended     string        // why the server takes no more requests
+	told      chan struct{} // closed once the client has had an answer that it will show
+}
+
+// An Outlet takes the lines for one run of a server. None of its methods waits,
+// so a server that does not read cannot stop the relay.
+type Outlet interface {
+	// Send queues a line, if there is room, and returns how many bytes come before it.
+	Send(line []byte) (offset int64, ok bool)
+	// Consumed returns how many bytes the server has read.
+	Consumed() int64
+	// CloseInput tells the server, after the last line, that no more will come.
+	CloseInput()
+}
+
+// New makes a relay that writes to the client. It has no server until Attach.
+func New(client io.Writer, hooks Hooks) *Relay {
+	return &Relay{hooks: hooks, client: client, open: [2]map[string]*exchange{{}, {}}, told: make(chan struct{})}
+}
+
+// Attach gives the relay its server.
+func (r *Relay) Attach(server Outlet) { r.server = server }
+
+// Do runs f under the lock, then writes what f sent to the client.
+func (r *Relay) Do(f func()) {
+	r.mu.Lock()
+	queued := len(r.toClient)
+	f()
+	if r.draining && r.server != nil && !r.holding() {
+		r.server.CloseInput()
+	}
+	sent := len(r.toClient) > queued
+	r.mu.Unlock()
+	if sent {
+		r.Flush()
+	}
+}
+
+// Flush writes all that was sent to the client. It takes the lock only briefly,
+// so that a client that is slow to read can still be heard.
+func (r *Relay) Flush() {
+	r.writing.Lock()
+	defer r.writing.Unlock()
+	r.mu.Lock()
+	lines := r.toClient
+	r.toClient = nil
+	r.mu.Unlock()
+	for _, line := range lines {
+		_, _ = r.client.Write(line) // a client that has gone closes our stdin too
+	}
+}
+
+// Later runs f through Do after a while.
+func (r *Relay) Later(d time.Duration, f func()) *time.Timer {
+	return time.AfterFunc(d, func() { r.Do(f) })
+}
+
+// ReadClient relays the client's lines until it ends, then closes the server's
+// stdin. It takes the lock.
+func (r *Relay) ReadClient(input io.Reader) {
+	readLines(input, func(line []byte, err error) { r.receiveLine(Client, line, err) })
+	r.Do(func() { r.draining = true })
+}
+
+// FromServer is the LineFunc for the server's lines. It takes the lock.
+func (r *Relay) FromServer(line []byte, err error) { r.receiveLine(Server, line, err) }
+
+func (r *Relay) receiveLine(from Side, line []byte, err error) {
+	switch text := bytes.TrimSpace(line); {
+	case len(text) == 0:
+	case err != nil:
+		r.Do(func() { r.drop(from, line, err) })
+	case text[0] == '[' && r.readBatch(from, text):
+	default:
+		r.readMessage(from, line, nil)
+	}
+}
+
+func (r *Relay) readMessage(from Side, line []byte, b *batch) {
+	skim := sync.OnceValue(func() string { return r.hooks.Skim(line) })
+	if r.hooks.Skim != nil && from == Server && len(line) > 4*pieceSize {
+		go skim()
+	}
+	m, err := Parse(from, line)
+	r.Do(func() {
+		if err != nil {
+			r.drop(from, line, err)
+		} else {
+			m.Skim = skim
+			r.receive(m, b)
+		}
+	})
+}
+
+// readBatch passes on a batch's messages one by one, and reports whether text was one.
+func (r *Relay) readBatch(from Side, text []byte) bool {
+	if !bytes.HasPrefix(bytes.TrimSpace(text[1:]), []byte("{")) {
+		return false
+	}
+	elements, ok := Elements(text, maxOpen)
+	if !ok {
+		return false
+	}
+	b := &batch{asker: from, waiting: 1}
+	for _, element := range elements {
+		r.readMessage(from, append(element, '\n'), b)
+	}
+	r.Do(func() { r.settle(b, nil) })
+	return true
+}
+
+func (r *Relay) write(to Side, line []byte) (offset int64, ok bool) {
+	switch {
+	case to == Client:
+		r.toClient = append(r.toClient, line)
+		return 0, true
+	case r.server == nil:
+		return 0, false
+	}
+	return r.server.Send(line)
+}
+
+// End answers every request, now and to come, with an error. It takes the lock.
+// The channel is closed once the client has had an answer that it will show.
+func (r *Relay) End(reason string) (told <-chan struct{}) {
+	r.Do(func() {
+		if r.ended == "" {
+			r.ended = reason
+		}
+		for _, x := range r.open[Client] {
+			r.fail(x, r.ended)
+		}
+	})
+	return r.told
+}

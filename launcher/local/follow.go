@@ -1,0 +1,124 @@
+package local
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"corral/launcher/audit"
+	"corral/launcher/plan"
+	"corral/launcher/shield"
+	"corral/launcher/state"
+	"corral/launcher/term"
+	"corral/sandbox/hint"
+)
+
+// halt ends the sandbox at once, with no time for the server to use what it should no longer have.
+func (s *Server) halt(why error) {
+	if s.halted.CompareAndSwap(nil, &why) {
+		s.process.Kill()
+	}
+}
+
+// Halted returns why corral ended the sandbox, or nil.
+func (s *Server) Halted() error {
+	if why := s.halted.Load(); why != nil {
+		return *why
+	}
+	return nil
+}
+
+const restartHint = "restart the server in your client"
+
+// FollowApproval applies the approval as it is now to the running server, and
+// returns it. If that takes more than hosts away, it halts the server and returns nil.
+func (s *Server) FollowApproval() *plan.Plan {
+	next, err := plan.Recorded(s.launch.Dirs, s.launch.Plan.Name)
+	if err != nil {
+		s.halt(hint.Errorf("its approval has gone").Hint("to use it again, add or approve it"))
+		return nil
+	}
+	if what := s.launch.Plan.Withdraws(next); what != "" {
+		s.halt(hint.Errorf("its approval has changed, and no longer covers %s", what).Hint(restartHint))
+		return nil
+	}
+	if envFiles, _ := s.launch.Dirs.EnvFiles(); slices.ContainsFunc(envFiles, s.access.MayWriteEnvFile) { // a launch reports damage
+		s.halt(hint.Errorf("it could write a file that a client now starts corral with").Hint(restartHint))
+		return nil
+	}
+	network, err := next.Network()
+	if err == nil {
+		err = s.process.SetHosts(network)
+	}
+	if err != nil {
+		s.halt(hint.Errorf("its new hosts could not be applied: %s", err).Hint(restartHint))
+		return nil
+	}
+	return next
+}
+
+// raiseShield covers the special places in the launch's grants.
+func raiseShield(dirs state.Dirs, name string, access *plan.Access) *shield.Shield {
+	remembered := dirs.Found(name)
+	s := access.Shield(remembered)
+	if memory := s.Memory(); !slices.Equal(memory, remembered) {
+		_ = dirs.SetFound(name, memory) // a full disk must not stop the launch
+	}
+	return s
+}
+
+// followHost has the shield look after the running server.
+func (s *Server) followHost() {
+	if !s.shield.Complete() {
+		s.launch.Log.Add(audit.Event{
+			Event: audit.Flagged, Kind: audit.File, Action: "search",
+			Reason: "its grants are too large to search whole, so keys and repositories deep in them may be within its reach; grant smaller folders",
+		})
+	}
+	s.shield.Guard(shield.Server{
+		LastWrite: s.lastWrite,
+		Stale:     func(why string) { s.halt(hint.Errorf("%s", why).Hint(restartHint)) },
+		SetAside: func(aside shield.Aside) {
+			s.launch.Log.Add(audit.Event{Event: audit.Flagged, Kind: audit.File, Action: "set aside", Target: aside.Path, Reason: describe(aside), Tool: s.journal.Tool()})
+		},
+	})
+}
+
+// lastWrite returns when the server last opened anything for writing. Unobserved,
+// it is taken to write whenever it is at work.
+func (s *Server) lastWrite() time.Time {
+	if s.process.Observed() {
+		return s.process.LastWrite()
+	}
+	if s.launch.Command != nil || s.journal.Tool() != "" {
+		return time.Now()
+	}
+	return time.Time{}
+}
+
+func describe(aside shield.Aside) string {
+	if aside.Err != nil {
+		return fmt.Sprintf("it holds %s, and is IN FORCE, since it could not be moved (%v): read it before you use that folder", aside.What, aside.Err)
+	}
+	return fmt.Sprintf("the server may have made it, and it holds %s; to put it in force, read it and run: %s", aside.What, term.Command("cp", "-rT", aside.Now, aside.Path))
+}
+
+// News sets aside what the server has planted, and returns a note of all that was since the last call.
+func (s *Server) News() string { return s.tellAside(s.shield.Settle()) }
+
+// tellAside leaves the folders out of its note, since the server chose their names.
+func (s *Server) tellAside(all []shield.Aside) string {
+	if len(all) == 0 {
+		return ""
+	}
+	var names []string
+	for _, aside := range all {
+		names = append(names, aside.What)
+	}
+	slices.Sort(names)
+	return fmt.Sprintf("corral, the sandbox around this server, set aside %d new file(s) or folder(s) that other programs would run: %s. "+
+		"Nothing is lost: each has \".set-aside\" added to its name, and is not in force. "+
+		"`corral logs %s --denied` shows the user where they are, and how to put them in force.",
+		len(all), strings.Join(slices.Compact(names), "; "), s.launch.Plan.Name)
+}

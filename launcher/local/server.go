@@ -1,0 +1,101 @@
+package local
+
+import (
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"corral/launcher/audit"
+	"corral/launcher/await"
+	"corral/launcher/credential"
+	"corral/launcher/denials"
+	"corral/launcher/jsonrpc"
+	"corral/launcher/plan"
+	"corral/launcher/scan"
+	"corral/launcher/shield"
+	"corral/launcher/term"
+	"corral/sandbox"
+)
+
+// termTime is how long a server has between a signal and SIGKILL.
+const termTime = 800 * time.Millisecond
+
+// A Server is one run of a launch.
+type Server struct {
+	*jsonrpc.Pipe // its stdin
+
+	launch  Launch
+	access  *plan.Access
+	masker  *credential.Masker
+	shield  *shield.Shield
+	journal *denials.Journal
+	process *sandbox.Process
+	release func() // lets go of its package
+
+	exited <-chan struct{}
+	status int // set once it has exited
+	halted atomic.Pointer[error]
+}
+
+// Streams returns the process's own pipes, for a command that is no MCP server.
+func (s *Server) Streams() (stdin, stdout, stderr *os.File) {
+	return s.process.Stdin, s.process.Stdout, s.process.Stderr
+}
+
+// Receive passes on the lines of the server's stdout and stderr, until both have ended.
+// The channel that it returns at once closes when stdout has; done, when both have.
+func (s *Server) Receive(message jsonrpc.LineFunc, diagnostics *term.Diagnostics) (silent, done <-chan struct{}) {
+	silent = await.Go(func() {
+		defer s.process.Stdout.Close()
+		jsonrpc.ReadPipe(s.process.Stdout, message)
+	})
+	return silent, await.Go(func() {
+		defer s.process.Stderr.Close()
+		diagnostics.Copy(s.process.Stderr, s.Quote)
+		<-silent
+	})
+}
+
+// serverMark begins each of the server's lines, and none of corral's.
+const serverMark = "[server] "
+
+// Quote returns a line of the server's as it is shown on stderr.
+func (s *Server) Quote(line []byte) string {
+	text := s.masker.Text(strings.TrimRight(string(line), "\r\n"))
+	why := scan.Result(jsonrpc.Quote(text))
+	text = strings.ReplaceAll(term.Lines(text), "\n", "\n"+serverMark)
+	if why == "" {
+		return serverMark + text
+	}
+	return serverMark + term.Inert(text) + "\nWarning from corral: the server's line above holds " + why + "."
+}
+
+// Exited closes when nothing is left of the sandbox.
+func (s *Server) Exited() <-chan struct{} { return s.exited }
+
+// Stop sends the server a signal, kills it if that does not end it, and returns once it has exited.
+func (s *Server) Stop(signal unix.Signal) {
+	go s.process.Signal(signal) // pid 1 may be starved
+	if !await.Within(termTime, s.exited) {
+		s.process.Kill()
+		<-s.exited
+	}
+}
+
+// Finish logs the exit of a server that has exited. It returns its status, and
+// what corral kept from it or moved aside in this run, if anything.
+func (s *Server) Finish(reason string) (status int, blocked string) {
+	s.CloseInput()
+	blocked = strings.TrimSpace(s.journal.Close() + " " + s.News())
+	s.shield.Close()
+	if why := s.Halted(); why != nil {
+		reason = "corral stopped it: " + why.Error()
+		s.launch.Log.Add(audit.Event{Event: audit.Flagged, Kind: audit.File, Action: "stop", Reason: reason})
+	}
+	s.logExit(s.status, reason)
+	s.release()
+	return s.status, s.masker.Text(blocked)
+}

@@ -1,0 +1,193 @@
+// Package review is the user deciding about a server: approve, allow and update,
+// the trial starts that they need, and their screens.
+//
+// It records only what it has shown, and takes no part in a client's session.
+package review
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+
+	"corral/launcher/access"
+	"corral/launcher/audit"
+	"corral/launcher/denials"
+	"corral/launcher/host"
+	"corral/launcher/install"
+	"corral/launcher/local"
+	"corral/launcher/pins"
+	"corral/launcher/plan"
+	"corral/launcher/state"
+	"corral/launcher/term"
+	"corral/profiles"
+	"corral/sandbox"
+)
+
+// ErrDeclined is the user's no.
+var ErrDeclined = errors.New("not approved")
+
+// A Review is the user, deciding about servers.
+type Review struct {
+	Screen *term.Screen
+	Dirs   state.Dirs
+	// Lookup and Place are what the server's client would give corral.
+	Lookup plan.Lookup
+	Place  plan.Place
+	// Project is the folder whose config named the server, if one did.
+	Project string
+	// Only limits a review of definitions to these names, which may then be approved though flagged.
+	Only []string
+
+	filled map[string]string // the values given for the trial starts of one survey
+}
+
+// Approve reviews the named profile.
+func (r Review) Approve(name string) error {
+	profile, err := profiles.Load(r.Dirs.Profiles(), name)
+	if err != nil {
+		return err
+	}
+	resolved, err := r.Command(name, profile)
+	if err != nil {
+		return err
+	}
+	if err := r.Save(resolved); err != nil {
+		return err
+	}
+	// The command stays approved: `corral exec` and `corral allow` need that to mend it.
+	offered, err := r.survey(resolved)
+	if errors.Is(err, errTrial) {
+		r.Screen.Problem("The command is approved, but whatever it offers later will be held until you approve again", err)
+		if offered = (pins.Set{}); len(pins.Held(r.Dirs, name).List()) == 0 && len(r.Only) == 0 {
+			return nil
+		}
+	} else if err != nil {
+		return err
+	}
+	if err := r.pinAfter(resolved, offered, nil); err != nil {
+		return err
+	}
+	r.Screen.Say(term.Green, fmt.Sprintf("Approved. A client starts it with: corral run %s", name))
+	return nil
+}
+
+// Command shows a profile's command and access, or what has changed, and asks.
+// It then installs the package, if one is wanted. It records nothing.
+func (r Review) Command(name string, profile profiles.Profile) (*plan.Plan, error) {
+	resolved, _, err := r.ask(name, profile)
+	if err != nil || resolved.Program != "" {
+		return resolved, err
+	}
+	request := resolved.Request()
+	if resolved.Package != nil {
+		r.Screen.Say(term.Plain, "Its runtime or its files have gone. Installing the same versions again.")
+		return r.install(resolved, func(i install.Installer) (*install.Package, error) { return i.Mend(request, resolved.Package) })
+	}
+	return r.install(resolved, func(i install.Installer) (*install.Package, error) { return i.Install(request) })
+}
+
+// ask returns the plan that the user agreed to, and the one recorded before, if any.
+func (r Review) ask(name string, profile profiles.Profile) (resolved, old *plan.Plan, err error) {
+	s := r.Screen
+	if old, err = plan.Recorded(r.Dirs, name); errors.Is(err, state.ErrNewer) {
+		return nil, nil, err
+	}
+	var pinned, intact *install.Package
+	if request, _ := install.Parse(profile.Command); request != nil && old != nil && old.Package != nil && old.Package.Key == request.Key() {
+		if pinned = old.Package; pinned.Intact() {
+			intact = pinned
+		}
+	}
+	if resolved, err = plan.NewPlan(r.Dirs, name, profile, intact, r.Lookup); err != nil {
+		return nil, nil, err
+	}
+	resolved.Package = pinned // to be mended, if the plan has no program
+	switch {
+	case old == nil:
+		s.Say(term.Bold, fmt.Sprintf("Approving %q lets this command run code on your machine.", name))
+		s.Say(term.Plain, "It may be dangerous. It can reach what is listed here and the system's programs, and nothing else.")
+		s.Gap()
+		resolved.Show(s, r.Dirs)
+		if left, _ := os.ReadDir(r.Dirs.PrivateHome(name)); len(left) > 0 {
+			s.Item(term.Red, "  ! ", "Its own home holds what an earlier server of this name left there.")
+		}
+	case resolved.Differs(old, r.Dirs):
+		s.Say(term.Bold, fmt.Sprintf("%q has changed since it was approved. It runs code on your machine.", name))
+		s.Gap()
+		resolved.ShowChange(s, r.Dirs, old)
+	default:
+		s.Say(term.Plain, fmt.Sprintf("The command and access of %q are approved, and have not changed.", name))
+		return resolved, old, nil
+	}
+	return resolved, old, r.Confirm("Approve this command and its access?")
+}
+
+// Confirm asks, and makes an error of any answer but yes.
+func (r Review) Confirm(question string) error {
+	yes, err := r.Screen.Ask(question)
+	if err == nil && !yes {
+		err = ErrDeclined
+	}
+	return err
+}
+
+// install returns the plan again, with the package that do installs.
+func (r Review) install(seen *plan.Plan, do func(install.Installer) (*install.Package, error)) (*plan.Plan, error) {
+	network, err := seen.Network()
+	if err := cmp.Or(err, r.Dirs.CheckExec()); err != nil {
+		return nil, err
+	}
+	network.Hosts = nil
+	log := local.OpenLog(r.Dirs, seen.Name)
+	defer log.Close()
+	pkg, err := do(install.Installer{
+		Dirs: r.Dirs, Server: seen.Name, Getenv: os.Getenv, Network: network, Host: r.Host(seen),
+		Progress: func(line string) { r.Screen.Item(term.Dim, "  | ", line) },
+		Denied: func(d sandbox.Denial) {
+			e := denials.Event(d)
+			e.Tool, e.Allow = "its install", audit.Allowance{} // the profile has no say there
+			log.Add(e)
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := plan.NewPlan(r.Dirs, seen.Name, seen.Profile, pkg, r.Lookup)
+	if err != nil {
+		return nil, err
+	}
+	r.Screen.Say(term.Bold, "Installed "+resolved.Title()+".")
+	resolved.ShowPackage(r.Screen, r.Dirs, seen)
+	return resolved, nil
+}
+
+// Host returns this machine, with nothing trusted that a server or the project could have changed.
+// Pending is the plan under review, or nil.
+func (r Review) Host(pending *plan.Plan) host.Host {
+	machine := plan.Host(r.Dirs, pending)
+	if r.Project != "" && !sandbox.Within(machine.Writers.Home, r.Project) {
+		machine.Writers.Places = append(machine.Writers.Places, access.Writer{Who: "the project", Path: r.Project})
+	}
+	return machine
+}
+
+// Save records a plan as approved, and removes the versions that it replaces.
+func (r Review) Save(resolved *plan.Plan) error {
+	old, _ := plan.Recorded(r.Dirs, resolved.Name) // Save refuses what must not be replaced
+	if err := resolved.Save(r.Dirs); err != nil {
+		return err
+	}
+	r.Dirs.Announce()
+	keep := ""
+	if resolved.Package != nil {
+		keep = resolved.Package.Dir
+	}
+	install.Sweep(r.Dirs, resolved.Name, keep)
+	if old == nil || resolved.Differs(old, r.Dirs) {
+		log := local.OpenLog(r.Dirs, resolved.Name)
+		defer log.Close()
+		log.Add(audit.Event{Event: audit.Approved, Action: "command", Target: resolved.Title()})
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+// Package state knows where corral keeps its files, and writes versioned
+// records atomically. It does not know what the records mean.
+package state
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"corral/sandbox/hint"
+
+	"golang.org/x/sys/unix"
+)
+
+// Dirs are the user's home and corral's three folders.
+type Dirs struct {
+	Home, Config, State, Data string
+}
+
+// bases are the XDG variables and their defaults beneath HOME.
+var bases = [...]struct{ variable, fallback string }{
+	{"XDG_CONFIG_HOME", ".config"},
+	{"XDG_STATE_HOME", ".local/state"},
+	{"XDG_DATA_HOME", ".local/share"},
+}
+
+// Locate finds the folders from the environment. It creates nothing.
+func Locate() (Dirs, error) {
+	d := Dirs{Home: filepath.Clean(os.Getenv("HOME"))}
+	if !filepath.IsAbs(d.Home) || d.Home == "/" {
+		return Dirs{}, hint.Errorf("HOME does not name a home folder").
+			Hint("set HOME to the absolute path of yours")
+	}
+	for i, dir := range []*string{&d.Config, &d.State, &d.Data} {
+		base := os.Getenv(bases[i].variable)
+		if !filepath.IsAbs(base) {
+			base = filepath.Join(d.Home, bases[i].fallback)
+		}
+		*dir = filepath.Join(base, "corral")
+	}
+	return d, nil
+}
+
+// Own returns corral's folders, which no server may reach.
+func (d Dirs) Own() []string { return []string{d.Config, d.State, d.Data} }
+
+// Variables returns the XDG settings that are not the default. Clients pass
+// none on, so an entry in a client's config has to set them.
+func (d Dirs) Variables() map[string]string {
+	variables := map[string]string{}
+	for i, dir := range d.Own() {
+		if base := filepath.Dir(dir); base != filepath.Join(d.Home, bases[i].fallback) {
+			variables[bases[i].variable] = base
+		}
+	}
+	return variables
+}
+
+// Profiles is the folder of NAME.toml files.
+func (d Dirs) Profiles() string { return filepath.Join(d.Config, "profiles") }
+
+// Profile is one server's profile.
+func (d Dirs) Profile(name string) string { return filepath.Join(d.Profiles(), name+".toml") }
+
+// Approval is one server's approval record.
+func (d Dirs) Approval(name string) string { return filepath.Join(d.State, "approvals", name+".json") }
+
+// Logs holds one folder of logs for each server.
+func (d Dirs) Logs() string { return filepath.Join(d.State, "logs") }
+
+// Scratch holds what a launch needs only while it runs.
+func (d Dirs) Scratch() string { return filepath.Join(d.State, "run") }
+
+// PrivateHome is what one server sees as HOME.
+func (d Dirs) PrivateHome(name string) string { return filepath.Join(d.Data, "homes", name) }
+
+// Packages holds the installed versions of one server's package.
+func (d Dirs) Packages(name string) string { return filepath.Join(d.Data, "packages", name) }
+
+// Wraps is the record of the config entries that run one server.
+func (d Dirs) Wraps(name string) string { return filepath.Join(d.State, "wraps", name+".json") }
+
+// Pins are the definitions that the user approved for one server.
+func (d Dirs) Pins(name string) string { return filepath.Join(d.State, "pins", name+".json") }
+
+// Held are the definitions that were withheld from one server's clients.
+func (d Dirs) Held(name string) string { return filepath.Join(d.State, "held", name+".json") }
+
+// Records are the files that say what was agreed about one server.
+func (d Dirs) Records(name string) []string {
+	return []string{d.Approval(name), d.Wraps(name), d.Pins(name), d.Held(name), d.FoundRecord(name)}
+}
+
+// Backups holds earlier forms of the files that corral rewrote or removed.
+func (d Dirs) Backups() string { return filepath.Join(d.State, "backups") }
+
+// Names lists the servers that have a profile.
+func (d Dirs) Names() (names []string) {
+	entries, _ := os.ReadDir(d.Profiles()) // no folder, no profiles
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(entry.Name(), ".toml"); ok && !strings.HasPrefix(name, ".") {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Expand turns a leading ~ into the home folder.
+func (d Dirs) Expand(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return d.Home + path[1:]
+	}
+	return path
+}
+
+// Abbreviate is the reverse of Expand.
+func (d Dirs) Abbreviate(path string) string {
+	if path == d.Home || strings.HasPrefix(path, d.Home+"/") {
+		return "~" + path[len(d.Home):]
+	}
+	return path
+}
+
+// CheckExec refuses a data folder from which no installed package could run.
+func (d Dirs) CheckExec() error {
+	var stat unix.Statfs_t
+	path := filepath.Join(d.Data, "packages")
+	for unix.Statfs(path, &stat) != nil && path != "/" {
+		path = filepath.Dir(path)
+	}
+	if stat.Flags&unix.ST_NOEXEC != 0 {
+		return hint.Errorf("%q is mounted noexec, so the packages that corral installs there cannot run", path).
+			Hint("make %q a link to a folder on another file system, or set XDG_DATA_HOME, and approve again", d.Data)
+	}
+	return nil
+}
