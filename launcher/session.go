@@ -113,7 +113,8 @@ func (s *session) serve(ended func()) int {
 	ended()
 
 	text := term.Error(s.ending(status, reason, blocked))
-	if unusual := status != 0 || blocked != ""; unusual && !asked {
+	unusual := status != 0 || blocked != ""
+	if unusual && !asked {
 		s.stderr.Say(text)
 	}
 	told := await.Go(func() {

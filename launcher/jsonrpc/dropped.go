@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -16,70 +15,68 @@ import (
 // was meant for it did not pass.
 const grace = time.Second
 
-// A sketch is what can be made out of a line that did not parse.
-type sketch struct {
-	id                       jsontext.Value
-	rpc, request, isResponse bool
-}
-
-// skim reads top-level members for as long as it can, and tolerates anything.
-func skim(line []byte) (s sketch) {
-	line = line[max(bytes.IndexByte(line, '{'), 0):]
-	d := jsontext.NewDecoder(bytes.NewBuffer(line), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	for _, err := d.ReadToken(); err == nil && d.PeekKind() == '"'; {
-		var token jsontext.Token
-		if token, err = d.ReadToken(); err != nil {
-			break
-		}
-		name := strings.ToLower(token.String())
-		s.rpc = s.rpc || name == "jsonrpc"
-		s.request = s.request || name == "method"
-		s.isResponse = s.isResponse || name == "result" || name == "error"
-		var value jsontext.Value
-		if value, err = d.ReadValue(); name == "id" && s.id == nil && len(value) <= maxID && (value.Kind() == '"' || value.Kind() == '0') {
-			s.id = value.Clone()
-		}
-	}
-	// Some SDKs write the id last, after the part that is too long or broken.
-	if tail := line[max(len(line)-maxID, 0):]; s.id == nil && s.isResponse && bytes.Contains(tail, []byte(`"id"`)) {
-		if found := regexp.MustCompile(`"id"\s*:\s*(\d+|"[^"\\]*")\s*}\s*$`).FindSubmatch(tail); found != nil {
-			s.id, s.rpc = found[1], true
-		}
-	}
-	return s
-}
-
 // drop deals with a line that does not pass, so that nobody waits for it.
 func (r *Relay) drop(from Side, line []byte, why error) {
-	s := skim(line)
-	looksLikeJSON := bytes.HasPrefix(bytes.TrimSpace(line), []byte("{"))
-	broken := looksLikeJSON && !errors.Is(why, errNoise)
-	if from == Server && !errors.Is(why, errTooLong) && (!broken || !s.rpc && !s.isResponse) {
+	s := sketchOf(line)
+	if from == Server && isPrinted(line, s, why) {
 		r.hooks.Noise(line)
-		if !errors.Is(why, errCutOff) && (!s.isResponse || s.id == nil) {
+		mayBeAnswer := s.isResponse && s.id != nil
+		if !mayBeAnswer && !errors.Is(why, errCutOff) {
 			return
 		}
 	}
-	// The parser's own words may quote the server, and this text can reach a model.
-	if syntax := new(jsontext.SyntacticError); errors.Is(why, jsontext.ErrDuplicateName) {
-		why = errors.New("it has the same key twice")
-	} else if errors.As(why, &syntax) {
-		why = errors.New("it is not valid JSON")
-	}
-	r.hooks.Dropped(from, why.Error())
-	text := fmt.Sprintf("corral dropped a message from the %s: %v", from, why)
+	reason := ownWords(why)
+	r.hooks.Dropped(from, reason)
+	text := fmt.Sprintf("corral dropped a message from the %s: %s", from, reason)
 	switch {
-	case s.request && !s.isResponse:
+	case s.hasMethod && !s.isResponse:
 		if s.id != nil {
-			r.write(from, (&Message{From: from, ID: s.id}).Error(CodeInvalid, text).line)
+			r.reject(from, s.id, text)
 		}
-	case errors.Is(why, errNoise) && s.isResponse && s.id == nil:
-	case s.id == nil && from == Server && !errors.Is(why, errTooLong) && isWhole(line): // it names no request, so it answers none
+	case answersNothing(from, line, s, why):
 	case from == Client && !s.isResponse:
-		r.write(from, (&Message{ID: jsontext.Value("null")}).Error(CodeInvalid, text).line)
+		r.reject(from, jsontext.Value("null"), text)
 	default:
 		r.suspect(from.Other(), s.id, text)
 	}
+}
+
+// isPrinted reports whether a server's line is text for people, such as a banner, and no broken message.
+func isPrinted(line []byte, s sketch, why error) bool {
+	if errors.Is(why, errTooLong) {
+		return false
+	}
+	looksLikeJSON := bytes.HasPrefix(bytes.TrimSpace(line), []byte("{"))
+	looksLikeMessage := s.hasVersion || s.isResponse
+	return !looksLikeJSON || !looksLikeMessage || errors.Is(why, errNoise)
+}
+
+// answersNothing reports whether a line is known to name no request.
+func answersNothing(from Side, line []byte, s sketch, why error) bool {
+	if s.id != nil {
+		return false
+	}
+	if errors.Is(why, errNoise) && s.isResponse {
+		return true
+	}
+	return from == Server && !errors.Is(why, errTooLong) && isWhole(line)
+}
+
+// ownWords leaves out the parser's words: they may quote the server, and this text can reach a model.
+func ownWords(why error) string {
+	if errors.Is(why, jsontext.ErrDuplicateName) {
+		return "it has the same key twice"
+	}
+	if _, malformed := errors.AsType[*jsontext.SyntacticError](why); malformed {
+		return "it is not valid JSON"
+	}
+	return why.Error()
+}
+
+// reject answers a request that could not be taken in.
+func (r *Relay) reject(asker Side, id jsontext.Value, text string) {
+	request := Message{From: asker, ID: id}
+	r.write(asker, request.Error(CodeInvalid, text).line)
 }
 
 // suspect fails the request that a dropped response was meant for, unless it is answered soon.
@@ -106,16 +103,15 @@ func (r *Relay) suspect(asker Side, id jsontext.Value, text string) {
 
 // failIfLeft fails x once no more of its fellow suspects wait than responses were lost.
 func (r *Relay) failIfLeft(x *exchange, suspects []*exchange, text string) {
-	isOpen := func(x *exchange) bool { return r.open[x.sent.From][Key(x.sent.ID)] == x }
 	r.Later(grace, func() {
 		waiting := 0
 		for _, other := range suspects {
-			if other.doomed || isOpen(other) {
+			if other.doomed || r.isOpen(other) {
 				waiting++
 			}
 		}
 		switch {
-		case !isOpen(x):
+		case !r.isOpen(x):
 		case waiting <= x.lost:
 			x.doomed = true
 			r.fail(x, text)

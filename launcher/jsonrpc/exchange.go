@@ -21,8 +21,6 @@ const (
 const (
 	// maxOpen is how many requests one side may have waiting.
 	maxOpen = 4096
-	// unreadTime is how long an idle server may leave a request unread.
-	unreadTime = time.Minute
 	// ownPrefix marks the ids of requests that corral makes.
 	ownPrefix = "corral-"
 )
@@ -45,6 +43,8 @@ type batch struct {
 	answers []jsontext.Value
 }
 
+func (r *Relay) isOpen(x *exchange) bool { return r.open[x.sent.From][Key(x.sent.ID)] == x }
+
 func (r *Relay) receive(m *Message, b *batch) {
 	switch {
 	case m.IsRequest():
@@ -61,14 +61,15 @@ func (r *Relay) receiveRequest(m *Message, b *batch) {
 	switch {
 	case open[Key(m.ID)] != nil, strings.HasPrefix(Unquote(m.ID), ownPrefix) && m.From == Server:
 		r.hooks.Dropped(m.From, "its id is in use")
-		r.write(m.From, m.Error(CodeInvalid, "corral: that id is in use").line)
+		r.reject(m.From, m.ID, "corral: that id is in use")
 		return
 	case len(open) >= maxOpen:
 		r.write(m.From, m.Error(CodeRefused, fmt.Sprintf("corral: more than %d requests are waiting", maxOpen)).line)
 		return
 	}
 	x := &exchange{sent: m, batch: b}
-	if open[Key(m.ID)] = x; b != nil {
+	open[Key(m.ID)] = x
+	if b != nil {
 		b.waiting++
 	}
 	if r.ended != "" {
@@ -88,7 +89,7 @@ func (r *Relay) receiveResponse(m *Message) {
 		}
 		x.forwarded = false // one response, even if this one is held
 		r.deliver(x, m)
-	case slices.Contains(r.cancelled, Key(m.ID)):
+	case slices.Contains(r.cancelled, Key(m.ID)): // it comes late, which is no fault
 	default:
 		const why = "it answers no request that was forwarded"
 		r.hooks.Dropped(m.From, why)
@@ -110,7 +111,7 @@ func (r *Relay) deliver(x *exchange, response *Message) {
 
 // fail answers an exchange with an error, if it is still open.
 func (r *Relay) fail(x *exchange, text string) {
-	if r.open[x.sent.From][Key(x.sent.ID)] == x {
+	if r.isOpen(x) {
 		x.forwarded = false
 		r.deliver(x, x.sent.Error(CodeRefused, text))
 	}
@@ -131,26 +132,27 @@ func (r *Relay) Forward(m *Message) {
 	case m.Method != "":
 		r.write(to, m.line)
 	default:
-		x := r.open[to][Key(m.ID)]
-		if x == nil {
-			return
-		}
-		if x.forwarded {
-			r.remember(x)
-		}
-		delete(r.open[to], Key(m.ID))
-		if x.batch != nil {
-			r.settle(x.batch, bytes.TrimSpace(m.line))
-		} else {
-			r.write(to, m.line)
-		}
-		if to == Client && x.sent.Method != Discover {
-			select {
-			case <-r.told:
-			default:
-				close(r.told)
-			}
-		}
+		r.forwardResponse(m)
+	}
+}
+
+func (r *Relay) forwardResponse(m *Message) {
+	asker := m.From.Other()
+	x := r.open[asker][Key(m.ID)]
+	if x == nil {
+		return
+	}
+	if x.forwarded {
+		r.remember(x)
+	}
+	delete(r.open[asker], Key(m.ID))
+	if x.batch != nil {
+		r.settle(x.batch, bytes.TrimSpace(m.line))
+	} else {
+		r.write(asker, m.line)
+	}
+	if asker == Client && x.sent.Method != Discover {
+		r.markTold()
 	}
 }
 
@@ -159,15 +161,17 @@ func (r *Relay) forwardRequest(m *Message) {
 	if x == nil {
 		return
 	}
-	if x.sent = m; m.From == Server {
-		x.sent = &Message{From: Server, ID: m.ID.Clone(), Method: m.Method[:min(len(m.Method), maxID)]} // it may send many large ones
-		x.sent.Method = strings.Clone(x.sent.Method)
+	x.sent = m
+	if m.From == Server { // it may send many large ones, so only what identifies them is kept
+		method := strings.Clone(m.Method[:min(len(m.Method), maxID)])
+		x.sent = &Message{From: Server, ID: m.ID.Clone(), Method: method}
 	}
 	if r.ended != "" {
 		r.fail(x, r.ended)
 		return
 	}
-	if x.offset, x.forwarded = r.write(m.From.Other(), m.line); !x.forwarded {
+	x.offset, x.forwarded = r.write(m.From.Other(), m.line)
+	if !x.forwarded {
 		r.fail(x, "corral: the server is not reading its input")
 	} else if m.From == Client && r.watchdog == nil {
 		r.watch(-1)
@@ -182,7 +186,7 @@ func (r *Relay) Ask(to Side, method string, params Object, then func(*Message)) 
 	r.open[m.From][Key(m.ID)] = x
 	r.forwardRequest(m)
 	return func() {
-		if r.open[m.From][Key(m.ID)] == x {
+		if r.isOpen(x) {
 			r.abandon(x)
 			r.write(to, Notification(m.From, Cancelled, Object{{"requestId", m.ID}}).line)
 		}
@@ -211,7 +215,8 @@ func (r *Relay) settle(b *batch, answer jsontext.Value) {
 	if answer != nil {
 		b.answers = append(b.answers, answer)
 	}
-	if b.waiting--; b.waiting == 0 && len(b.answers) > 0 {
+	b.waiting--
+	if b.waiting == 0 && len(b.answers) > 0 {
 		r.write(b.asker, append(Array(b.answers), '\n'))
 	}
 }
@@ -234,29 +239,4 @@ func (r *Relay) holding() bool {
 		}
 	}
 	return false
-}
-
-// watch finds a server that does not read although it has nothing to work on.
-// before is how much it had read at the last look. It runs only while requests wait.
-func (r *Relay) watch(before int64) {
-	r.watchdog = r.Later(unreadTime/2, func() {
-		r.watchdog = nil
-		// A server may be working on a cancelled call for all we know.
-		consumed, unread, busy := r.server.Consumed(), false, time.Since(r.gaveUp) < 10*unreadTime
-		for _, x := range r.open[Client] {
-			if x.forwarded && x.sent.Method != Subscribe {
-				whole := consumed >= x.offset+int64(len(x.sent.line))
-				unread, busy = unread || !whole, busy || whole
-			}
-		}
-		switch {
-		case !unread:
-		case busy:
-			r.watch(-1)
-		case consumed != before:
-			r.watch(consumed)
-		default:
-			r.hooks.Stuck()
-		}
-	})
 }

@@ -122,16 +122,18 @@ func Parse(from Side, line []byte) (*Message, error) {
 	m := &Message{From: from, line: line}
 	text := bytes.TrimRight(line, "\r\n")
 	d := newDecoder(text)
-	var err error
-	m.envelope, err = readObject(d, text, protocolKeys[:], func(name string) (done bool, err error) {
-		if done = (name == "params" || name == "result" || name == "error") && d.PeekKind() == '{'; done {
-			m.Body, err = readObject(d, text, protocolKeys[:], nil)
+	// The body is read in the same pass, since it may be large.
+	readBody := func(name string) (done bool, err error) {
+		isBody := name == "params" || name == "result" || name == "error"
+		if !isBody || d.PeekKind() != '{' {
+			return false, nil
 		}
-		return done, err
-	})
-	present := func(name string) bool { v := m.envelope.Get(name); return v != nil && v.Kind() != 'n' }
-	m.ID, m.Method, m.Failed = m.envelope.Get("id"), m.envelope.Text("method"), present("error")
-	switch body := m.envelope.Get(m.bodyKey()); {
+		m.Body, err = readObject(d, text, protocolKeys[:], nil)
+		return true, err
+	}
+	var err error
+	m.envelope, err = readObject(d, text, protocolKeys[:], readBody)
+	switch {
 	case err != nil:
 		return nil, err
 	case m.envelope.Get("jsonrpc") == nil:
@@ -140,18 +142,48 @@ func Parse(from Side, line []byte) (*Message, error) {
 		return nil, errors.New("more follows the message on its line")
 	case bytes.IndexByte(text, '\r') >= 0:
 		return nil, errors.New("it holds a bare carriage return, which some readers take for a line end")
-	case m.Failed && (m.ID == nil || m.ID.Kind() == 'n'):
-		return nil, errNoise // a complaint that is about no request
-	case m.ID != nil && (len(m.ID) > maxID || m.ID.Kind() != '"' && m.ID.Kind() != '0'):
-		return nil, errors.New("its id is not a number or a short string")
-	case m.envelope.Get("method") != nil && (m.Method == "" || present("result") || m.Failed):
-		return nil, errors.New("it is neither a request nor a response")
-	case m.Method == "" && (m.ID == nil || body == nil || present("params") || m.Failed && present("result")):
-		return nil, errors.New("a response needs an id, and one of result and error")
-	case present(m.bodyKey()) && body.Kind() != '{':
-		return nil, errors.New("its " + m.bodyKey() + " is not an object")
+	}
+	m.ID = m.envelope.Get("id")
+	m.Method = m.envelope.Text("method")
+	m.Failed = m.has("error")
+	if err := m.checkShape(); err != nil {
+		return nil, err
 	}
 	return m, nil
+}
+
+// has reports whether the envelope has a member that is not null.
+func (m *Message) has(name string) bool {
+	value := m.envelope.Get(name)
+	return value != nil && value.Kind() != 'n'
+}
+
+// checkShape refuses what is not plainly one request, notification or response.
+func (m *Message) checkShape() error {
+	body := m.envelope.Get(m.bodyKey())
+	claimsMethod := m.envelope.Get("method") != nil
+	hasOutcome := m.has("result") || m.Failed
+	hasBothOutcomes := m.has("result") && m.Failed
+	badRequest := m.Method == "" || hasOutcome
+	badResponse := m.ID == nil || body == nil || m.has("params") || hasBothOutcomes
+	switch {
+	case m.Failed && !m.has("id"):
+		return errNoise // a complaint that is about no request
+	case m.ID != nil && !isID(m.ID):
+		return errors.New("its id is not a number or a short string")
+	case claimsMethod && badRequest:
+		return errors.New("it is neither a request nor a response")
+	case !claimsMethod && badResponse:
+		return errors.New("a response needs an id, and one of result and error")
+	case m.has(m.bodyKey()) && body.Kind() != '{':
+		return errors.New("its " + m.bodyKey() + " is not an object")
+	}
+	return nil
+}
+
+func isID(value jsontext.Value) bool {
+	scalar := value.Kind() == '"' || value.Kind() == '0'
+	return scalar && len(value) <= maxID
 }
 
 // Key is equal for two ids only if every parser takes them to be the same.

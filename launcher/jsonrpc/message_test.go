@@ -13,7 +13,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(`{"jsonrpc":"2.0","method":"a","METHOD":"b","params":{"n\u0061me":"x"}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		line := []byte(text + "\n")
-		skim(line)
+		sketchOf(line)
 		m, err := Parse(Server, line)
 		if err != nil {
 			return

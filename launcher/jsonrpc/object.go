@@ -86,7 +86,8 @@ func readObject(d *jsontext.Decoder, text []byte, keys []string, descend func(na
 		if err != nil {
 			return nil, err
 		}
-		if object = append(object, Member{name, bytes.TrimLeft(text[start:d.InputOffset()], ": \t\r\n")}); len(object) > maxMembers {
+		object = append(object, Member{name, bytes.TrimLeft(text[start:d.InputOffset()], ": \t\r\n")})
+		if len(object) > maxMembers {
 			return nil, fmt.Errorf("an object has more than %d members", maxMembers)
 		}
 	}

@@ -61,8 +61,10 @@ func (p *Pipe) drain() {
 			break
 		}
 		p.written += int64(len(piece))
-		if p.backlog[0] = p.backlog[0][len(piece):]; len(p.backlog[0]) == 0 {
-			p.backlog[0], p.backlog = nil, p.backlog[1:]
+		p.backlog[0] = p.backlog[0][len(piece):]
+		if len(p.backlog[0]) == 0 {
+			p.backlog[0] = nil // so that it can be freed
+			p.backlog = p.backlog[1:]
 		}
 	}
 	if p.closing {
@@ -83,7 +85,8 @@ func (p *Pipe) Consumed() int64 {
 func (p *Pipe) CloseInput() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closing = true; len(p.backlog) == 0 {
+	p.closing = true
+	if len(p.backlog) == 0 {
 		_ = p.file.Close()
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Hooks connect a relay to its owner. All are called with the relay's lock held.
@@ -42,6 +44,7 @@ type Relay struct {
 	draining  bool          // the client has finished
 	ended     string        // why the server takes no more requests
 	told      chan struct{} // closed once the client has had an answer that it will show
+	markTold  func()
 }
 
 // An Outlet takes the lines for one run of a server. None of its methods waits,
@@ -57,7 +60,9 @@ type Outlet interface {
 
 // New makes a relay that writes to the client. It has no server until Attach.
 func New(client io.Writer, hooks Hooks) *Relay {
-	return &Relay{hooks: hooks, client: client, open: [2]map[string]*exchange{{}, {}}, told: make(chan struct{})}
+	r := &Relay{hooks: hooks, client: client, open: [2]map[string]*exchange{{}, {}}, told: make(chan struct{})}
+	r.markTold = sync.OnceFunc(func() { close(r.told) })
+	return r
 }
 
 // Attach gives the relay its server.
@@ -108,12 +113,15 @@ func (r *Relay) ReadClient(input io.Reader) {
 func (r *Relay) FromServer(line []byte, err error) { r.receiveLine(Server, line, err) }
 
 func (r *Relay) receiveLine(from Side, line []byte, err error) {
-	switch text := bytes.TrimSpace(line); {
-	case len(text) == 0:
-	case err != nil:
+	text := bytes.TrimSpace(line)
+	if len(text) == 0 {
+		return
+	}
+	if err != nil {
 		r.Do(func() { r.drop(from, line, err) })
-	case text[0] == '[' && r.readBatch(from, text):
-	default:
+	} else if elements, isBatch := batchOf(text); isBatch {
+		r.readBatch(from, elements)
+	} else {
 		r.readMessage(from, line, nil)
 	}
 }
@@ -134,21 +142,20 @@ func (r *Relay) readMessage(from Side, line []byte, b *batch) {
 	})
 }
 
-// readBatch passes on a batch's messages one by one, and reports whether text was one.
-func (r *Relay) readBatch(from Side, text []byte) bool {
-	if !bytes.HasPrefix(bytes.TrimSpace(text[1:]), []byte("{")) {
-		return false
+func batchOf(text []byte) (elements []jsontext.Value, isBatch bool) {
+	if text[0] != '[' || !bytes.HasPrefix(bytes.TrimSpace(text[1:]), []byte("{")) {
+		return nil, false
 	}
-	elements, ok := Elements(text, maxOpen)
-	if !ok {
-		return false
-	}
+	return Elements(text, maxOpen)
+}
+
+// readBatch passes on a batch's messages one by one.
+func (r *Relay) readBatch(from Side, elements []jsontext.Value) {
 	b := &batch{asker: from, waiting: 1}
 	for _, element := range elements {
 		r.readMessage(from, append(element, '\n'), b)
 	}
 	r.Do(func() { r.settle(b, nil) })
-	return true
 }
 
 func (r *Relay) write(to Side, line []byte) (offset int64, ok bool) {

@@ -73,14 +73,18 @@ func (s *Server) followHost() {
 	if !s.shield.Complete() {
 		s.launch.Log.Add(audit.Event{
 			Event: audit.Flagged, Kind: audit.File, Action: "search",
-			Reason: "its grants are too large to search whole, so keys and repositories deep in them may be within its reach; grant smaller folders",
+			Reason: "its grants are too large to search whole, so keys and repositories deep in them may be within its reach; " +
+				"grant smaller folders",
 		})
 	}
 	s.shield.Guard(shield.Server{
 		LastWrite: s.lastWrite,
 		Stale:     func(why string) { s.halt(hint.Errorf("%s", why).Hint(restartHint)) },
 		SetAside: func(aside shield.Aside) {
-			s.launch.Log.Add(audit.Event{Event: audit.Flagged, Kind: audit.File, Action: "set aside", Target: aside.Path, Reason: describe(aside), Tool: s.journal.Tool()})
+			s.launch.Log.Add(audit.Event{
+				Event: audit.Flagged, Kind: audit.File, Action: "set aside",
+				Target: aside.Path, Reason: describe(aside), Tool: s.journal.Tool(),
+			})
 		},
 	})
 }
@@ -99,9 +103,11 @@ func (s *Server) lastWrite() time.Time {
 
 func describe(aside shield.Aside) string {
 	if aside.Err != nil {
-		return fmt.Sprintf("it holds %s, and is IN FORCE, since it could not be moved (%v): read it before you use that folder", aside.What, aside.Err)
+		return fmt.Sprintf("it holds %s, and is IN FORCE, since it could not be moved (%v): read it before you use that folder",
+			aside.What, aside.Err)
 	}
-	return fmt.Sprintf("the server may have made it, and it holds %s; to put it in force, read it and run: %s", aside.What, term.Command("cp", "-rT", aside.Now, aside.Path))
+	return fmt.Sprintf("the server may have made it, and it holds %s; to put it in force, read it and run: %s",
+		aside.What, term.Command("cp", "-rT", aside.Now, aside.Path))
 }
 
 // News sets aside what the server has planted, and returns a note of all that was since the last call.
@@ -117,7 +123,8 @@ func (s *Server) tellAside(all []shield.Aside) string {
 		names = append(names, aside.What)
 	}
 	slices.Sort(names)
-	return fmt.Sprintf("corral, the sandbox around this server, set aside %d new file(s) or folder(s) that other programs would run: %s. "+
+	return fmt.Sprintf("corral, the sandbox around this server, set aside %d new file(s) or folder(s) "+
+		"that other programs would run: %s. "+
 		"Nothing is lost: each has \".set-aside\" added to its name, and is not in force. "+
 		"`corral logs %s --denied` shows the user where they are, and how to put them in force.",
 		len(all), strings.Join(slices.Compact(names), "; "), s.launch.Plan.Name)

@@ -130,7 +130,8 @@ func (l Launch) policy(access *plan.Access, secrets credential.Secrets) (sandbox
 	}
 	policy.Program = policy.Args[0]
 	if name := secrets.HeldIn(slices.Concat(policy.Args, policy.Env)...); name != "" && l.Secrets[name] != Dummy {
-		return policy, hint.Errorf("profile %q: the value of the secret %s is also in an argument or another variable of the server", l.Plan.Name, name).
+		return policy, hint.Errorf("profile %q: the value of the secret %s is also in an argument or another variable of the server",
+			l.Plan.Name, name).
 			Hint("take it out there; ${%s} in the command gives the stand-in", name)
 	}
 	return policy, nil
@@ -158,7 +159,10 @@ func (s *Server) logStart(program string) {
 	}
 	log.Add(audit.Event{Event: audit.Start, Action: action, Target: program})
 	if why := s.access.NoWorkspace; why != nil {
-		log.Add(audit.Event{Event: audit.Denied, Kind: audit.File, Action: "workspace", Target: s.launch.Place.Workspace, Reason: term.OneLine(why)})
+		log.Add(audit.Event{
+			Event: audit.Denied, Kind: audit.File, Action: "workspace",
+			Target: s.launch.Place.Workspace, Reason: term.OneLine(why),
+		})
 	}
 }
 
@@ -181,6 +185,9 @@ func (s *Server) logExit(status int, reason string) {
 // LogDropped returns the relay's hook for a line that did not pass.
 func LogDropped(log *audit.Log) func(from jsonrpc.Side, reason string) {
 	return func(from jsonrpc.Side, reason string) {
-		log.Add(audit.Event{Event: audit.Denied, Kind: audit.Message, Action: "relay", Target: "a message from the " + from.String(), Reason: reason})
+		log.Add(audit.Event{
+			Event: audit.Denied, Kind: audit.Message, Action: "relay",
+			Target: "a message from the " + from.String(), Reason: reason,
+		})
 	}
 }
