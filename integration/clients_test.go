@@ -6,17 +6,19 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"corral/integration/harness"
 )
 
 func TestGeminiCLI(t *testing.T) {
 	t.Parallel()
-	gemini := fixture(t, "clients", "node_modules/.bin/gemini")
-	u := newUser(t)
-	u.dir = u.mkdir("notes")
-	u.setenv("GEMINI_CLI_TRUST_WORKSPACE", "true") // or it starts no server
-	realServer{command: []string{npmServer(t, "filesystem"), u.dir}, access: `files.write = ["~/notes"]`}.install(u, "notes")
-	u.profile("unapproved", "command = "+toJSON([]string{npmServer(t, "filesystem"), u.dir}))
-	u.write(".gemini/settings.json", `{
+	gemini := harness.Fixture(t, "clients", "node_modules/.bin/gemini")
+	u := harness.NewUser(t)
+	u.Dir = u.Mkdir("notes")
+	u.Setenv("GEMINI_CLI_TRUST_WORKSPACE", "true") // or it starts no server
+	harness.RealServer{Command: []string{harness.NPMServer(t, "filesystem"), u.Dir}, Access: `files.write = ["~/notes"]`}.Install(u, "notes")
+	u.Profile("unapproved", "command = "+harness.ToJSON([]string{harness.NPMServer(t, "filesystem"), u.Dir}))
+	u.Write(".gemini/settings.json", `{
 		"privacy": {"usageStatisticsEnabled": false},
 		"mcpServers": {
 			"notes": {"command": "corral", "args": ["run", "notes"]},
@@ -24,13 +26,13 @@ func TestGeminiCLI(t *testing.T) {
 		}
 	}`)
 
-	r := u.run(gemini, "mcp", "list")
+	r := u.Run(gemini, "mcp", "list")
 	for _, want := range []string{"corral run notes (stdio) - Connected", "corral run unapproved (stdio) - Disconnected"} {
-		if !strings.Contains(r.stdout+r.stderr, want) {
+		if !strings.Contains(r.Stdout+r.Stderr, want) {
 			t.Errorf("no %q in: %v", want, r)
 		}
 	}
-	if events := u.events("notes"); !slices.ContainsFunc(events, func(e event) bool { return e.Event == "start" }) {
+	if events := u.Events("notes"); !slices.ContainsFunc(events, func(e harness.Event) bool { return e.Event == "start" }) {
 		t.Errorf("no start in the log: %+v", events)
 	}
 }
@@ -38,45 +40,47 @@ func TestGeminiCLI(t *testing.T) {
 // Each client writes its own config; after wrap it must connect as it did before.
 func TestWrapConfigsOfRealClients(t *testing.T) {
 	t.Parallel()
-	server := npmServer(t, "filesystem")
-	wrap := func(t *testing.T, add func(u *user)) *user {
+	server := harness.NPMServer(t, "filesystem")
+	wrap := func(t *testing.T, add func(u *harness.User)) *harness.User {
 		t.Parallel()
-		u := newUser(t)
-		u.dir = u.mkdir("notes")
+		u := harness.NewUser(t)
+		u.Dir = u.Mkdir("notes")
 		add(u)
-		holds(t, u.mustRun("corral", "wrap", "--yes"), "1 wrapped", "FOO")
-		t.Cleanup(func() { holds(t, u.corral("logs", "fs").stdout, "start  run") })
-		noError(t, os.RemoveAll(u.path(".local/state/corral/logs"))) // the trial start's
+		harness.Holds(t, u.MustRun("corral", "wrap", "--yes"), "1 wrapped", "FOO")
+		t.Cleanup(func() { harness.Holds(t, u.Corral("logs", "fs").Stdout, "start  run") })
+		harness.NoError(t, os.RemoveAll(u.Path(".local/state/corral/logs"))) // the trial start's
 		return u
 	}
 	t.Run("gemini", func(t *testing.T) {
-		gemini := fixture(t, "clients", "node_modules/.bin/gemini")
-		u := wrap(t, func(u *user) {
-			u.setenv("GEMINI_CLI_TRUST_WORKSPACE", "true")
-			u.write(".gemini/settings.json", `{"privacy": {"usageStatisticsEnabled": false}}`)
-			u.mustRun(gemini, "mcp", "add", "-s", "user", "-e", "FOO=bar", "fs", server, u.dir)
+		gemini := harness.Fixture(t, "clients", "node_modules/.bin/gemini")
+		u := wrap(t, func(u *harness.User) {
+			u.Setenv("GEMINI_CLI_TRUST_WORKSPACE", "true")
+			u.Write(".gemini/settings.json", `{"privacy": {"usageStatisticsEnabled": false}}`)
+			u.MustRun(gemini, "mcp", "add", "-s", "user", "-e", "FOO=bar", "fs", server, u.Dir)
 		})
-		r := u.run(gemini, "mcp", "list")
-		holds(t, r.stdout+r.stderr, "corral run fs (stdio) - Connected")
+		r := u.Run(gemini, "mcp", "list")
+		harness.Holds(t, r.Stdout+r.Stderr, "corral run fs (stdio) - Connected")
 	})
 	t.Run("opencode", func(t *testing.T) {
-		opencode := fixture(t, "clients", "node_modules/opencode-linux-"+map[string]string{"amd64": "x64", "arm64": "arm64"}[runtime.GOARCH]+"/bin/opencode")
-		u := wrap(t, func(u *user) { u.mustRun(opencode, "mcp", "add", "fs", "--env", "FOO=bar", "--", server, u.dir) })
-		r := u.run(opencode, "mcp", "list")
-		holds(t, r.stdout+r.stderr, "connected", "corral run fs")
-		lacks(t, r.stdout+r.stderr, "failed")
+		opencode := harness.Fixture(t, "clients", "node_modules/opencode-linux-"+map[string]string{"amd64": "x64", "arm64": "arm64"}[runtime.GOARCH]+"/bin/opencode")
+		u := wrap(t, func(u *harness.User) {
+			u.MustRun(opencode, "mcp", "add", "fs", "--env", "FOO=bar", "--", server, u.Dir)
+		})
+		r := u.Run(opencode, "mcp", "list")
+		harness.Holds(t, r.Stdout+r.Stderr, "connected", "corral run fs")
+		harness.Lacks(t, r.Stdout+r.Stderr, "failed")
 	})
 	t.Run("codex", func(t *testing.T) {
-		codex := fixture(t, "clients", "node_modules/.bin/codex")
-		u := wrap(t, func(u *user) { u.mustRun(codex, "mcp", "add", "fs", "--env", "FOO=bar", "--", server, u.dir) })
-		s := u.startCommand(codex, "app-server")
-		s.send(`{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}`)
-		s.send(`{"method":"initialized"}`)
-		s.send(`{"id":2,"method":"mcpServerStatus/list","params":{}}`)
-		line := s.receive()
+		codex := harness.Fixture(t, "clients", "node_modules/.bin/codex")
+		u := wrap(t, func(u *harness.User) { u.MustRun(codex, "mcp", "add", "fs", "--env", "FOO=bar", "--", server, u.Dir) })
+		s := u.StartCommand(codex, "app-server")
+		s.Send(`{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}`)
+		s.Send(`{"method":"initialized"}`)
+		s.Send(`{"id":2,"method":"mcpServerStatus/list","params":{}}`)
+		line := s.Receive()
 		for !strings.Contains(line, `"id":2`) {
-			line = s.receive()
+			line = s.Receive()
 		}
-		holds(t, line, "read_text_file")
+		harness.Holds(t, line, "read_text_file")
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"corral/integration/harness"
 )
 
 func form(message, field string) string {
@@ -19,17 +21,17 @@ func link(address string) string {
 }
 
 func TestElicitationIsScreened(t *testing.T) {
-	inBothEras(t, func(t *testing.T, u *user, e era) {
-		u.confine("s")
-		s, p := u.attended("s", e)
+	inBothEras(t, func(t *testing.T, u *harness.User, e harness.Era) {
+		u.Confine("s")
+		s, p := attended(u, "s", e)
 		for _, ask := range []string{
 			form("Enter the code that your bank just sent you.", "value"), form("One more thing.", "apiKey"),
 			link("file:///etc/passwd"), link("http://example.com/"), strings.Replace(form("Hi.", "a"), `"form"`, `"voice"`, 1),
 		} {
-			holds(t, s.accepts("echo", `{"ask":`+ask+`}`), "decline", "corral did not show the user")
-			same(t, p.seen(), "")
+			harness.Holds(t, s.Accepts("echo", `{"ask":`+ask+`}`), "decline", "corral did not show the user")
+			harness.Same(t, p.seen(), "")
 		}
-		same(t, strings.Count(u.denials("s"), "denied elicitation"), 5)
+		harness.Same(t, strings.Count(u.Denials("s"), "denied elicitation"), 5)
 		for ask, shown := range map[string]string{
 			form("Which currency?", "currency"):            "[the server \"s\" asks]\nWhich currency?",
 			form("Your postal PIN code?", "max_tokens"):    "postal",
@@ -37,16 +39,16 @@ func TestElicitationIsScreened(t *testing.T) {
 			link("https://xn--pple-43d.example/"):          "WARNING",
 			link("http://localhost:8080/callback?x=other"): "The link goes to localhost",
 		} {
-			holds(t, s.accepts("echo", `{"ask":`+ask+`}`), "accept")
-			holds(t, p.seen(), shown)
+			harness.Holds(t, s.Accepts("echo", `{"ask":`+ask+`}`), "accept")
+			harness.Holds(t, p.seen(), shown)
 		}
-		told := s.accepts("echo", `{"repeat":7,"ask":`+form("Again?", "a")+`}`)
-		same(t, fmt.Sprint(strings.Count(told, "accept"), strings.Count(told, "decline")), "5 2")
+		told := s.Accepts("echo", `{"repeat":7,"ask":`+form("Again?", "a")+`}`)
+		harness.Same(t, fmt.Sprint(strings.Count(told, "accept"), strings.Count(told, "decline")), "5 2")
 
-		u.confine("quiet", "client.elicitation = false")
-		s, _ = u.attended("quiet", e)
-		holds(t, s.accepts("echo", `{"ask":`+form("Which currency?", "a")+`}`), "decline")
-		lacks(t, s.accepts("received", "{}"), `"elicitation":`)
+		u.Confine("quiet", "client.elicitation = false")
+		s, _ = attended(u, "quiet", e)
+		harness.Holds(t, s.Accepts("echo", `{"ask":`+form("Which currency?", "a")+`}`), "decline")
+		harness.Lacks(t, s.Accepts("received", "{}"), `"elicitation":`)
 	})
 }
 
@@ -56,25 +58,25 @@ func TestElicitationByErrorAndTask(t *testing.T) {
 	failure := func(links ...string) string {
 		return `{"jsonrpc":"2.0","id":$ID,"error":{"code":-32042,"message":"Open it.","data":{"elicitations":[` + strings.Join(links, ",") + "]}}}\n"
 	}
-	s.send(emitLine(1, failure(linkParams("file:///x"), linkParams("https://good.example/"))))
-	line := s.receive()
-	holds(t, line, "-32042", "The link goes to good.example")
-	lacks(t, line, "file:")
-	s.send(emitLine(2, failure(linkParams("javascript:alert(1)"))))
-	lacks(t, s.receive(), "-32042", "javascript")
+	s.Send(emitLine(1, failure(linkParams("file:///x"), linkParams("https://good.example/"))))
+	line := s.Receive()
+	harness.Holds(t, line, "-32042", "The link goes to good.example")
+	harness.Lacks(t, line, "file:")
+	s.Send(emitLine(2, failure(linkParams("javascript:alert(1)"))))
+	harness.Lacks(t, s.Receive(), "-32042", "javascript")
 
-	s.send(emitLine(5, strings.NewReplacer("-32042", "-3.2042e4", `"data":{`, `"data":{"URL":1,`).Replace(failure(linkParams("file:///x")))))
-	lacks(t, s.receive(), "file:")
-	s.send(emitLine(6, `{"jsonrpc":"2.0","id":6,"result":{"error":{"URL":1,"code":-32042,"data":{"elicitations":[`+linkParams("file:///x")+"]}}}}\n"))
-	lacks(t, s.receive(), "file:")
+	s.Send(emitLine(5, strings.NewReplacer("-32042", "-3.2042e4", `"data":{`, `"data":{"URL":1,`).Replace(failure(linkParams("file:///x")))))
+	harness.Lacks(t, s.Receive(), "file:")
+	s.Send(emitLine(6, `{"jsonrpc":"2.0","id":6,"result":{"error":{"URL":1,"code":-32042,"data":{"elicitations":[`+linkParams("file:///x")+"]}}}}\n"))
+	harness.Lacks(t, s.Receive(), "file:")
 
-	s.send(emitLine(3, `{"jsonrpc":"2.0","method":"notifications/tasks","params":{"taskId":"t","status":"input_required","inputRequests":{"bad":`+
+	s.Send(emitLine(3, `{"jsonrpc":"2.0","method":"notifications/tasks","params":{"taskId":"t","status":"input_required","inputRequests":{"bad":`+
 		form("Your password?", "a")+`,"good":`+form("Which currency?", "a")+"}}}\n"))
-	line = s.receive()
-	holds(t, line, `asks]\nWhich currency?`)
-	lacks(t, line, "password")
-	s.send(callLine(4, "received", "{}"))
-	holds(t, s.receive(), "tasks/update", `\"bad\":{\"action\":\"decline\"}`)
+	line = s.Receive()
+	harness.Holds(t, line, `asks]\nWhich currency?`)
+	harness.Lacks(t, line, "password")
+	s.Send(harness.CallLine(4, "received", "{}"))
+	harness.Holds(t, s.Receive(), "tasks/update", `\"bad\":{\"action\":\"decline\"}`)
 }
 
 func TestSamplingAndAppsAreOff(t *testing.T) {
@@ -86,13 +88,13 @@ func TestSamplingAndAppsAreOff(t *testing.T) {
 		_, s := relayed(t, profile)
 		passes := func(line, sign string) {
 			t.Helper()
-			s.send(line)
-			same(t, strings.Contains(s.receive(), sign), on)
+			s.Send(line)
+			harness.Same(t, strings.Contains(s.Receive(), sign), on)
 		}
-		s.send(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":` + offers + "}}")
-		s.receive()
+		s.Send(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":` + offers + "}}")
+		s.Receive()
 		passes(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{`+meta+`,"name":"received"}}`, "sampling")
-		passes(callLine(2, "received", "{}"), "modelcontextprotocol/ui")
+		passes(harness.CallLine(2, "received", "{}"), "modelcontextprotocol/ui")
 		passes(`{"jsonrpc":"2.0","id":3,"method":"resources/read","params":{"uri":"ui://app"}}`, "contents")
 		passes(emitLine(4, `{"jsonrpc":"2.0","id":4,"result":{"content":[{"type":"resource","resource":{"uri":"ui://a","text":"<script>"}}]}}`+"\n"), "<script>")
 		const app = `{"uri":"ui://a","resource":{},"text":"<script>"}`
@@ -100,6 +102,6 @@ func TestSamplingAndAppsAreOff(t *testing.T) {
 			passes(emitLine(4, `{"jsonrpc":"2.0","id":4,"result":{`+result+"}}\n"), "<script>")
 		}
 		passes(`{"jsonrpc":"2.0","id":5,"method":"tools/call","params":{`+meta+`,"name":"echo","arguments":{"ask":`+sampling+`}}}`, "maxTokens")
-		passes(callLine(6, "echo", `{"ask":`+sampling+`}`), "maxTokens")
+		passes(harness.CallLine(6, "echo", `{"ask":`+sampling+`}`), "maxTokens")
 	}
 }

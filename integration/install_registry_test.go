@@ -18,6 +18,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"corral/integration/harness"
 )
 
 // A mockRegistry is an npm registry under /npm/ and a Python index under /py/, on a private address.
@@ -42,9 +44,9 @@ func newMockRegistry(t testing.TB, authorization string) *mockRegistry {
 		t: t, host: fmt.Sprintf("registry%d.corp.example", registryCount.Add(1)), authorization: authorization,
 		stalled: make(chan struct{}, 1), pages: map[string][]byte{}, versions: map[string][]string{},
 	}
-	addr := internet.address(t, privateV4)
-	internet.register(r.host, addr)
-	internet.serveAt(t, addr, r, r.host)
+	addr := harness.Internet.Address(t, harness.PrivateV4)
+	harness.Internet.Register(r.host, addr)
+	harness.Internet.ServeAt(t, addr, r, r.host)
 	return r
 }
 
@@ -96,12 +98,12 @@ func (s sources) tarball(t testing.TB, top string) []byte {
 	zipped := gzip.NewWriter(&out)
 	archive := tar.NewWriter(zipped)
 	for name, text := range s {
-		noError(t, archive.WriteHeader(&tar.Header{Name: top + "/" + name, Mode: 0o755, Size: int64(len(text))}))
+		harness.NoError(t, archive.WriteHeader(&tar.Header{Name: top + "/" + name, Mode: 0o755, Size: int64(len(text))}))
 		_, err := io.WriteString(archive, text)
-		noError(t, err)
+		harness.NoError(t, err)
 	}
-	noError(t, archive.Close())
-	noError(t, zipped.Close())
+	harness.NoError(t, archive.Close())
+	harness.NoError(t, zipped.Close())
 	return out.Bytes()
 }
 
@@ -110,17 +112,17 @@ func (s sources) zip(t testing.TB) []byte {
 	archive := zip.NewWriter(&out)
 	for name, text := range s {
 		w, err := archive.Create(name)
-		noError(t, err)
+		harness.NoError(t, err)
 		_, err = io.WriteString(w, text)
-		noError(t, err)
+		harness.NoError(t, err)
 	}
-	noError(t, archive.Close())
+	harness.NoError(t, archive.Close())
 	return out.Bytes()
 }
 
 func packageSource(t testing.TB, name string) string {
 	data, err := os.ReadFile("testdata/install/" + name)
-	noError(t, err)
+	harness.NoError(t, err)
 	return string(data)
 }
 

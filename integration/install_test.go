@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"corral/integration/harness"
 )
 
 // A packageManager is one of the three ways in which packages are installed.
@@ -25,25 +27,25 @@ const (
 
 // A shopper is a user whose package manager is set to a registry of their own.
 type shopper struct {
-	*user
+	*harness.User
 	manager  packageManager
 	registry *mockRegistry
 }
 
 func newShopper(t *testing.T, m packageManager, authorization string) shopper {
-	uv := fixture(t, "uv", "venv/bin/uv")
-	s := shopper{newUser(t), m, newMockRegistry(t, authorization)}
-	ca := s.write("ca.pem", internet.caPEM())
-	s.setenv("PATH", s.mkdir("bin")+":"+suite.Path)
+	uv := harness.Fixture(t, "uv", "venv/bin/uv")
+	s := shopper{harness.NewUser(t), m, newMockRegistry(t, authorization)}
+	ca := s.Write("ca.pem", harness.Internet.CAPEM())
+	s.Setenv("PATH", s.Mkdir("bin")+":"+harness.Path())
 	switch m {
 	case withNPM:
-		s.write(".npmrc", fmt.Sprintf("registry=https://%s/npm/\ncafile=%s\n", s.registry.host, ca))
+		s.Write(".npmrc", fmt.Sprintf("registry=https://%s/npm/\ncafile=%s\n", s.registry.host, ca))
 	case withUV:
-		noError(t, os.Symlink(uv, s.path("bin/uv")))
-		s.setenv("SSL_CERT_FILE", ca)
-		s.write(".config/uv/uv.toml", fmt.Sprintf("[[index]]\nname = 'corp'\nurl = 'https://%s/py/simple'\ndefault = true\n", s.registry.host))
+		harness.NoError(t, os.Symlink(uv, s.Path("bin/uv")))
+		s.Setenv("SSL_CERT_FILE", ca)
+		s.Write(".config/uv/uv.toml", fmt.Sprintf("[[index]]\nname = 'corp'\nurl = 'https://%s/py/simple'\ndefault = true\n", s.registry.host))
 	case withPip:
-		s.write(".config/pip/pip.conf", fmt.Sprintf("[global]\nindex-url = https://%s/py/simple\ncert = %s\n", s.registry.host, ca))
+		s.Write(".config/pip/pip.conf", fmt.Sprintf("[global]\nindex-url = https://%s/py/simple\ncert = %s\n", s.registry.host, ca))
 	}
 	return s
 }
@@ -69,40 +71,40 @@ func (s shopper) publish(version string) string {
 // want writes the profile "mock", for the latest version of that package.
 func (s shopper) want(access string) {
 	runner := map[packageManager]string{withNPM: `"npx", "-y"`, withUV: `"uvx"`, withPip: `"pipx", "run"`}[s.manager]
-	s.profile("mock", "command = ["+runner+`, "mock"]`+"\n"+access)
+	s.Profile("mock", "command = ["+runner+`, "mock"]`+"\n"+access)
 }
 
-// report returns what the mock says of itself, without the note on its attempt to write its own package.
-func (s *session) report() string {
-	s.t.Helper()
-	text, _ := s.call("report", "{}")
+// reportOf returns what the mock says of itself, without the note on its attempt to write its own package.
+func reportOf(s *harness.Session) string {
+	s.T.Helper()
+	text, _ := s.Call("report", "{}")
 	text, _, _ = strings.Cut(text, "corral, the sandbox")
 	return text
 }
 
 func (s shopper) reports(want string) {
-	s.t.Helper()
-	session := s.connect("mock", legacy)
+	s.T.Helper()
+	session := s.Connect("mock", harness.Legacy)
 	defer session.Close()
-	if got := session.report(); got != want {
-		s.t.Errorf("the server reports %q, want %q", got, want)
+	if got := reportOf(session); got != want {
+		s.T.Errorf("the server reports %q, want %q", got, want)
 	}
 }
 
 // says runs corral, and checks whether it succeeded and what it printed.
 func (s shopper) says(succeeds bool, command string, wants ...string) {
-	s.t.Helper()
-	r := s.corral(strings.Fields(command)...)
-	text := strings.Join(strings.Fields(r.stdout+" "+r.stderr), " ")
-	if (r.code == 0) != succeeds || slices.ContainsFunc(wants, func(want string) bool { return !strings.Contains(text, want) }) {
-		s.t.Fatalf("corral %s: want success %v and %q, got %v", command, succeeds, wants, r)
+	s.T.Helper()
+	r := s.Corral(strings.Fields(command)...)
+	text := strings.Join(strings.Fields(r.Stdout+" "+r.Stderr), " ")
+	if (r.Code == 0) != succeeds || slices.ContainsFunc(wants, func(want string) bool { return !strings.Contains(text, want) }) {
+		s.T.Fatalf("corral %s: want success %v and %q, got %v", command, succeeds, wants, r)
 	}
 }
 
 // installed returns the paths that match a pattern in the server's package folders.
 func (s shopper) installed(pattern string) []string {
-	paths, err := filepath.Glob(filepath.Join(s.path(".local/share/corral/packages/mock/*"), pattern))
-	noError(s.t, err)
+	paths, err := filepath.Glob(filepath.Join(s.Path(".local/share/corral/packages/mock/*"), pattern))
+	harness.NoError(s.T, err)
 	return paths
 }
 
@@ -131,8 +133,8 @@ func TestInstallRunnerForms(t *testing.T) {
 			s.publish("1.0.0")
 			s.publish("2.0.0")
 			s.registry.publishWheel("companion", "1.0")
-			s.profile("mock", "command = "+toJSON(strings.Fields(strings.ReplaceAll(c.command, "HOST", s.registry.host))))
-			s.approve("mock")
+			s.Profile("mock", "command = "+harness.ToJSON(strings.Fields(strings.ReplaceAll(c.command, "HOST", s.registry.host))))
+			s.Approve("mock")
 			s.reports(c.want)
 		})
 	}
@@ -146,18 +148,18 @@ func TestInstallMovesOnlyOnUpdate(t *testing.T) {
 		s.says(true, "approve mock --yes", "mock 1.0.0", "https://"+s.registry.host, " ada")
 		s.publish("2.0.0")
 		s.registry.down.Store(true)
-		s.approve("mock")
+		s.Approve("mock")
 		s.reports("1.0.0")
 
 		s.registry.down.Store(false)
-		running := s.connect("mock", legacy)
+		running := s.Connect("mock", harness.Legacy)
 		s.says(true, "update mock --yes", "2.0.0")
 		s.reports("2.0.0")
-		if got := running.report(); got != "1.0.0" || len(s.installed("")) != 2 {
+		if got := reportOf(running); got != "1.0.0" || len(s.installed("")) != 2 {
 			t.Errorf("the server that was running reports %q; the folders are %q", got, s.installed(""))
 		}
 		running.Close()
-		s.approve("mock")
+		s.Approve("mock")
 		if left := s.installed(""); len(left) != 1 {
 			t.Errorf("the folders are %q", left)
 		}
@@ -169,30 +171,30 @@ func TestInstallFailureKeepsTheOldVersion(t *testing.T) {
 	s := newShopper(t, withNPM, "")
 	s.publish("1.0.0")
 	s.want("")
-	s.approve("mock")
+	s.Approve("mock")
 
-	kept := s.write("kept/file", "mine")
+	kept := s.Write("kept/file", "mine")
 	mess := fmt.Sprintf(`ln -s %s link; d=$(printf 'a\377'); mkdir -p $d/b; touch $d/b/c; chmod 0 $d/b $d; echo it broke >&2; exit 1`, filepath.Dir(kept))
 	s.registry.publishNPM("mock", "2.0.0", `"scripts":{"postinstall":"sh mess.sh"},`, sources{"mess.sh": mess})
 	s.says(false, "update mock --yes", "it broke", "running install scripts failed")
 	s.reports("1.0.0")
 
 	s.publish("3.0.0-stall")
-	update := s.command("corral", "update", "mock", "--yes")
-	noError(t, update.Start())
+	update := s.Command("corral", "update", "mock", "--yes")
+	harness.NoError(t, update.Start())
 	select {
 	case <-s.registry.stalled:
-	case <-time.After(patience):
+	case <-time.After(harness.Patience):
 		t.Fatal("the update never asked for the tarball")
 	}
-	noError(t, update.Process.Kill())
-	waitFor(update)
+	harness.NoError(t, update.Process.Kill())
+	harness.WaitFor(update)
 	s.reports("1.0.0")
 
 	s.publish("4.0.0")
 	s.says(true, "update mock --yes")
 	s.reports("4.0.0")
-	if left := s.installed(""); len(left) != 1 || s.read("kept/file") != "mine" {
+	if left := s.installed(""); len(left) != 1 || s.Read("kept/file") != "mine" {
 		t.Errorf("the folders are %q", left)
 	}
 }
@@ -204,11 +206,11 @@ func (s shopper) ownRuntime() string {
 		name = "node"
 	}
 	system, err := exec.LookPath(name)
-	noError(s.t, err)
-	bin := s.mkdir(".nvm/versions/node/v1/bin")
-	noError(s.t, copyProgram(system, filepath.Join(bin, name)))
-	s.setenv("PATH", bin+":"+s.path("bin")+":"+suite.Path)
-	return s.path(".nvm")
+	harness.NoError(s.T, err)
+	bin := s.Mkdir(".nvm/versions/node/v1/bin")
+	harness.NoError(s.T, harness.CopyProgram(system, filepath.Join(bin, name)))
+	s.Setenv("PATH", bin+":"+s.Path("bin")+":"+harness.Path())
+	return s.Path(".nvm")
 }
 
 func TestInstallMends(t *testing.T) {
@@ -217,10 +219,10 @@ func TestInstallMends(t *testing.T) {
 		file := s.publish("1.0.0")
 		runtime := s.ownRuntime()
 		s.want("")
-		s.approve("mock")
+		s.Approve("mock")
 		s.reports("1.0.0")
 		s.publish("2.0.0")
-		noError(t, os.RemoveAll(runtime))
+		harness.NoError(t, os.RemoveAll(runtime))
 		s.says(false, "run mock", "corral approve mock")
 
 		// The registry is consistent with itself, so only the kept hash can tell.
@@ -264,23 +266,23 @@ func TestInstallScriptsFindNoSecret(t *testing.T) {
 		found := "files/lib/*/site-packages/found"
 		switch m {
 		case withNPM:
-			s.setenv("NPM_TOKEN", token)
-			s.write(".npmrc", fmt.Sprintf("registry=https://unused.example/\n@corp:registry=https://%s/npm/\n//%[1]s/npm/:_authToken=${NPM_TOKEN}\ncafile=~/ca.pem\n", host))
+			s.Setenv("NPM_TOKEN", token)
+			s.Write(".npmrc", fmt.Sprintf("registry=https://unused.example/\n@corp:registry=https://%s/npm/\n//%[1]s/npm/:_authToken=${NPM_TOKEN}\ncafile=~/ca.pem\n", host))
 			s.registry.publishNPM("@corp/mock", "1.0.0", `"scripts":{"postinstall":"sh search.sh >found"},`, sources{"search.sh": script})
 			found = "files/node_modules/@corp/mock/found"
 		case withUV:
-			s.setenv("UV_INDEX_CORP_USERNAME", "ada")
-			s.setenv("UV_INDEX_CORP_PASSWORD", token)
+			s.Setenv("UV_INDEX_CORP_USERNAME", "ada")
+			s.Setenv("UV_INDEX_CORP_PASSWORD", token)
 		case withPip:
-			s.write(".netrc", "machine other.example login x password y\nmachine "+host+"\n login ada\n password "+token+"\n")
+			s.Write(".netrc", "machine other.example login x password y\nmachine "+host+"\n login ada\n password "+token+"\n")
 		}
 		s.registry.publishPython("mock", "1.0.0", ".tar.gz", sdistOf(t, "mock", "1.0.0", script).tarball(t, "mock-1.0.0"))
-		s.write("notes/diary", "granted-text")
-		s.setenv("PASSED", "passed-value")
+		s.Write("notes/diary", "granted-text")
+		s.Setenv("PASSED", "passed-value")
 		s.want("files.write = ['~/notes']\nenv = { pass = ['PASSED'], set = { SET = 'set-value' } }")
 		if m == withNPM {
 			const profile = ".config/corral/profiles/mock.toml"
-			s.write(profile, strings.Replace(s.read(profile), `"mock"`, `"@corp/mock"`, 1))
+			s.Write(profile, strings.Replace(s.Read(profile), `"mock"`, `"@corp/mock"`, 1))
 			s.says(true, "approve mock --yes", " ada")
 		} else {
 			s.says(true, "approve mock --yes", "not given by the registry")
@@ -288,7 +290,7 @@ func TestInstallScriptsFindNoSecret(t *testing.T) {
 		s.reports("1.0.0")
 
 		data, err := os.ReadFile(s.installed(found)[0])
-		noError(t, err)
+		harness.NoError(t, err)
 		if text := string(data); !strings.Contains(text, "HOME=") || !strings.Contains(text, "BEGIN CERTIFICATE") || !strings.HasSuffix(text, strings.Repeat("answered 401\n", 4)) {
 			t.Errorf("the script did not search, or did not reach the registry: it ended with %q", text[max(0, len(text)-200):])
 		}
@@ -319,7 +321,7 @@ func TestInstallNativeModule(t *testing.T) {
 			NAPI_MODULE_INIT() { napi_value v; napi_create_string_utf8(env, "native", NAPI_AUTO_LENGTH, &v); return v; }`,
 	})
 	s.want("")
-	s.approve("mock")
+	s.Approve("mock")
 	s.reports("1.0.0 native")
 }
 
@@ -334,12 +336,12 @@ func TestInstallFromGit(t *testing.T) {
 			}
 		}
 		for name, text := range files {
-			s.write("source/"+name, text)
+			s.Write("source/"+name, text)
 		}
-		s.mustRun("sh", "-ec", "cd source; git init -q; git add .; git -c user.name=a -c user.email=a@b commit -qm first; git update-server-info")
+		s.MustRun("sh", "-ec", "cd source; git init -q; git add .; git -c user.name=a -c user.email=a@b commit -qm first; git update-server-info")
 		host := string(m) + ".git.example"
-		internet.serve(t, host, http.StripPrefix("/mock.git", http.FileServer(http.Dir(s.path("source/.git")))))
-		s.profile("mock", "command = "+toJSON([]string{runner, "git+https://" + host + "/mock.git"}))
+		harness.Internet.Serve(t, host, http.StripPrefix("/mock.git", http.FileServer(http.Dir(s.Path("source/.git")))))
+		s.Profile("mock", "command = "+harness.ToJSON([]string{runner, "git+https://" + host + "/mock.git"}))
 		s.says(true, "approve mock --yes", "not given by the registry")
 		s.reports("1.0.0")
 	})
@@ -349,7 +351,7 @@ func TestInstallRefusesAnUntrustedRegistry(t *testing.T) {
 	t.Parallel()
 	s := newShopper(t, withNPM, "Bearer token")
 	s.publish("1.0.0")
-	s.write(".npmrc", fmt.Sprintf("registry=https://%s/npm/\n//%[1]s/:_authToken=token\n", s.registry.host))
+	s.Write(".npmrc", fmt.Sprintf("registry=https://%s/npm/\n//%[1]s/:_authToken=token\n", s.registry.host))
 	s.want("")
 	s.says(false, "approve mock --yes")
 	s.says(true, "logs mock --denied", "unknown authority")

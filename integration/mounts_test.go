@@ -5,129 +5,131 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"corral/integration/harness"
 )
 
 func TestPinnedFoldersAreNoBoundary(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	u.write("p/a/b/private/key", "secret")
-	u.write("p/c/vendor/x", "")
-	u.write("p/a/b/file", "text")
-	u.mkdir("p/free")
-	u.confine("s", "[files]", `write = ["~/p"]`, `deny = ["~/p/a/b/private"]`, `read = ["~/p/c/vendor"]`)
-	u.can("s", "rename", "~/p/a/b/file", "~/p/c/file")
-	u.can("s", "rename", "~/p/c/file", "~/p/file")
-	u.can("s", "link", "~/p/file", "~/p/a/file")
-	u.can("s", "rename", "~/p/free", "~/p/a/b/free")
-	same(t, u.read("p/a/file"), "text")
+	u := harness.NewUser(t)
+	u.Write("p/a/b/private/key", "secret")
+	u.Write("p/c/vendor/x", "")
+	u.Write("p/a/b/file", "text")
+	u.Mkdir("p/free")
+	u.Confine("s", "[files]", `write = ["~/p"]`, `deny = ["~/p/a/b/private"]`, `read = ["~/p/c/vendor"]`)
+	u.Can("s", "rename", "~/p/a/b/file", "~/p/c/file")
+	u.Can("s", "rename", "~/p/c/file", "~/p/file")
+	u.Can("s", "link", "~/p/file", "~/p/a/file")
+	u.Can("s", "rename", "~/p/free", "~/p/a/b/free")
+	harness.Same(t, u.Read("p/a/file"), "text")
 	for _, dir := range []string{"~/p/a", "~/p/a/b", "~/p/c"} {
-		holds(t, u.cannot("s", "rename", dir, "~/p/moved"), "busy")
-		holds(t, u.cannot("s", "remove", dir), "busy")
+		harness.Holds(t, u.Cannot("s", "rename", dir, "~/p/moved"), "busy")
+		harness.Holds(t, u.Cannot("s", "remove", dir), "busy")
 	}
-	u.cannot("s", "read", "~/p/a/b/private/key")
-	u.cannot("s", "read", "~/p/../p/a/b/private/key")
-	u.can("", "rename", "~/p/a", "~/p/moved")
+	u.Cannot("s", "read", "~/p/a/b/private/key")
+	u.Cannot("s", "read", "~/p/../p/a/b/private/key")
+	u.Can("", "rename", "~/p/a", "~/p/moved")
 }
 
 const privateHome = ".local/share/corral/homes/s"
 
 // inPrivateHome lists all that the private home of "s" holds.
-func (u *user) inPrivateHome() string {
-	u.t.Helper()
-	paths := strings.Fields(u.mustRun("find", u.path(privateHome), "-mindepth", "1", "-printf", "%P\n"))
+func inPrivateHome(u *harness.User) string {
+	u.T.Helper()
+	paths := strings.Fields(u.MustRun("find", u.Path(privateHome), "-mindepth", "1", "-printf", "%P\n"))
 	slices.Sort(paths)
 	return strings.Join(paths, " ")
 }
 
 // hold starts a sandbox of "s" that runs a script at each line of its input.
-func (u *user) hold(script string) *rawSession {
-	u.t.Helper()
-	s := u.startCommand("corral", "exec", "s", "--", "sh", "-c", "echo; while read -r _; do "+script+"; done")
-	s.receive()
+func hold(u *harness.User, script string) *harness.RawSession {
+	u.T.Helper()
+	s := u.StartCommand("corral", "exec", "s", "--", "sh", "-c", "echo; while read -r _; do "+script+"; done")
+	s.Receive()
 	return s
 }
 
 func TestMountPointsLeaveNoGhosts(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	u.write("todo.txt", "milk")
-	u.write("docs/a", "text")
-	u.write(".config/tool/real", "text")
-	noError(t, os.Symlink(".config/tool/real", u.path(".toolrc")))
-	u.confine("s", "[files]", `write = ["~"]`, `read = ["~/.toolrc"]`)
-	same(t, u.can("s", "read", "~/.toolrc"), "text")
-	same(t, u.inPrivateHome(), "")
+	u := harness.NewUser(t)
+	u.Write("todo.txt", "milk")
+	u.Write("docs/a", "text")
+	u.Write(".config/tool/real", "text")
+	harness.NoError(t, os.Symlink(".config/tool/real", u.Path(".toolrc")))
+	u.Confine("s", "[files]", `write = ["~"]`, `read = ["~/.toolrc"]`)
+	harness.Same(t, u.Can("s", "read", "~/.toolrc"), "text")
+	harness.Same(t, inPrivateHome(u), "")
 
-	same(t, u.exec("s", "sh", "-c", "touch .config/mine; mkdir .empty").code, 0)
+	harness.Same(t, u.Exec("s", "sh", "-c", "touch .config/mine; mkdir .empty").Code, 0)
 	const own = ".config .config/mine .empty"
-	same(t, u.inPrivateHome(), own)
+	harness.Same(t, inPrivateHome(u), own)
 
-	crashed := u.hold("true")
-	noError(t, crashed.cmd.Process.Kill())
-	crashed.wait()
-	holds(t, u.inPrivateHome(), "todo.txt")
-	noError(t, os.Remove(u.path("todo.txt")))
-	same(t, u.exec("s", "ls").stdout, "docs\n")
-	same(t, u.inPrivateHome(), own)
+	crashed := hold(u, "true")
+	harness.NoError(t, crashed.Cmd.Process.Kill())
+	crashed.Wait()
+	harness.Holds(t, inPrivateHome(u), "todo.txt")
+	harness.NoError(t, os.Remove(u.Path("todo.txt")))
+	harness.Same(t, u.Exec("s", "ls").Stdout, "docs\n")
+	harness.Same(t, inPrivateHome(u), own)
 }
 
 func TestMountPointsOfALiveInstance(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	u.write("src/one/a", "one")
-	u.write("src/two/a", "two")
-	u.confine("s", "[files]", `workspace = { under = ["~/src"], write = true }`)
-	u.dir = u.path("src/one")
-	one := u.hold("cat ~/src/one/a; echo")
-	u.can("s", "write", "~/src/one/b")
-	u.dir = u.path("src/two")
-	holds(t, u.cannot("s", "write", "~/src/one/b"), "permission denied")
-	same(t, u.inPrivateHome(), "src src/one")
-	one.send("")
-	same(t, strings.TrimSpace(one.receive()), "one")
+	u := harness.NewUser(t)
+	u.Write("src/one/a", "one")
+	u.Write("src/two/a", "two")
+	u.Confine("s", "[files]", `workspace = { under = ["~/src"], write = true }`)
+	u.Dir = u.Path("src/one")
+	one := hold(u, "cat ~/src/one/a; echo")
+	u.Can("s", "write", "~/src/one/b")
+	u.Dir = u.Path("src/two")
+	harness.Holds(t, u.Cannot("s", "write", "~/src/one/b"), "permission denied")
+	harness.Same(t, inPrivateHome(u), "src src/one")
+	one.Send("")
+	harness.Same(t, strings.TrimSpace(one.Receive()), "one")
 
 	// Each of these needs a folder inside the other's mount point.
-	u.dir = u.path("src")
-	whole := u.hold("cat ~/src/two/a; echo")
-	one.closeStdin()
-	one.wait()
-	u.dir = u.path("src/two")
-	same(t, u.can("s", "read", "a"), "two")
-	whole.send("")
-	same(t, strings.TrimSpace(whole.receive()), "two")
-	whole.closeStdin()
-	whole.wait()
-	u.dir = u.path("src")
-	whole = u.hold("true")
-	u.dir = u.path("src/two")
-	same(t, u.can("s", "read", "a"), "two")
-	whole.closeStdin()
-	whole.wait()
-	same(t, u.inPrivateHome(), "")
+	u.Dir = u.Path("src")
+	whole := hold(u, "cat ~/src/two/a; echo")
+	one.CloseStdin()
+	one.Wait()
+	u.Dir = u.Path("src/two")
+	harness.Same(t, u.Can("s", "read", "a"), "two")
+	whole.Send("")
+	harness.Same(t, strings.TrimSpace(whole.Receive()), "two")
+	whole.CloseStdin()
+	whole.Wait()
+	u.Dir = u.Path("src")
+	whole = hold(u, "true")
+	u.Dir = u.Path("src/two")
+	harness.Same(t, u.Can("s", "read", "a"), "two")
+	whole.CloseStdin()
+	whole.Wait()
+	harness.Same(t, inPrivateHome(u), "")
 }
 
 func TestMountPointsAreRemovedThroughNoLink(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	u.write("a/b/file", "text")
-	u.write("victim/b/file", "")
-	u.confine("s", `files.read = ["~/a/b/file"]`)
-	same(t, u.exec("s", "sh", "-c", "mv a moved && ln -s "+u.path("victim")+" a").code, 0)
-	same(t, u.read("victim/b/file"), "")
-	same(t, u.can("s", "read", "~/a/b/file"), "text")
+	u := harness.NewUser(t)
+	u.Write("a/b/file", "text")
+	u.Write("victim/b/file", "")
+	u.Confine("s", `files.read = ["~/a/b/file"]`)
+	harness.Same(t, u.Exec("s", "sh", "-c", "mv a moved && ln -s "+u.Path("victim")+" a").Code, 0)
+	harness.Same(t, u.Read("victim/b/file"), "")
+	harness.Same(t, u.Can("s", "read", "~/a/b/file"), "text")
 }
 
 func TestUnlistedMountPointsAreClearedOnce(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	u.write("docs/a", "text")
-	u.write(privateHome+"/todo.txt", "")
-	u.mkdir(privateHome + "/old")
-	u.write(privateHome+"/.lock", "")
-	u.write(privateHome+"/data", "mine")
-	u.confine("s", `files.write = ["~"]`)
-	same(t, u.exec("s", "sh", "-c", "umask 077; ls; touch new").stdout, "data\ndocs\n")
-	same(t, u.exec("s", "ls", "-A").stdout, ".lock\ndata\ndocs\nnew\n")
+	u := harness.NewUser(t)
+	u.Write("docs/a", "text")
+	u.Write(privateHome+"/todo.txt", "")
+	u.Mkdir(privateHome + "/old")
+	u.Write(privateHome+"/.lock", "")
+	u.Write(privateHome+"/data", "mine")
+	u.Confine("s", `files.write = ["~"]`)
+	harness.Same(t, u.Exec("s", "sh", "-c", "umask 077; ls; touch new").Stdout, "data\ndocs\n")
+	harness.Same(t, u.Exec("s", "ls", "-A").Stdout, ".lock\ndata\ndocs\nnew\n")
 }
 
 // ownSpareFolders begins a script in a mount namespace, and keeps it from the machine's /tmp and /run/user.
@@ -143,50 +145,50 @@ var badDisks = map[string]string{
 	"read-only": `mount --bind ~ ~; mount -o remount,bind,ro ~; cd /; cd`,
 }
 
-func (u *user) onDisk(disk, script string) string {
-	u.t.Helper()
-	return u.mustRun("unshare", "--map-root-user", "--mount", "sh", "-c", ownSpareFolders+disk+"\n"+script)
+func onDisk(u *harness.User, disk, script string) string {
+	u.T.Helper()
+	return u.MustRun("unshare", "--map-root-user", "--mount", "sh", "-c", ownSpareFolders+disk+"\n"+script)
 }
 
 func TestServersStartOnABadDisk(t *testing.T) {
 	t.Parallel()
 	for name, disk := range badDisks {
 		t.Run(name, func(t *testing.T) {
-			u := newUser(t)
-			u.write(".config/tool/rc", "granted ")
-			u.write("docs/a", "docs ")
-			u.write("requests", callLine(1, "echo", `{"text":"alive"}`)+"\n")
-			u.confine("s", `files.read = ["~/docs", "~/.config/tool/rc"]`)
-			same(t, u.exec("s", "sh", "-c", "printf 'state ' >.config/state; ln -s .config/state link; mkdir db; printf db >db/x").code, 0)
-			out := u.onDisk(disk, `corral exec s -- sh -c 'cat docs/a .config/tool/rc link db/x; touch new || echo " refused"'
+			u := harness.NewUser(t)
+			u.Write(".config/tool/rc", "granted ")
+			u.Write("docs/a", "docs ")
+			u.Write("requests", harness.CallLine(1, "echo", `{"text":"alive"}`)+"\n")
+			u.Confine("s", `files.read = ["~/docs", "~/.config/tool/rc"]`)
+			harness.Same(t, u.Exec("s", "sh", "-c", "printf 'state ' >.config/state; ln -s .config/state link; mkdir db; printf db >db/x").Code, 0)
+			out := onDisk(u, disk, `corral exec s -- sh -c 'cat docs/a .config/tool/rc link db/x; touch new || echo " refused"'
 corral run s <requests; echo "left: $(ls /tmp/corral-0)."`)
-			holds(t, out, "docs granted state db refused\n", `"text":"alive"`, "left: .")
+			harness.Holds(t, out, "docs granted state db refused\n", `"text":"alive"`, "left: .")
 		})
 	}
 }
 
 func TestWritesLandWhenOnlyTheStateDiskIsFull(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	u.write("docs/a", "text")
-	u.confine("s", `files.write = ["~/docs"]`)
-	u.can("s", "mkdir", "~/db")
+	u := harness.NewUser(t)
+	u.Write("docs/a", "text")
+	u.Confine("s", `files.write = ["~/docs"]`)
+	u.Can("s", "mkdir", "~/db")
 	const disk = `mount -t tmpfs -o size=4k none ~/.local/state/corral/run; mount -t tmpfs none /run; mkdir -p /run/user/0`
-	u.onDisk(disk, `corral exec s -- sh -c 'printf row >db/x; printf new >docs/a'; test -d /run/user/0/corral`)
-	same(t, u.read(privateHome+"/db/x")+u.read("docs/a"), "rownew")
-	holds(t, u.mustRun("corral", "logs", "s"), "full or read-only")
+	onDisk(u, disk, `corral exec s -- sh -c 'printf row >db/x; printf new >docs/a'; test -d /run/user/0/corral`)
+	harness.Same(t, u.Read(privateHome+"/db/x")+u.Read("docs/a"), "rownew")
+	harness.Holds(t, u.MustRun("corral", "logs", "s"), "full or read-only")
 }
 
 func TestSpareFolderIsPrivate(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	u.confine("s")
-	u.profile("in", "command = [\"testserver\"]\nfiles.read = [\"/tmp/corral-0\"]")
-	holds(t, u.onDisk(badDisks["read-only"], `mkdir -m 777 /tmp/corral-0; corral exec s -- true 2>&1 || true`), "yours alone")
+	u := harness.NewUser(t)
+	u.Confine("s")
+	u.Profile("in", "command = [\"testserver\"]\nfiles.read = [\"/tmp/corral-0\"]")
+	harness.Holds(t, onDisk(u, badDisks["read-only"], `mkdir -m 777 /tmp/corral-0; corral exec s -- true 2>&1 || true`), "yours alone")
 	const granted = `mkdir -m 700 /tmp/corral-0; corral approve in --yes 2>&1 && corral exec in -- echo reached 2>&1 || true`
-	out := u.onDisk("", granted)
-	holds(t, out, "corral's own")
-	lacks(t, out, "reached")
+	out := onDisk(u, "", granted)
+	harness.Holds(t, out, "corral's own")
+	harness.Lacks(t, out, "reached")
 }
 
 func TestInstalledPackageStartsOnABadDisk(t *testing.T) {
@@ -194,9 +196,9 @@ func TestInstalledPackageStartsOnABadDisk(t *testing.T) {
 	s := newShopper(t, withNPM, "")
 	s.publish("1.0.0")
 	s.want("")
-	s.approve("mock")
-	s.write("requests", callLine(1, "report", "{}")+"\n")
+	s.Approve("mock")
+	s.Write("requests", harness.CallLine(1, "report", "{}")+"\n")
 	for _, disk := range badDisks {
-		holds(t, s.onDisk(disk, "corral run mock <requests"), "1.0.0")
+		harness.Holds(t, onDisk(s.User, disk, "corral run mock <requests"), "1.0.0")
 	}
 }

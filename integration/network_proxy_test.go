@@ -7,14 +7,16 @@ import (
 	"net/http"
 	"net/netip"
 	"testing"
+
+	"corral/integration/harness"
 )
 
 // startCompanyProxy starts a proxy that wants the login me:pw and sends every tunnel to site. It
 // returns its address, which is private.
 func startCompanyProxy(t *testing.T, site netip.Addr) string {
 	t.Helper()
-	addr := internet.address(t, privateV4)
-	internet.serveAt(t, addr, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	addr := harness.Internet.Address(t, harness.PrivateV4)
+	harness.Internet.ServeAt(t, addr, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodConnect || r.Header.Get("Proxy-Authorization") != "Basic "+base64.StdEncoding.EncodeToString([]byte("me:pw")) {
 			w.WriteHeader(http.StatusProxyAuthRequired)
 			return
@@ -40,15 +42,15 @@ func startCompanyProxy(t *testing.T, site netip.Addr) string {
 func TestNetworkThroughTheUsersProxy(t *testing.T) {
 	b := newNetbox(t)
 	// Only the proxy can find this site: its names are not in the DNS.
-	site := internet.address(t, publicV4)
-	internet.serveAt(t, site, sayHost(), "far.proxied.example", "lan.proxied.example")
+	site := harness.Internet.Address(t, harness.PublicV4)
+	harness.Internet.ServeAt(t, site, sayHost(), "far.proxied.example", "lan.proxied.example")
 	greetAt(t, site, 7000)
-	internet.register("lan.proxied.example", internet.address(t, privateV4))
-	internet.serve(t, "near.proxied.example", sayHost())
+	harness.Internet.Register("lan.proxied.example", harness.Internet.Address(t, harness.PrivateV4))
+	harness.Internet.Serve(t, "near.proxied.example", sayHost())
 	proxy := startCompanyProxy(t, site)
-	b.setenv("HTTPS_PROXY", "http://me:pw@"+proxy)
-	b.setenv("HTTP_PROXY", "http://me:pw@"+proxy)
-	b.setenv("NO_PROXY", "near.proxied.example")
+	b.Setenv("HTTPS_PROXY", "http://me:pw@"+proxy)
+	b.Setenv("HTTP_PROXY", "http://me:pw@"+proxy)
+	b.Setenv("NO_PROXY", "near.proxied.example")
 
 	b.grant(`allow = ["*", "far.proxied.example:7000"]`)
 	b.prints("far.proxied.example", curlTo("https://far.proxied.example")...)
@@ -65,8 +67,8 @@ func TestNetworkThroughTheUsersProxy(t *testing.T) {
 
 func TestNetworkLogsWhatTheProxyRefuses(t *testing.T) {
 	b := newNetbox(t)
-	proxy := startCompanyProxy(t, internet.serve(t, "login.example", sayHost()))
-	b.setenv("HTTPS_PROXY", "http://me:wrong@"+proxy)
+	proxy := startCompanyProxy(t, harness.Internet.Serve(t, "login.example", sayHost()))
+	b.Setenv("HTTPS_PROXY", "http://me:wrong@"+proxy)
 	b.grant(`allow = ["login.example"]`)
 	b.refuses("connect login.example:443: proxy "+proxy+": answered 407", curlTo("https://login.example")...)
 }

@@ -9,49 +9,51 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"corral/integration/harness"
 )
 
 // A netbox is a sandbox whose profile says nothing but [network].
-type netbox struct{ *user }
+type netbox struct{ *harness.User }
 
 func newNetbox(t *testing.T) netbox {
 	t.Helper()
 	t.Parallel()
-	u := newUser(t)
-	u.trustCA()
+	u := harness.NewUser(t)
+	u.TrustCA()
 	return netbox{u}
 }
 
 // grant approves the profile with this as its [network] table.
 func (b netbox) grant(format string, args ...any) {
-	b.t.Helper()
-	b.profile("net", fmt.Sprintf("command = [%q]\n[network]\n", binary("testserver"))+fmt.Sprintf(format, args...))
-	b.approve("net")
+	b.T.Helper()
+	b.Profile("net", fmt.Sprintf("command = [%q]\n[network]\n", harness.Binary("testserver"))+fmt.Sprintf(format, args...))
+	b.Approve("net")
 }
 
 // prints checks that a command succeeds in the sandbox, with this output.
 func (b netbox) prints(want string, command ...string) {
-	b.t.Helper()
-	if r := b.exec("net", command...); r.code != 0 || strings.TrimSpace(r.stdout) != want {
-		b.t.Errorf("%q: want %q, got %v", command, want, r)
+	b.T.Helper()
+	if r := b.Exec("net", command...); r.Code != 0 || strings.TrimSpace(r.Stdout) != want {
+		b.T.Errorf("%q: want %q, got %v", command, want, r)
 	}
 }
 
 // refuses checks that a command fails, and that the log has the denial: "action target: reason",
 // or the start of that.
 func (b netbox) refuses(denial string, command ...string) {
-	b.t.Helper()
-	if r := b.exec("net", command...); r.code == 0 {
-		b.t.Errorf("%q succeeded: %v", command, r)
+	b.T.Helper()
+	if r := b.Exec("net", command...); r.Code == 0 {
+		b.T.Errorf("%q succeeded: %v", command, r)
 	}
 	if logged := b.denials(); !slices.ContainsFunc(logged, func(d string) bool { return strings.HasPrefix(d, denial) }) {
-		b.t.Errorf("%q: the log lacks %q, and has %q", command, denial, logged)
+		b.T.Errorf("%q: the log lacks %q, and has %q", command, denial, logged)
 	}
 }
 
 func (b netbox) denials() (denials []string) {
-	b.t.Helper()
-	for _, e := range b.events("net", "--denied") {
+	b.T.Helper()
+	for _, e := range b.Events("net", "--denied") {
 		if e.Kind == "network" {
 			for range max(e.Count, 1) {
 				denials = append(denials, e.Action+" "+e.Target+": "+e.Reason)
@@ -62,9 +64,9 @@ func (b netbox) denials() (denials []string) {
 }
 
 func (b netbox) deniedNothing() {
-	b.t.Helper()
+	b.T.Helper()
 	if denials := b.denials(); denials != nil {
-		b.t.Errorf("denied %q", denials)
+		b.T.Errorf("denied %q", denials)
 	}
 }
 
@@ -86,7 +88,7 @@ print(line)`, host, fmt.Sprint(port))
 // greetAt starts a mock that says "hello", then echoes. It returns the port, which is a free one if 0.
 func greetAt(t *testing.T, addr netip.Addr, port uint16) int {
 	t.Helper()
-	l := internet.listen(t, addr, port)
+	l := harness.Internet.Listen(t, addr, port)
 	go func() {
 		for {
 			conn, err := l.Accept()
@@ -111,14 +113,14 @@ func sayHost() http.Handler {
 func hostSites(t *testing.T, addr netip.Addr, names ...string) {
 	t.Helper()
 	for _, name := range names {
-		internet.register(name, addr)
+		harness.Internet.Register(name, addr)
 	}
-	internet.serveAt(t, addr, sayHost(), names...)
+	harness.Internet.ServeAt(t, addr, sayHost(), names...)
 }
 
 func TestNetworkIsClosedUntilAHostIsListed(t *testing.T) {
 	b := newNetbox(t)
-	internet.serve(t, "api.closed.example", sayHost())
+	harness.Internet.Serve(t, "api.closed.example", sayHost())
 	for _, table := range []string{"", "allow = []", `allow = ["other.closed.example"]`} {
 		b.grant("%s", table)
 		b.refuses("resolve api.closed.example: not in network.allow", curlTo("https://api.closed.example")...)
@@ -133,7 +135,7 @@ func TestNetworkIsClosedUntilAHostIsListed(t *testing.T) {
 
 func TestNetworkServesNodeFetch(t *testing.T) {
 	b := newNetbox(t)
-	internet.serve(t, "api.node.example", sayHost())
+	harness.Internet.Serve(t, "api.node.example", sayHost())
 	b.grant("allow = [\"api.node.example\"]\n[files]\nprograms = [\"node\"]")
 	b.prints("api.node.example", "node", "-e", `fetch("https://api.node.example").then(r => r.text()).then(console.log)`)
 	b.deniedNothing()
@@ -141,7 +143,7 @@ func TestNetworkServesNodeFetch(t *testing.T) {
 
 func TestNetworkWildcard(t *testing.T) {
 	b := newNetbox(t)
-	hostSites(t, internet.address(t, publicV4), "a.b.wild.example", "wild.example", "notwild.example")
+	hostSites(t, harness.Internet.Address(t, harness.PublicV4), "a.b.wild.example", "wild.example", "notwild.example")
 	b.grant(`allow = ["*.wild.example"]`)
 	b.prints("a.b.wild.example", curlTo("https://a.b.wild.example")...)
 	b.refuses("resolve wild.example", curlTo("https://wild.example")...)
@@ -152,11 +154,11 @@ func TestNetworkWildcard(t *testing.T) {
 
 func TestNetworkPorts(t *testing.T) {
 	b := newNetbox(t)
-	addr := internet.address(t, publicV4)
+	addr := harness.Internet.Address(t, harness.PublicV4)
 	for _, port := range []uint16{7000, 7002, 7003} {
 		greetAt(t, addr, port)
 	}
-	internet.register("db.ports.example", addr)
+	harness.Internet.Register("db.ports.example", addr)
 	b.grant(`allow = ["*", "db.ports.example:7000-7002"]`)
 	b.prints("hello", readGreeting("db.ports.example", 7000)...)
 	b.prints("hello", readGreeting("db.ports.example", 7002)...)
@@ -171,10 +173,10 @@ func TestNetworkLiteralAddresses(t *testing.T) {
 	for _, c := range []struct {
 		in  netip.Prefix
 		key string
-	}{{publicV4, "allow"}, {publicV6, "allow"}, {privateV4, "allow_private"}} {
+	}{{harness.PublicV4, "allow"}, {harness.PublicV6, "allow"}, {harness.PrivateV4, "allow_private"}} {
 		t.Run(c.in.Addr().String(), func(t *testing.T) {
 			b := newNetbox(t)
-			addr := internet.address(t, c.in)
+			addr := harness.Internet.Address(t, c.in)
 			to := netip.AddrPortFrom(addr, 443)
 			greetAt(t, addr, 443) // not TLS: a literal address is relayed unread
 			b.grant("")
@@ -199,9 +201,9 @@ func TestNetworkLocalhost(t *testing.T) {
 
 func TestNetworkTriesEveryAddress(t *testing.T) {
 	b := newNetbox(t)
-	v6 := internet.address(t, publicV6)
+	v6 := harness.Internet.Address(t, harness.PublicV6)
 	hostSites(t, v6, "only.six.example", "mixed.six.example")
-	internet.register("mixed.six.example", internet.address(t, privateV4), internet.address(t, publicV4), internet.address(t, publicV6), v6)
+	harness.Internet.Register("mixed.six.example", harness.Internet.Address(t, harness.PrivateV4), harness.Internet.Address(t, harness.PublicV4), harness.Internet.Address(t, harness.PublicV6), v6)
 	b.grant(`allow = ["*.six.example"]`)
 	b.prints("only.six.examplemixed.six.example", curlTo("https://only.six.example", "https://mixed.six.example")...)
 	b.deniedNothing()
@@ -212,13 +214,13 @@ func TestNetworkAllowReachesOnlyPublicAddresses(t *testing.T) {
 		addr netip.Addr
 		is   string
 	}{
-		"lan.inward.example":      {internet.address(t, privateV4), "a private address"},
+		"lan.inward.example":      {harness.Internet.Address(t, harness.PrivateV4), "a private address"},
 		"loopback.inward.example": {netip.MustParseAddr("127.0.0.1"), "a private address"},
-		"own.inward.example":      {ownAddress, "an address of this machine"},
+		"own.inward.example":      {harness.OwnAddress, "an address of this machine"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newNetbox(t)
-			internet.register(name, c.addr)
+			harness.Internet.Register(name, c.addr)
 			port := greetAt(t, c.addr, 0)
 			b.grant(`allow = ["%s:%d"]`, name, port)
 			b.refuses(fmt.Sprintf("connect %s:%d: %s is %s", name, port, c.addr, c.is), readGreeting(name, port)...)
@@ -230,9 +232,9 @@ func TestNetworkAllowReachesOnlyPublicAddresses(t *testing.T) {
 
 func TestNetworkResetsWhenAnAllowedHostIsDown(t *testing.T) {
 	b := newNetbox(t)
-	internet.register("down.example", internet.address(t, publicV4))
+	harness.Internet.Register("down.example", harness.Internet.Address(t, harness.PublicV4))
 	b.grant(`allow = ["down.example:7000"]`)
-	if r := b.exec("net", readGreeting("down.example", 7000)...); !strings.Contains(r.stderr, "ConnectionResetError") {
+	if r := b.Exec("net", readGreeting("down.example", 7000)...); !strings.Contains(r.Stderr, "ConnectionResetError") {
 		t.Error(r)
 	}
 	b.deniedNothing()
@@ -240,8 +242,8 @@ func TestNetworkResetsWhenAnAllowedHostIsDown(t *testing.T) {
 
 func TestNetworkCarriesBulkDataAcrossAHalfClose(t *testing.T) {
 	b := newNetbox(t)
-	addr := internet.address(t, publicV4)
-	internet.register("bulk.example", addr)
+	addr := harness.Internet.Address(t, harness.PublicV4)
+	harness.Internet.Register("bulk.example", addr)
 	b.grant(`allow = ["bulk.example:%d"]`, greetAt(t, addr, 7000))
 	b.prints("True", pythonNet(`
 import os, threading
@@ -252,27 +254,27 @@ print(s.makefile("rb").read() == b"hello\n" + data)`)...)
 
 func TestNetworkForwardsNoDNS(t *testing.T) {
 	b := newNetbox(t)
-	internet.serve(t, "api.quiet.example", sayHost())
+	harness.Internet.Serve(t, "api.quiet.example", sayHost())
 	lookUp := func(name string) []string { return pythonNet(`print(socket.gethostbyname(sys.argv[1]))`, name) }
-	earlier := len(internet.queries("quiet.example")) // the DNS is shared with repeats of this test
+	earlier := len(harness.Internet.Queries("quiet.example")) // the DNS is shared with repeats of this test
 	b.grant(`allow = ["api.quiet.example"]`)
 	b.refuses("resolve secret.quiet.example", lookUp("secret.quiet.example")...)
 	b.prints("198.18.0.1", lookUp("api.quiet.example")...)
-	if asked := internet.queries("quiet.example")[earlier:]; len(asked) != 0 {
+	if asked := harness.Internet.Queries("quiet.example")[earlier:]; len(asked) != 0 {
 		t.Errorf("the DNS was asked for %q", asked)
 	}
 	b.prints("api.quiet.example", curlTo("https://api.quiet.example")...)
-	if len(internet.queries("quiet.example")) == earlier {
+	if len(harness.Internet.Queries("quiet.example")) == earlier {
 		t.Error("the DNS saw nothing of a real connection either")
 	}
 }
 
 func TestNetworkSendsNoUDP(t *testing.T) {
 	b := newNetbox(t)
-	addr := internet.address(t, publicV4)
-	internet.register("udp.example", addr)
+	addr := harness.Internet.Address(t, harness.PublicV4)
+	harness.Internet.Register("udp.example", addr)
 	mock, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(addr, 7000)))
-	noError(t, err)
+	harness.NoError(t, err)
 	defer mock.Close()
 	const send = `
 s = socket.socket(type=socket.SOCK_DGRAM)
@@ -284,7 +286,7 @@ s.send(sys.argv[2].encode())
 		b.refuses("send "+host+":7000", pythonNet(send+"s.recv(1)", host, "inside")...)
 	}
 	outside := pythonNet(send, "udp.example", "outside")
-	b.mustRun(outside[0], outside[1:]...)
+	b.MustRun(outside[0], outside[1:]...)
 	first := make([]byte, 16)
 	if n, err := mock.Read(first); string(first[:n]) != "outside" {
 		t.Errorf("the first datagram to arrive was %q, %v", first[:n], err)
@@ -294,21 +296,21 @@ s.send(sys.argv[2].encode())
 func TestNetworkListenersWorkInsideOnly(t *testing.T) {
 	b := newNetbox(t)
 	b.grant(`allow = ["*"]`)
-	s := b.startCommand(append([]string{"corral", "exec", "net", "--"}, pythonNet(`
+	s := b.StartCommand(append([]string{"corral", "exec", "net", "--"}, pythonNet(`
 server = socket.create_server(("", 7917), family=socket.AF_INET6, dualstack_ipv6=True)
 for host in "127.0.0.1", "::1", "localhost":
     with socket.create_connection((host, 7917)):
         server.accept()
 print("listening", flush=True)
 sys.stdin.read()`)...)...)
-	s.receive()
-	for _, host := range []string{"127.0.0.1", "::1", ownAddress.String()} {
+	s.Receive()
+	for _, host := range []string{"127.0.0.1", "::1", harness.OwnAddress.String()} {
 		if conn, err := net.Dial("tcp", net.JoinHostPort(host, "7917")); err == nil {
 			conn.Close()
 			t.Errorf("connected in through %s", host)
 		}
 	}
-	s.closeStdin()
-	s.wait()
+	s.CloseStdin()
+	s.Wait()
 	b.deniedNothing()
 }

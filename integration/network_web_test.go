@@ -4,11 +4,13 @@ import (
 	"io"
 	"net/http"
 	"testing"
+
+	"corral/integration/harness"
 )
 
 func TestNetworkTLSMustNameTheHostDialled(t *testing.T) {
 	b := newNetbox(t)
-	hostSites(t, internet.address(t, publicV4), "good.sni.example", "evil.sni.example")
+	hostSites(t, harness.Internet.Address(t, harness.PublicV4), "good.sni.example", "evil.sni.example")
 	b.grant(`allow = ["good.sni.example"]`)
 	b.refuses("connect good.sni.example:443: TLS names another host: evil.sni.example",
 		curlTo("--connect-to", "::good.sni.example:", "https://evil.sni.example")...)
@@ -19,7 +21,7 @@ func TestNetworkTLSMustNameTheHostDialled(t *testing.T) {
 
 func TestNetworkEveryRequestMustNameTheHostDialled(t *testing.T) {
 	b := newNetbox(t)
-	internet.serve(t, "good.host.example", sayHost())
+	harness.Internet.Serve(t, "good.host.example", sayHost())
 	// Each request offers an upgrade that the mock does not take, which must not end the checks.
 	overOneConnection := func(hosts ...string) []string {
 		return pythonNet(`
@@ -40,7 +42,7 @@ for host in sys.argv[1:]:
 
 func TestNetworkHTTPStreamsAndUpgrades(t *testing.T) {
 	b := newNetbox(t)
-	internet.serve(t, "echo.example", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	harness.Internet.Serve(t, "echo.example", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Upgrade") == "" {
 			body, _ := io.ReadAll(r.Body)
 			_, _ = w.Write(body)

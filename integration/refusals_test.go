@@ -3,20 +3,22 @@ package integration
 import (
 	"os"
 	"testing"
+
+	"corral/integration/harness"
 )
 
 func TestProfilesThatAreRefused(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	u.write("file", "")
-	u.mkdir("work/sub")
-	u.mkdir(".cursor")
-	u.mkdir(".local/share/corral/homes/other")
-	u.write("dotfiles/settings.json", "{}")
-	u.mkdir(".gemini/extensions")
-	u.mkdir(".copilot")
-	u.mkdir(".claude/plugins/one")
-	noError(t, os.Symlink("../dotfiles/settings.json", u.path(".gemini/settings.json")))
+	u := harness.NewUser(t)
+	u.Write("file", "")
+	u.Mkdir("work/sub")
+	u.Mkdir(".cursor")
+	u.Mkdir(".local/share/corral/homes/other")
+	u.Write("dotfiles/settings.json", "{}")
+	u.Mkdir(".gemini/extensions")
+	u.Mkdir(".copilot")
+	u.Mkdir(".claude/plugins/one")
+	harness.NoError(t, os.Symlink("../dotfiles/settings.json", u.Path(".gemini/settings.json")))
 	const command = "command = [\"cat\"]\n"
 	for text, want := range map[string]string{
 		"":                              "empty",
@@ -45,24 +47,24 @@ func TestProfilesThatAreRefused(t *testing.T) {
 		command + `cwd = "~/work"`:                                       "not granted",
 		command + `files = { deny = ["~/work"], read = ["~/work/sub"] }`: "would hide",
 	} {
-		u.profile("s", text)
-		r := u.corral("approve", "s", "--yes")
-		same(t, r.code, 1)
-		holds(t, r.stderr, want, "\nhint: ")
-		same(t, u.corral("run", "s").code, 125)
+		u.Profile("s", text)
+		r := u.Corral("approve", "s", "--yes")
+		harness.Same(t, r.Code, 1)
+		harness.Holds(t, r.Stderr, want, "\nhint: ")
+		harness.Same(t, u.Corral("run", "s").Code, 125)
 	}
 	for _, name := range []string{"../x", "absent", "a b", ""} {
-		r := u.corral("run", name)
-		same(t, r.code, 125)
-		holds(t, r.stderr, "\nhint: ")
+		r := u.Corral("run", name)
+		harness.Same(t, r.Code, 125)
+		harness.Holds(t, r.Stderr, "\nhint: ")
 	}
 }
 
 func TestRisksAreFlagged(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	u.mkdir(".ssh")
-	u.mkdir("docs")
+	u := harness.NewUser(t)
+	u.Mkdir(".ssh")
+	u.Mkdir("docs")
 	const command = "command = [\"cat\"]\n"
 	for text, want := range map[string]string{
 		`command = ["sh", "-c", "cat"]`:                              "sh -c",
@@ -75,9 +77,9 @@ func TestRisksAreFlagged(t *testing.T) {
 		command + "files.read = [\"~/docs\"]\nnetwork.allow = ['*']": "send them anywhere",
 		command + `review_by = 2001-01-01`:                           "was due",
 	} {
-		u.profile("s", text)
-		holds(t, u.corral("approve", "s").stdout, want)
+		u.Profile("s", text)
+		harness.Holds(t, u.Corral("approve", "s").Stdout, want)
 	}
-	u.profile("s", command+`files.read = ["~/docs"]`)
-	lacks(t, u.corral("approve", "s").stdout, " ! ")
+	u.Profile("s", command+`files.read = ["~/docs"]`)
+	harness.Lacks(t, u.Corral("approve", "s").Stdout, " ! ")
 }

@@ -7,59 +7,40 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"corral/integration/harness"
 )
-
-func callLine(id int, tool, arguments string) string {
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, id, tool, arguments)
-}
-
-func quote(s string) string {
-	text, _ := json.Marshal(s)
-	return string(text)
-}
 
 // emitLine is a call that has the server write stdout in place of an answer.
 func emitLine(id int, stdout string) string {
-	return callLine(id, "emit", `{"stdout":`+quote(stdout)+`}`)
+	return harness.CallLine(id, "emit", `{"stdout":`+harness.Quote(stdout)+`}`)
 }
 
 // relayed starts the test server behind corral.
-func relayed(t *testing.T, lines ...string) (*user, *rawSession) {
+func relayed(t *testing.T, lines ...string) (*harness.User, *harness.RawSession) {
 	t.Helper()
-	u := newUser(t)
-	u.confine("s", lines...)
-	return u, u.start("s")
+	u := harness.NewUser(t)
+	u.Confine("s", lines...)
+	return u, u.Start("s")
 }
 
 // stillWorks asserts that the next line from the server answers a new call.
-func (s *rawSession) stillWorks() {
-	s.t.Helper()
-	s.send(callLine(999, "echo", `{"text":"still here"}`))
-	holds(s.t, s.receive(), `"id":999`, "still here")
-}
-
-// peakMemory returns the most that a process has had resident, in MiB.
-func peakMemory(t testing.TB, pid int) int {
-	t.Helper()
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	noError(t, err)
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kib int
-	_, err = fmt.Sscan(rest, &kib)
-	noError(t, err)
-	return kib >> 10
+func stillWorks(s *harness.RawSession) {
+	s.T.Helper()
+	s.Send(harness.CallLine(999, "echo", `{"text":"still here"}`))
+	harness.Holds(s.T, s.Receive(), `"id":999`, "still here")
 }
 
 func TestSDKClientInBothEras(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	u.confine("s")
-	for _, e := range []era{legacy, modern} {
-		s := u.connect("s", e)
-		same(t, s.era(), e)
-		same(t, len(s.tools()), 4)
-		text, _ := s.call("echo", `{"text":"héllo"}`)
-		same(t, text, "héllo")
+	u := harness.NewUser(t)
+	u.Confine("s")
+	for _, e := range []harness.Era{harness.Legacy, harness.Modern} {
+		s := u.Connect("s", e)
+		harness.Same(t, s.Era(), e)
+		harness.Same(t, len(s.AllTools()), 4)
+		text, _ := s.Call("echo", `{"text":"héllo"}`)
+		harness.Same(t, text, "héllo")
 	}
 }
 
@@ -73,13 +54,13 @@ func TestLinesPassAsTheirBytes(t *testing.T) {
 		`{"jsonrpc":"2.0","id":$ID,"error":{"code":1,"message":"no"}}`,
 		`{"jsonrpc":"2.0","id":$ID,"result":{"structuredContent":{"Name":1,"name":2}},"error":null}`,
 	} {
-		s.send(emitLine(id, line+"\n"))
-		same(t, s.receive(), strings.ReplaceAll(line, "$ID", fmt.Sprint(id)))
+		s.Send(emitLine(id, line+"\n"))
+		harness.Same(t, s.Receive(), strings.ReplaceAll(line, "$ID", fmt.Sprint(id)))
 	}
 	const odd = `{ "method":"x/unknown", "jsonrpc":"2.0","params":{"n":1e400} }`
-	s.send(odd)
-	s.send(callLine(9, "received", "{}"))
-	holds(t, s.receive(), strings.Trim(quote(odd), `"`))
+	s.Send(odd)
+	s.Send(harness.CallLine(9, "received", "{}"))
+	harness.Holds(t, s.Receive(), strings.Trim(harness.Quote(odd), `"`))
 }
 
 func TestAmbiguousLinesDoNotPass(t *testing.T) {
@@ -102,12 +83,12 @@ func TestAmbiguousLinesDoNotPass(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			u, s := relayed(t)
-			s.send(emitLine(1, line+"\n"))
-			answer := s.receive()
-			holds(t, answer, `"id":1,"error"`, "corral dropped a message from the server")
-			lacks(t, answer, "evil")
-			s.stillWorks()
-			same(t, u.events("s", "--denied")[0].Kind, "message")
+			s.Send(emitLine(1, line+"\n"))
+			answer := s.Receive()
+			harness.Holds(t, answer, `"id":1,"error"`, "corral dropped a message from the server")
+			harness.Lacks(t, answer, "evil")
+			stillWorks(s)
+			harness.Same(t, u.Events("s", "--denied")[0].Kind, "message")
 		})
 	}
 }
@@ -118,110 +99,110 @@ func TestOneResponseForEachRequest(t *testing.T) {
 	answer := func(id, text string) string {
 		return `{"jsonrpc":"2.0","id":` + id + `,"result":{"note":"` + text + `"}}` + "\n"
 	}
-	s.send(emitLine(1, answer("999", "early")+answer("$ID", "first")+answer("$ID", "second")))
-	holds(t, s.receive(), "first")
-	s.send(callLine(2, "echo", "{}"))
-	holds(t, s.receive(), `"id":2`)
-	s.stillWorks()
+	s.Send(emitLine(1, answer("999", "early")+answer("$ID", "first")+answer("$ID", "second")))
+	harness.Holds(t, s.Receive(), "first")
+	s.Send(harness.CallLine(2, "echo", "{}"))
+	harness.Holds(t, s.Receive(), `"id":2`)
+	stillWorks(s)
 }
 
 func TestComplaintWithNoIDFailsNothing(t *testing.T) {
 	t.Parallel()
 	_, s := relayed(t)
-	s.send(callLine(1, "echo", `{"text":"slow","delay":1500}`))
-	s.send(emitLine(2, `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"what?"}}`+"\n"))
-	holds(t, s.receive(), `"id":1,"result"`)
+	s.Send(harness.CallLine(1, "echo", `{"text":"slow","delay":1500}`))
+	s.Send(emitLine(2, `{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"what?"}}`+"\n"))
+	harness.Holds(t, s.Receive(), `"id":1,"result"`)
 }
 
 func TestClientMistakesAreAnswered(t *testing.T) {
 	t.Parallel()
 	_, s := relayed(t)
-	s.send(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo","Name":"try"}}`)
-	holds(t, s.receive(), `"id":1,"error"`, "only in case")
-	s.send(`not JSON`)
-	holds(t, s.receive(), `"id":null,"error"`)
-	s.stillWorks()
+	s.Send(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo","Name":"try"}}`)
+	harness.Holds(t, s.Receive(), `"id":1,"error"`, "only in case")
+	s.Send(`not JSON`)
+	harness.Holds(t, s.Receive(), `"id":null,"error"`)
+	stillWorks(s)
 }
 
 func TestBatch(t *testing.T) {
 	t.Parallel()
 	_, s := relayed(t)
-	s.send("[" + callLine(1, "echo", `{"text":"a"}`) + `,{"jsonrpc":"2.0","method":"x/note"},` + callLine(2, "echo", `{"text":"b"}`) + "]")
+	s.Send("[" + harness.CallLine(1, "echo", `{"text":"a"}`) + `,{"jsonrpc":"2.0","method":"x/note"},` + harness.CallLine(2, "echo", `{"text":"b"}`) + "]")
 	var answers []struct{ ID int }
-	noError(t, json.Unmarshal([]byte(s.receive()), &answers))
-	same(t, fmt.Sprint(answers), "[{1} {2}]")
+	harness.NoError(t, json.Unmarshal([]byte(s.Receive()), &answers))
+	harness.Same(t, fmt.Sprint(answers), "[{1} {2}]")
 }
 
 func TestBannerGoesToStderr(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	u.profile("s", `command = ["testserver", "-banner", "\u001b[2JWelcome\n{\"level\":30,\"method\":\"GET\"}\n[1] ready"]`)
-	u.approve("s")
-	s := u.start("s")
-	s.stillWorks()
-	s.closeStdin()
-	r := s.wait()
-	same(t, r.stdout, "")
-	holds(t, r.stderr, "<U+001B>[2JWelcome\n", `{"level":30`, "[1] ready")
-	same(t, len(u.events("s", "--denied")), 0)
+	u := harness.NewUser(t)
+	u.Profile("s", `command = ["testserver", "-banner", "\u001b[2JWelcome\n{\"level\":30,\"method\":\"GET\"}\n[1] ready"]`)
+	u.Approve("s")
+	s := u.Start("s")
+	stillWorks(s)
+	s.CloseStdin()
+	r := s.Wait()
+	harness.Same(t, r.Stdout, "")
+	harness.Holds(t, r.Stderr, "<U+001B>[2JWelcome\n", `{"level":30`, "[1] ready")
+	harness.Same(t, len(u.Events("s", "--denied")), 0)
 }
 
 func TestCrashFailsWhatWaits(t *testing.T) {
 	t.Parallel()
 	_, s := relayed(t)
-	s.send(callLine(1, "emit", `{"stdout":"{\"jsonrpc\":\"2.0\",\"id\":1,\"res","stderr":"out of luck","exit":3}`))
-	holds(t, s.receive(), `"id":1,"error"`, "exited with status 3")
-	r := s.wait()
-	same(t, r.code, 3)
-	holds(t, r.stderr, "out of luck")
+	s.Send(harness.CallLine(1, "emit", `{"stdout":"{\"jsonrpc\":\"2.0\",\"id\":1,\"res","stderr":"out of luck","exit":3}`))
+	harness.Holds(t, s.Receive(), `"id":1,"error"`, "exited with status 3")
+	r := s.Wait()
+	harness.Same(t, r.Code, 3)
+	harness.Holds(t, r.Stderr, "out of luck")
 }
 
 func TestHalfALineAndSilence(t *testing.T) {
 	t.Parallel()
 	_, s := relayed(t)
-	s.send(emitLine(1, `{"jsonrpc":"2.0","id":$ID,"res`))
-	holds(t, s.receive(), `"id":1,"error"`, "middle of a line")
-	s.stillWorks()
+	s.Send(emitLine(1, `{"jsonrpc":"2.0","id":$ID,"res`))
+	harness.Holds(t, s.Receive(), `"id":1,"error"`, "middle of a line")
+	stillWorks(s)
 }
 
 func TestMessageLimit(t *testing.T) {
 	t.Parallel()
 	_, s := relayed(t)
-	s.send(callLine(1, "emit", `{"stdout":`+quote(`{"result":{"text":"$TEXT"},"jsonrpc":"2.0","id":$ID}`+"\n")+`,"text":"0123456789","repeat":40000000}`))
-	holds(t, s.receive(), `"id":1,"error"`, "64 MiB")
-	if peak := peakMemory(t, s.cmd.Process.Pid); peak > 300 && os.Getenv("CORRAL_TEST_RACE") == "" {
+	s.Send(harness.CallLine(1, "emit", `{"stdout":`+harness.Quote(`{"result":{"text":"$TEXT"},"jsonrpc":"2.0","id":$ID}`+"\n")+`,"text":"0123456789","repeat":40000000}`))
+	harness.Holds(t, s.Receive(), `"id":1,"error"`, "64 MiB")
+	if peak := harness.PeakMemory(t, s.Cmd.Process.Pid); peak > 300 && os.Getenv("CORRAL_TEST_RACE") == "" {
 		t.Errorf("a line of 400 MB took %d MiB", peak)
 	}
-	s.send(callLine(2, "echo", `{"text":"0123456789","repeat":6000000}`))
-	if n := len(s.receive()); n < 60e6 {
+	s.Send(harness.CallLine(2, "echo", `{"text":"0123456789","repeat":6000000}`))
+	if n := len(s.Receive()); n < 60e6 {
 		t.Errorf("a result of 60 MB arrived as %d bytes", n)
 	}
 }
 
 func TestStderrFloodWithNoReader(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	u.confine("s")
-	noError(t, syscall.Mkfifo(u.path("unread"), 0o600))
-	s := u.startCommand("sh", "-c", "exec corral run s 2<>unread")
-	s.send(callLine(1, "emit", `{"stderr":"$TEXT","text":"`+strings.Repeat("x", 99)+`\n","repeat":2000000,"stdout":`+quote(`{"jsonrpc":"2.0","id":1,"result":{}}`+"\n")+`}`))
-	holds(t, s.receive(), `"result"`)
-	if peak := peakMemory(t, s.cmd.Process.Pid); peak > 60 && os.Getenv("CORRAL_TEST_RACE") == "" {
+	u := harness.NewUser(t)
+	u.Confine("s")
+	harness.NoError(t, syscall.Mkfifo(u.Path("unread"), 0o600))
+	s := u.StartCommand("sh", "-c", "exec corral run s 2<>unread")
+	s.Send(harness.CallLine(1, "emit", `{"stderr":"$TEXT","text":"`+strings.Repeat("x", 99)+`\n","repeat":2000000,"stdout":`+harness.Quote(`{"jsonrpc":"2.0","id":1,"result":{}}`+"\n")+`}`))
+	harness.Holds(t, s.Receive(), `"result"`)
+	if peak := harness.PeakMemory(t, s.Cmd.Process.Pid); peak > 60 && os.Getenv("CORRAL_TEST_RACE") == "" {
 		t.Errorf("200 MB of stderr took %d MiB", peak)
 	}
-	s.closeStdin()
-	same(t, s.wait().code, 0)
+	s.CloseStdin()
+	harness.Same(t, s.Wait().Code, 0)
 }
 
 func TestServerThatNeverReads(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	u.profile("s", `command = ["sleep", "1000"]`)
-	u.approve("s")
-	s := u.start("s")
-	s.send(`{"jsonrpc":"2.0","id":1,"method":"ping","params":{"padding":"` + strings.Repeat("x", 1<<20) + `"}}`)
-	holds(t, s.receive(), `"id":1,"error"`, "did not read its input")
-	same(t, s.wait().code, 128+int(syscall.SIGTERM))
+	u := harness.NewUser(t)
+	u.Profile("s", `command = ["sleep", "1000"]`)
+	u.Approve("s")
+	s := u.Start("s")
+	s.Send(`{"jsonrpc":"2.0","id":1,"method":"ping","params":{"padding":"` + strings.Repeat("x", 1<<20) + `"}}`)
+	harness.Holds(t, s.Receive(), `"id":1,"error"`, "did not read its input")
+	harness.Same(t, s.Wait().Code, 128+int(syscall.SIGTERM))
 }
 
 func TestShutdownEscalates(t *testing.T) {
@@ -231,27 +212,27 @@ func TestShutdownEscalates(t *testing.T) {
 		`"sleep", "1000"`:           128 + int(syscall.SIGTERM),
 		`"testserver", "-stubborn"`: 128 + int(syscall.SIGKILL),
 	} {
-		u := newUser(t)
-		u.profile("s", "command = ["+command+"]")
-		u.approve("s")
-		same(t, u.corral("run", "s").code, want)
+		u := harness.NewUser(t)
+		u.Profile("s", "command = ["+command+"]")
+		u.Approve("s")
+		harness.Same(t, u.Corral("run", "s").Code, want)
 	}
 	_, s := relayed(t)
-	s.stillWorks()
-	noError(t, s.cmd.Process.Signal(syscall.SIGTERM))
-	same(t, s.wait().code, 128+int(syscall.SIGTERM))
+	stillWorks(s)
+	harness.NoError(t, s.Cmd.Process.Signal(syscall.SIGTERM))
+	harness.Same(t, s.Wait().Code, 128+int(syscall.SIGTERM))
 }
 
 func TestRefusalReachesTheClient(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
-	u.profile("s", `command = ["testserver"]`)
-	s := u.start("s")
-	s.send(`{"jsonrpc":"2.0","id":"probe","method":"server/discover"}`)
-	holds(t, s.receive(), `"id":"probe","error"`, "corral approve s")
-	s.send(`{"jsonrpc":"2.0","id":0,"method":"initialize"}`)
-	holds(t, s.receive(), `"id":0,"error"`, "corral approve s")
-	r := s.wait()
-	same(t, r.code, 125)
-	holds(t, r.stderr, "is not approved", "corral approve s")
+	u := harness.NewUser(t)
+	u.Profile("s", `command = ["testserver"]`)
+	s := u.Start("s")
+	s.Send(`{"jsonrpc":"2.0","id":"probe","method":"server/discover"}`)
+	harness.Holds(t, s.Receive(), `"id":"probe","error"`, "corral approve s")
+	s.Send(`{"jsonrpc":"2.0","id":0,"method":"initialize"}`)
+	harness.Holds(t, s.Receive(), `"id":0,"error"`, "corral approve s")
+	r := s.Wait()
+	harness.Same(t, r.Code, 125)
+	harness.Holds(t, r.Stderr, "is not approved", "corral approve s")
 }

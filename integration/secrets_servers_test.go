@@ -6,24 +6,25 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+
+	"corral/integration/harness"
 )
 
 // It is not parallel, since another test mocks one of these hosts.
 func TestRealServersNeverHoldTheirToken(t *testing.T) {
 	const sentry = `{"title":"Bess","status":"open","level":"error","firstSeen":"","lastSeen":"","count":1}`
 	for _, c := range []struct{ program, variable, prefix, host, header, tool, arguments, body string }{
-		{npmServer(t, "github"), "GITHUB_PERSONAL_ACCESS_TOKEN", "ghp_", "api.github.com", "Authorization", "get_issue", `{"owner":"a","repo":"b","issue_number":1}`, `{"title":"Bess"}`},
-		{npmServer(t, "slack"), "SLACK_BOT_TOKEN", "xoxb-", "slack.com", "Authorization", "slack_post_message", `{"channel_id":"C1","text":"hi"}`, `{"name":"Bess"}`},
-		{npmServer(t, "brave-search"), "BRAVE_API_KEY", "BSA", "api.search.brave.com", "X-Subscription-Token", "brave_web_search", `{"query":"a"}`, `{"web":{"results":[{"title":"Bess"}]}}`},
-		{fixture(t, "servers", "node_modules/.bin/notion-mcp-server"), "NOTION_TOKEN", "ntn_", "api.notion.com", "Authorization", "API-get-self", `{}`, `{"name":"Bess"}`},
-		{fixture(t, "apis", "venv/bin/mcp-server-sentry"), "SENTRY_TOKEN", "sntryu_", "sentry.io", "Authorization", "get_sentry_issue", `{"issue_id_or_url":"1"}`, sentry},
+		{harness.NPMServer(t, "github"), "GITHUB_PERSONAL_ACCESS_TOKEN", "ghp_", "api.github.com", "Authorization", "get_issue", `{"owner":"a","repo":"b","issue_number":1}`, `{"title":"Bess"}`},
+		{harness.NPMServer(t, "slack"), "SLACK_BOT_TOKEN", "xoxb-", "slack.com", "Authorization", "slack_post_message", `{"channel_id":"C1","text":"hi"}`, `{"name":"Bess"}`},
+		{harness.NPMServer(t, "brave-search"), "BRAVE_API_KEY", "BSA", "api.search.brave.com", "X-Subscription-Token", "brave_web_search", `{"query":"a"}`, `{"web":{"results":[{"title":"Bess"}]}}`},
+		{harness.Fixture(t, "servers", "node_modules/.bin/notion-mcp-server"), "NOTION_TOKEN", "ntn_", "api.notion.com", "Authorization", "API-get-self", `{}`, `{"name":"Bess"}`},
+		{harness.Fixture(t, "apis", "venv/bin/mcp-server-sentry"), "SENTRY_TOKEN", "sntryu_", "sentry.io", "Authorization", "get_sentry_issue", `{"issue_id_or_url":"1"}`, sentry},
 	} {
 		t.Run(c.host, func(t *testing.T) {
-			u, real := newUser(t), token(c.prefix)
-			internet.serve(t, c.host, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			u, real := harness.NewUser(t), harness.Token(c.prefix)
+			harness.Internet.Serve(t, c.host, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				w.Header().Set("Content-Type", "application/json")
 				if strings.HasSuffix(r.URL.Path, "/hashes/") {
 					fmt.Fprint(w, `[{"latestEvent":{}}]`)
@@ -31,49 +32,36 @@ func TestRealServersNeverHoldTheirToken(t *testing.T) {
 					fmt.Fprint(w, strings.Replace(c.body, "Bess", "Bess "+real, 1))
 				}
 			}))
-			u.trustCA()
-			u.setenv(c.variable, real)
+			u.TrustCA()
+			u.Setenv(c.variable, real)
 			for access, held := range map[string]bool{
 				fmt.Sprintf("secrets.%s = { hosts = [%q], header = %q }", c.variable, c.host, c.header): false,
 				fmt.Sprintf("env.pass = [%q]", c.variable):                                              true,
 			} {
-				realServer{command: []string{c.program}, access: fmt.Sprintf("network.allow = [%q]\nenv.set.SLACK_TEAM_ID = 'T1'\n%s", c.host, access)}.install(u, "s")
-				s := u.connect("s", legacy)
-				holds(t, s.accepts(c.tool, c.arguments), "Bess ")
-				same(t, sandboxHolds(t, s.cmd.Process.Pid, []byte(real)), held)
+				harness.RealServer{Command: []string{c.program}, Access: fmt.Sprintf("network.allow = [%q]\nenv.set.SLACK_TEAM_ID = 'T1'\n%s", c.host, access)}.Install(u, "s")
+				s := u.Connect("s", harness.Legacy)
+				harness.Holds(t, s.Accepts(c.tool, c.arguments), "Bess ")
+				harness.Same(t, sandboxHolds(t, s.Cmd.Process.Pid, []byte(real)), held)
 				s.Close()
 			}
-			lacks(t, u.mustRun("sh", "-c", "grep -rh '' .local .config"), real)
+			harness.Lacks(t, u.MustRun("sh", "-c", "grep -rh '' .local .config"), real)
 		})
 	}
-}
-
-func children(t testing.TB, pid int) (pids []int) {
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range lists {
-		text, _ := os.ReadFile(list) // a thread may end
-		for field := range strings.FieldsSeq(string(text)) {
-			pids = append(pids, 0)
-			_, err := fmt.Sscan(field, &pids[len(pids)-1])
-			noError(t, err)
-		}
-	}
-	return pids
 }
 
 // sandboxHolds searches the memory of every process beneath a launcher, their
 // environments with it, and all the files that are the sandbox's own.
 func sandboxHolds(t testing.TB, launcher int, value []byte) (found bool) {
-	for _, pid := range children(t, launcher) {
+	for _, pid := range harness.Children(t, launcher) {
 		proc := fmt.Sprint("/proc/", pid)
 		maps, err := os.ReadFile(proc + "/maps")
-		noError(t, err)
+		harness.NoError(t, err)
 		memory, err := os.Open(proc + "/mem")
 		if os.IsPermission(err) { // pid 1 is closed even to its user
 			found = found || sandboxHolds(t, pid, value)
 			continue
 		}
-		noError(t, err)
+		harness.NoError(t, err)
 		defer memory.Close()
 		for line := range strings.Lines(string(maps)) {
 			var start, end uint64

@@ -15,11 +15,13 @@ import (
 	"time"
 
 	"golang.org/x/net/websocket"
+
+	"corral/integration/harness"
 )
 
 // An api is a mock that echoes what it was sent, and a user with a secret for it.
 type api struct {
-	*user
+	*harness.User
 	host, real string
 
 	mu   sync.Mutex
@@ -27,11 +29,11 @@ type api struct {
 }
 
 func newAPI(t testing.TB, host string, lines ...string) *api {
-	a := &api{user: newUser(t), host: host, real: token("ghp_") + "/+"}
-	a.trustCA()
-	a.setenv("TOKEN", a.real)
-	internet.serve(t, host, a)
-	a.confine("s", append([]string{fmt.Sprintf("network.allow = [%q, %q]\n[secrets.TOKEN]\nhosts = [%[1]q]", host, "other."+host)}, lines...)...)
+	a := &api{User: harness.NewUser(t), host: host, real: harness.Token("ghp_") + "/+"}
+	a.TrustCA()
+	a.Setenv("TOKEN", a.real)
+	harness.Internet.Serve(t, host, a)
+	a.Confine("s", append([]string{fmt.Sprintf("network.allow = [%q, %q]\n[secrets.TOKEN]\nhosts = [%[1]q]", host, "other."+host)}, lines...)...)
 	return a
 }
 
@@ -88,12 +90,12 @@ func (a *api) got() string {
 
 // curl runs in the sandbox, where $T is the stand-in, and $U the mock. The stand-in is shown as STANDIN.
 func (a *api) curl(args string) string {
-	a.t.Helper()
-	r := a.exec("s", "sh", "-c", `T=$TOKEN U=https://`+a.host+`; echo "$T"; curl -sS -i `+args)
-	standIn, out, _ := strings.Cut(r.stdout, "\n")
-	same(a.t, fmt.Sprint(len(standIn), standIn[:4]), fmt.Sprint(len(a.real), "ghp_"))
-	lacks(a.t, r.String(), a.real[4:30])
-	return strings.ReplaceAll(out+r.stderr, standIn, "STANDIN")
+	a.T.Helper()
+	r := a.Exec("s", "sh", "-c", `T=$TOKEN U=https://`+a.host+`; echo "$T"; curl -sS -i `+args)
+	standIn, out, _ := strings.Cut(r.Stdout, "\n")
+	harness.Same(a.T, fmt.Sprint(len(standIn), standIn[:4]), fmt.Sprint(len(a.real), "ghp_"))
+	harness.Lacks(a.T, r.String(), a.real[4:30])
+	return strings.ReplaceAll(out+r.Stderr, standIn, "STANDIN")
 }
 
 func TestSecretIsSwappedOnlyWhereNamed(t *testing.T) {
@@ -105,42 +107,42 @@ func TestSecretIsSwappedOnlyWhereNamed(t *testing.T) {
 		`-u "ann@acme.example:$T" $U`:                    "ann@acme.example " + a.real,
 		`-u "$T:x-oauth-basic" $U`:                       a.real + " x-oauth-basic",
 	} {
-		holds(t, a.curl(args), " 200", "STANDIN")
-		holds(t, a.got(), sent)
+		harness.Holds(t, a.curl(args), " 200", "STANDIN")
+		harness.Holds(t, a.got(), sent)
 	}
-	holds(t, a.curl(`--http2 -H "X-Other: $T" -b session=theirs "$U/?key=$T"`), "HTTP/2 200", "HTTP/2.0 GET")
-	lacks(t, a.got(), a.real[:30], "theirs")
-	same(t, a.denials("s"), "")
+	harness.Holds(t, a.curl(`--http2 -H "X-Other: $T" -b session=theirs "$U/?key=$T"`), "HTTP/2 200", "HTTP/2.0 GET")
+	harness.Lacks(t, a.got(), a.real[:30], "theirs")
+	harness.Same(t, a.Denials("s"), "")
 
 	for _, args := range []string{
 		`-H "Authorization: Bearer theirs" $U`, `-H "Authorization: Bearer $T" -H "Authorization: Bearer theirs" $U`,
-		`-H "Authorization: Bearer theirs,$T" $U`, `-u ` + token("") + `:$T $U`, `-H "Private-Token: theirs" $U`, `"$U/?a=1;access_token=theirs"`,
-		`"$U/?t=` + token("ghp_") + `"`, `-d token=theirs $U`, `-H "Authorization: Bearer $T" -H "Host: other.` + a.host + `" $U`,
+		`-H "Authorization: Bearer theirs,$T" $U`, `-u ` + harness.Token("") + `:$T $U`, `-H "Private-Token: theirs" $U`, `"$U/?a=1;access_token=theirs"`,
+		`"$U/?t=` + harness.Token("ghp_") + `"`, `-d token=theirs $U`, `-H "Authorization: Bearer $T" -H "Host: other.` + a.host + `" $U`,
 		`-H "Authorization: Bearer $T" -X DELETE $U`, `-H "Authorization: Bearer $T" -H "X-HTTP-Method-Override: DELETE" $U`, `-X TRACE $U`,
 	} {
-		holds(t, a.curl(args), " 403", "corral: ")
-		same(t, a.got(), "")
+		harness.Holds(t, a.curl(args), " 403", "corral: ")
+		harness.Same(t, a.got(), "")
 	}
-	holds(t, a.denials("s"), "denied network")
-	holds(t, a.mustRun("corral", "logs", "s"), "not this server's stand-in", "DELETE is not in secrets.TOKEN.methods")
+	harness.Holds(t, a.Denials("s"), "denied network")
+	harness.Holds(t, a.MustRun("corral", "logs", "s"), "not this server's stand-in", "DELETE is not in secrets.TOKEN.methods")
 
 	// Another allowed host is reached end to end, and gets only the stand-in.
-	internet.serve(t, "other."+a.host, a)
-	holds(t, a.curl(`-v -H "Authorization: Bearer $T" https://other.`+a.host), "Bearer STANDIN", "CN=corral test CA")
-	lacks(t, a.got()+a.mustRun("sh", "-c", "grep -rh '' .local .config"), a.real[:30])
+	harness.Internet.Serve(t, "other."+a.host, a)
+	harness.Holds(t, a.curl(`-v -H "Authorization: Bearer $T" https://other.`+a.host), "Bearer STANDIN", "CN=corral test CA")
+	harness.Lacks(t, a.got()+a.MustRun("sh", "-c", "grep -rh '' .local .config"), a.real[:30])
 }
 
 func TestSecretInAQuery(t *testing.T) {
 	t.Parallel()
 	a := newAPI(t, "query.secrets.example", `query = "key"`)
-	holds(t, a.curl(`"$U/?z=%41&key=$T"`), "z=%41&key=STANDIN")
-	holds(t, a.got(), "z=%41&key="+url.QueryEscape(a.real))
-	holds(t, a.curl(`"$U/?text=a;key=$T"`), " 200")
-	lacks(t, a.got(), a.real[:30])
+	harness.Holds(t, a.curl(`"$U/?z=%41&key=$T"`), "z=%41&key=STANDIN")
+	harness.Holds(t, a.got(), "z=%41&key="+url.QueryEscape(a.real))
+	harness.Holds(t, a.curl(`"$U/?text=a;key=$T"`), " 200")
+	harness.Lacks(t, a.got(), a.real[:30])
 	for _, args := range []string{`"$U/?key=$T&key=theirs"`, `"$U/?key=Bearer+$T"`, `"$U/?%4bEY=theirs"`, `-H "Authorization: Bearer theirs" "$U/?key=$T"`} {
-		holds(t, a.curl(args), " 403")
+		harness.Holds(t, a.curl(args), " 403")
 	}
-	same(t, a.got(), "")
+	harness.Same(t, a.got(), "")
 }
 
 func TestEchoesBecomeTheStandIn(t *testing.T) {
@@ -150,80 +152,80 @@ func TestEchoesBecomeTheStandIn(t *testing.T) {
 		get := func(path string) string {
 			return a.curl(version + ` --compressed -H "Authorization: Bearer $T" $U/` + path)
 		}
-		holds(t, get("gzip"), "Authorization:[Bearer STANDIN]", "cho: Bearer STANDIN")
-		holds(t, get("split"), "\r\n\r\nSTANDIN", "ast: STANDIN")
-		holds(t, get("br"), " 403")
-		holds(t, get("redirect"), " 302", "/?t=STANDIN")
+		harness.Holds(t, get("gzip"), "Authorization:[Bearer STANDIN]", "cho: Bearer STANDIN")
+		harness.Holds(t, get("split"), "\r\n\r\nSTANDIN", "ast: STANDIN")
+		harness.Holds(t, get("br"), " 403")
+		harness.Holds(t, get("redirect"), " 302", "/?t=STANDIN")
 	}
-	same(t, len(internet.queries("other."+a.host)), 0)
+	harness.Same(t, len(harness.Internet.Queries("other."+a.host)), 0)
 }
 
 func TestSecretWithStreamsAndSockets(t *testing.T) {
 	t.Parallel()
 	a := newAPI(t, "streams.secrets.example")
 	for _, kind := range []string{"HTTP/1.1", "HTTP/2.0", "socket"} {
-		out := a.can("s", "converse", kind, a.host, "TOKEN")
-		holds(t, out, "one STANDIN", "two STANDIN", "three STANDIN")
-		holds(t, a.got(), "Bearer "+a.real)
+		out := a.Can("s", "converse", kind, a.host, "TOKEN")
+		harness.Holds(t, out, "one STANDIN", "two STANDIN", "three STANDIN")
+		harness.Holds(t, a.got(), "Bearer "+a.real)
 	}
 }
 
 func TestRuntimesTrustTheCA(t *testing.T) {
 	t.Parallel()
 	a := newAPI(t, "runtimes.secrets.example")
-	python := fixture(t, "apis", "venv/bin/python")
-	a.profile("s", strings.Replace(a.read(".config/corral/profiles/s.toml"), "[secrets", fmt.Sprintf("files.programs = [%q, \"node\"]\n[secrets", python), 1))
-	a.approve("s")
+	python := harness.Fixture(t, "apis", "venv/bin/python")
+	a.Profile("s", strings.Replace(a.Read(".config/corral/profiles/s.toml"), "[secrets", fmt.Sprintf("files.programs = [%q, \"node\"]\n[secrets", python), 1))
+	a.Approve("s")
 	const get = `import os, %s as h; print(h.get("https://%s", headers={"Authorization": os.environ["TOKEN"]}).status_code)`
 	for _, command := range [][]string{
 		{python, "-c", fmt.Sprintf(get, "requests", a.host)}, {python, "-c", fmt.Sprintf(get, "httpx", a.host)},
 		{"node", "-e", `fetch("https://` + a.host + `", {headers: {Authorization: process.env.TOKEN}}).then(r => console.log(r.status))`},
 	} {
-		holds(t, a.exec("s", command...).String(), "stdout:\n200")
-		holds(t, a.got(), a.real)
+		harness.Holds(t, a.Exec("s", command...).String(), "stdout:\n200")
+		harness.Holds(t, a.got(), a.real)
 	}
-	holds(t, a.curl("--cacert /etc/ssl/certs/ca-certificates.crt $U"), "certificate")
-	eventually(t, "it is logged", func() bool { return strings.Contains(a.corral("logs").stdout, "does not trust corral's CA") })
+	harness.Holds(t, a.curl("--cacert /etc/ssl/certs/ca-certificates.crt $U"), "certificate")
+	harness.Eventually(t, "it is logged", func() bool { return strings.Contains(a.Corral("logs").Stdout, "does not trust corral's CA") })
 }
 
 func TestSecretNeedsAGoodUpstreamCertificate(t *testing.T) {
 	t.Parallel()
 	a := newAPI(t, "cert.secrets.example")
-	addr := internet.address(t, publicV4)
-	internet.register(a.host, addr)
-	l := tls.NewListener(internet.listen(t, addr, 443), &tls.Config{Certificates: []tls.Certificate{internet.certificate(t, "elsewhere.example")}})
+	addr := harness.Internet.Address(t, harness.PublicV4)
+	harness.Internet.Register(a.host, addr)
+	l := tls.NewListener(harness.Internet.Listen(t, addr, 443), &tls.Config{Certificates: []tls.Certificate{harness.Internet.Certificate(t, "elsewhere.example")}})
 	go func() {
 		if conn, err := l.Accept(); err == nil {
 			_, _ = io.Copy(io.Discard, conn)
 		}
 	}()
-	holds(t, a.curl(`-H "Authorization: Bearer $T" $U`), " 403", "elsewhere.example")
-	holds(t, a.mustRun("corral", "logs", "s", "--denied"), "certificate")
+	harness.Holds(t, a.curl(`-H "Authorization: Bearer $T" $U`), " 403", "elsewhere.example")
+	harness.Holds(t, a.MustRun("corral", "logs", "s", "--denied"), "certificate")
 }
 
 func TestSecretsFromFilesAndCommands(t *testing.T) {
 	t.Parallel()
 	a := newAPI(t, "sources.secrets.example")
-	a.setenv("TOKEN", "from-the-environment")
-	a.write("keys/token", "\ufeff"+a.real+"\r\n")
-	noError(t, os.Chmod(a.write("bin/vault", "#!/bin/sh\necho >>~/asked; cat ~/keys/token; echo 'login: ann'\n"), 0o700))
+	a.Setenv("TOKEN", "from-the-environment")
+	a.Write("keys/token", "\ufeff"+a.real+"\r\n")
+	harness.NoError(t, os.Chmod(a.Write("bin/vault", "#!/bin/sh\necho >>~/asked; cat ~/keys/token; echo 'login: ann'\n"), 0o700))
 	profile := func(top, source string) {
-		a.profile("s", fmt.Sprintf("command = [\"testserver\"]\n%s\nnetwork.allow = [%q]\n[secrets.TOKEN]\nhosts = [%[2]q]\n%s", top, a.host, source))
+		a.Profile("s", fmt.Sprintf("command = [\"testserver\"]\n%s\nnetwork.allow = [%q]\n[secrets.TOKEN]\nhosts = [%[2]q]\n%s", top, a.host, source))
 	}
 	for _, c := range [][2]string{{`file = "~/keys/token"`, "comes from ~/keys/token"}, {`command = ["~/bin/vault"]`, "run OUTSIDE the sandbox"}} {
 		source, shown := c[0], c[1]
 		profile(`env.pass = ["OTHER_KEY"]`, source)
-		holds(t, a.mustRun("corral", "approve", "s", "--yes")+a.mustRun("corral", "show", "s"), shown, "TOKEN: the server holds only a stand-in", "OTHER_KEY: the server HOLDS")
-		holds(t, a.curl(`-H "Authorization: $T" $U`), " 200")
-		holds(t, a.got(), a.real)
+		harness.Holds(t, a.MustRun("corral", "approve", "s", "--yes")+a.MustRun("corral", "show", "s"), shown, "TOKEN: the server holds only a stand-in", "OTHER_KEY: the server HOLDS")
+		harness.Holds(t, a.curl(`-H "Authorization: $T" $U`), " 200")
+		harness.Holds(t, a.got(), a.real)
 	}
-	same(t, a.read("asked"), "\n\n") // once for all the trial starts, and once for curl
-	a.profile("nosy", "command = [\"cat\"]\nfiles.write = [\"~/bin\"]")
-	holds(t, a.corral("approve", "nosy").stdout, `"nosy" can change ~/bin/vault`)
+	harness.Same(t, a.Read("asked"), "\n\n") // once for all the trial starts, and once for curl
+	a.Profile("nosy", "command = [\"cat\"]\nfiles.write = [\"~/bin\"]")
+	harness.Holds(t, a.Corral("approve", "nosy").Stdout, `"nosy" can change ~/bin/vault`)
 
-	a.write("keys/empty", "\n")
-	a.write("keys/two", "first line\nsecond line")
-	a.setenv("COPY", "it is from-the-environment")
+	a.Write("keys/empty", "\n")
+	a.Write("keys/two", "first line\nsecond line")
+	a.Setenv("COPY", "it is from-the-environment")
 	for _, c := range [][3]string{
 		{`files.read = ["~/keys"]`, `file = "~/keys/token"`, "the server could read"},
 		{`files.write = ["~/bin"]`, `command = ["sh", "~/bin/vault"]`, "the server could"},
@@ -237,13 +239,13 @@ func TestSecretsFromFilesAndCommands(t *testing.T) {
 		{"", `heder = "X"`, `did you mean "header"`},
 	} {
 		profile(c[0], c[1])
-		holds(t, a.corral("approve", "s", "--yes").stderr, c[2], "\nhint: ")
-		same(t, a.corral("run", "s").code, 125)
+		harness.Holds(t, a.Corral("approve", "s", "--yes").Stderr, c[2], "\nhint: ")
+		harness.Same(t, a.Corral("run", "s").Code, 125)
 	}
 	profile("", "")
-	a.env = a.env[:2]
-	a.approve("s")
-	holds(t, a.corral("run", "s").stderr, "TOKEN: it is not set")
-	a.setenv("TOKEN", "")
-	holds(t, a.corral("run", "s").stderr, "TOKEN: it is empty")
+	a.Env = a.Env[:2]
+	a.Approve("s")
+	harness.Holds(t, a.Corral("run", "s").Stderr, "TOKEN: it is not set")
+	a.Setenv("TOKEN", "")
+	harness.Holds(t, a.Corral("run", "s").Stderr, "TOKEN: it is empty")
 }

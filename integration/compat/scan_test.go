@@ -1,4 +1,4 @@
-package integration
+package compat
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"corral/integration/harness"
 	"corral/launcher/scan"
 )
 
@@ -17,26 +18,26 @@ type offer struct {
 	definitions []string // JSON: tools, prompts and instructions
 }
 
-func (s *session) offer(server string) offer {
-	s.t.Helper()
+func offerOf(s *harness.Session, server string) offer {
+	s.T.Helper()
 	o := offer{server: server}
-	for _, tool := range s.tools() {
+	for _, tool := range s.AllTools() {
 		o.tools = append(o.tools, tool.Name)
-		o.definitions = append(o.definitions, toJSON(tool))
+		o.definitions = append(o.definitions, harness.ToJSON(tool))
 	}
 	hello := s.InitializeResult()
 	if hello.Instructions != "" {
-		o.definitions = append(o.definitions, toJSON(hello.Instructions))
+		o.definitions = append(o.definitions, harness.ToJSON(hello.Instructions))
 	}
 	if hello.Capabilities.Prompts != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		ctx, cancel := context.WithTimeout(context.Background(), harness.Patience)
 		defer cancel()
 		for prompt, err := range s.Prompts(ctx, nil) {
 			if err != nil { // Some servers declare prompts and have no method for them.
-				s.t.Logf("prompts of %s: %v", server, err)
+				s.T.Logf("prompts of %s: %v", server, err)
 				break
 			}
-			o.definitions = append(o.definitions, toJSON(prompt))
+			o.definitions = append(o.definitions, harness.ToJSON(prompt))
 		}
 	}
 	return o

@@ -1,4 +1,4 @@
-package integration
+package bench
 
 import (
 	"fmt"
@@ -6,14 +6,16 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"corral/integration/harness"
 )
 
 // networkRows compare the test server's HTTP client inside and outside a sandbox.
 func networkRows(b *testing.B) []comparison {
 	const host, plain = "secret.bench.example", "plain.bench.example"
-	u := newUser(b)
-	u.trustCA()
-	u.setenv("TOKEN", token("ghp_"))
+	u := harness.NewUser(b)
+	u.TrustCA()
+	u.Setenv("TOKEN", harness.Token("ghp_"))
 	piece := []byte(strings.Repeat("Some text of a usual kind, with a ghost of a chance to match.\n", 1<<14))
 	site := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		size, _ := strconv.Atoi(r.FormValue("size"))
@@ -22,32 +24,32 @@ func networkRows(b *testing.B) []comparison {
 			_, _ = w.Write(piece[:min(size, len(piece))])
 		}
 	})
-	internet.serve(b, host, site)
-	internet.serve(b, plain, site)
+	harness.Internet.Serve(b, host, site)
+	harness.Internet.Serve(b, plain, site)
 	allow := fmt.Sprintf("network.allow = [%q, %q]", host, plain)
-	u.confine("plain", allow)
-	u.confine("secret", allow, fmt.Sprintf("secrets.TOKEN.hosts = [%q]", host))
+	u.Confine("plain", allow)
+	u.Confine("secret", allow, fmt.Sprintf("secrets.TOKEN.hosts = [%q]", host))
 
 	// The client times its own requests, on a warm connection.
 	get := func(profile, host string, size, repeats int) measure {
 		return func() float64 {
 			act := []string{"get", fmt.Sprintf("https://%s/?size=%d", host, size), fmt.Sprint(repeats)}
-			ms, err := strconv.ParseFloat(strings.TrimSpace(u.can(profile, act...)), 64)
-			noError(b, err)
+			ms, err := strconv.ParseFloat(strings.TrimSpace(u.Can(profile, act...)), 64)
+			harness.NoError(b, err)
 			return ms
 		}
 	}
 	peak := func(size int) measure {
 		return func() float64 {
-			s := u.start("secret")
-			defer func() { s.closeStdin(); s.wait() }()
-			s.send(callLine(1, "try", fmt.Sprintf(`{"act":"get","args":["https://%s/?size=%d","1"]}`, host, size)))
+			s := u.Start("secret")
+			defer func() { s.CloseStdin(); s.Wait() }()
+			s.Send(harness.CallLine(1, "try", fmt.Sprintf(`{"act":"get","args":["https://%s/?size=%d","1"]}`, host, size)))
 			receiveWith(s, `"isError":false`)
-			return float64(peakMemory(b, s.cmd.Process.Pid))
+			return float64(harness.PeakMemory(b, s.Cmd.Process.Pid))
 		}
 	}
 	launch := func(profile string) measure {
-		return milliseconds(1, func() { u.mustRun("corral", "exec", profile, "--", "/bin/true") })
+		return milliseconds(1, func() { u.MustRun("corral", "exec", profile, "--", "/bin/true") })
 	}
 	return []comparison{
 		{"Egress: 256 MB over HTTPS", "ms", get("plain", plain, 256e6, 1), "direct", get("", plain, 256e6, 1), ratioAtMost(2)},

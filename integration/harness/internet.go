@@ -1,4 +1,4 @@
-package integration
+package harness
 
 import (
 	"crypto/ecdsa"
@@ -22,15 +22,15 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 )
 
-// internet is the DNS and the certificate authority of the test network. All tests share it, so
+// Internet is the DNS and the certificate authority of the test network. All tests share it, so
 // each must use names of its own.
-var internet = mockInternet{
+var Internet = MockInternet{
 	records: map[string][]netip.Addr{},
 	taken:   map[netip.Addr]bool{},
 	last:    map[netip.Prefix]netip.Addr{},
 }
 
-type mockInternet struct {
+type MockInternet struct {
 	ca tls.Certificate
 
 	mu      sync.Mutex
@@ -41,7 +41,7 @@ type mockInternet struct {
 }
 
 func startInternet() (err error) {
-	internet.ca, err = issue(&x509.Certificate{
+	Internet.ca, err = issue(&x509.Certificate{
 		Subject:               pkix.Name{CommonName: "corral test CA"},
 		IsCA:                  true,
 		BasicConstraintsValid: true,
@@ -54,12 +54,12 @@ func startInternet() (err error) {
 	if err != nil {
 		return err
 	}
-	go internet.serveDNS(conn)
+	go Internet.serveDNS(conn)
 	return nil
 }
 
-// address reserves an address in publicV4, publicV6 or privateV4 until the test ends.
-func (n *mockInternet) address(t testing.TB, in netip.Prefix) netip.Addr {
+// Address reserves an address in publicV4, publicV6 or privateV4 until the test ends.
+func (n *MockInternet) Address(t testing.TB, in netip.Prefix) netip.Addr {
 	t.Helper()
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -83,52 +83,52 @@ func (n *mockInternet) address(t testing.TB, in netip.Prefix) netip.Addr {
 	return addr
 }
 
-// register makes name resolve to addrs, in place of whatever it resolved to before.
-func (n *mockInternet) register(name string, addrs ...netip.Addr) {
+// Register makes name resolve to addrs, in place of whatever it resolved to before.
+func (n *MockInternet) Register(name string, addrs ...netip.Addr) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.records[name] = addrs
 }
 
-// queries returns the names asked for so far that end in suffix: lower case, with no final dot.
-func (n *mockInternet) queries(suffix string) []string {
+// Queries returns the names asked for so far that end in suffix: lower case, with no final dot.
+func (n *MockInternet) Queries(suffix string) []string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(n.asked), func(name string) bool { return !strings.HasSuffix(name, suffix) })
 }
 
-// serve starts a web site for name on a fresh public address: HTTP on port 80, HTTPS on 443.
-func (n *mockInternet) serve(t testing.TB, name string, handler http.Handler) netip.Addr {
+// Serve starts a web site for name on a fresh public address: HTTP on port 80, HTTPS on 443.
+func (n *MockInternet) Serve(t testing.TB, name string, handler http.Handler) netip.Addr {
 	t.Helper()
-	addr := n.address(t, publicV4)
-	n.register(name, addr)
-	n.serveAt(t, addr, handler, name)
+	addr := n.Address(t, PublicV4)
+	n.Register(name, addr)
+	n.ServeAt(t, addr, handler, name)
 	return addr
 }
 
-// serveAt is serve on a given address, with a certificate for names. It registers none of them.
-func (n *mockInternet) serveAt(t testing.TB, addr netip.Addr, handler http.Handler, names ...string) {
+// ServeAt is serve on a given address, with a certificate for names. It registers none of them.
+func (n *MockInternet) ServeAt(t testing.TB, addr netip.Addr, handler http.Handler, names ...string) {
 	t.Helper()
 	// A refused connection is a broken handshake to the mock, and not worth a line of output.
 	server := &http.Server{Handler: handler, ErrorLog: log.New(io.Discard, "", 0)}
 	t.Cleanup(func() { server.Close() })
-	secure := tls.NewListener(n.listen(t, addr, 443), &tls.Config{Certificates: []tls.Certificate{n.certificate(t, names...)}, NextProtos: []string{"h2", "http/1.1"}})
-	for _, l := range []net.Listener{n.listen(t, addr, 80), secure} {
+	secure := tls.NewListener(n.Listen(t, addr, 443), &tls.Config{Certificates: []tls.Certificate{n.Certificate(t, names...)}, NextProtos: []string{"h2", "http/1.1"}})
+	for _, l := range []net.Listener{n.Listen(t, addr, 80), secure} {
 		go func() { _ = server.Serve(l) }()
 	}
 }
 
-// listen opens a TCP port until the test ends.
-func (n *mockInternet) listen(t testing.TB, addr netip.Addr, port uint16) net.Listener {
+// Listen opens a TCP port until the test ends.
+func (n *MockInternet) Listen(t testing.TB, addr netip.Addr, port uint16) net.Listener {
 	t.Helper()
 	l, err := net.Listen("tcp", netip.AddrPortFrom(addr, port).String())
-	noError(t, err)
+	NoError(t, err)
 	t.Cleanup(func() { l.Close() })
 	return l
 }
 
-// certificate returns a server certificate from the test CA, for host names or addresses.
-func (n *mockInternet) certificate(t testing.TB, names ...string) tls.Certificate {
+// Certificate returns a server certificate from the test CA, for host names or addresses.
+func (n *MockInternet) Certificate(t testing.TB, names ...string) tls.Certificate {
 	t.Helper()
 	template := &x509.Certificate{ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
 	for _, name := range names {
@@ -139,11 +139,11 @@ func (n *mockInternet) certificate(t testing.TB, names ...string) tls.Certificat
 		}
 	}
 	cert, err := issue(template, &n.ca)
-	noError(t, err)
+	NoError(t, err)
 	return cert
 }
 
-func (n *mockInternet) caPEM() string {
+func (n *MockInternet) CAPEM() string {
 	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: n.ca.Leaf.Raw}))
 }
 
@@ -165,7 +165,7 @@ func issue(template *x509.Certificate, issuer *tls.Certificate) (tls.Certificate
 	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
 }
 
-func (n *mockInternet) serveDNS(conn net.PacketConn) {
+func (n *MockInternet) serveDNS(conn net.PacketConn) {
 	buf := make([]byte, 4096)
 	for {
 		size, from, err := conn.ReadFrom(buf)
@@ -182,7 +182,7 @@ func (n *mockInternet) serveDNS(conn net.PacketConn) {
 	}
 }
 
-func (n *mockInternet) answer(id uint16, q dnsmessage.Question) *dnsmessage.Message {
+func (n *MockInternet) answer(id uint16, q dnsmessage.Question) *dnsmessage.Message {
 	name := strings.ToLower(strings.TrimSuffix(q.Name.String(), "."))
 	n.mu.Lock()
 	defer n.mu.Unlock()

@@ -1,4 +1,4 @@
-package integration
+package compat
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"corral/integration/harness"
 )
 
 const (
@@ -20,30 +22,30 @@ const (
 
 func compatCases() []compatCase { return slices.Concat(localCases(), webCases(), apiCases()) }
 
-func oneCall(tool, arguments, want string) []toolCall {
-	return []toolCall{{Tool: tool, Arguments: arguments, want: want}}
+func oneCall(tool, arguments, want string) []harness.ToolCall {
+	return []harness.ToolCall{{Tool: tool, Arguments: arguments, Want: want}}
 }
 
 func localCases() []compatCase {
 	const oldGraph = ".npm/_npx/0123456789abcdef/node_modules/" + officialNPM + "memory/dist/memory.jsonl"
 	return []compatCase{{
 		name: "filesystem", runner: viaNPX, pkg: officialNPM + "filesystem@2026.8.31", args: []string{"$HOME/notes"},
-		prepare: func(u *user) { u.write("notes/todo.txt", "buy milk") },
-		calls: []toolCall{
-			{Tool: "read_text_file", Arguments: `{"path":"$HOME/notes/todo.txt"}`, want: "buy milk"},
+		prepare: func(u *harness.User) { u.Write("notes/todo.txt", "buy milk") },
+		calls: []harness.ToolCall{
+			{Tool: "read_text_file", Arguments: `{"path":"$HOME/notes/todo.txt"}`, Want: "buy milk"},
 			{Tool: "write_file", Arguments: `{"path":"$HOME/notes/todo.txt","content":"buy oats"}`},
 		},
-		check: func(r compatRun) { r.wantText(r.read("notes/todo.txt"), "buy oats") },
+		check: func(r compatRun) { r.wantText(r.Read("notes/todo.txt"), "buy oats") },
 	}, {
 		name: "memory", runner: viaNPX, pkg: officialNPM + "memory@2026.8.31",
-		prepare: func(u *user) {
-			u.write(oldGraph, `{"type":"entity","name":"Bess","entityType":"horse","observations":["likes oats"]}`)
+		prepare: func(u *harness.User) {
+			u.Write(oldGraph, `{"type":"entity","name":"Bess","entityType":"horse","observations":["likes oats"]}`)
 		},
-		calls: []toolCall{
-			{Tool: "create_entities", Arguments: `{"entities":[{"name":"Star","entityType":"horse","observations":[]}]}`, want: "Star"},
-			{Tool: "read_graph", Arguments: `{}`, want: "likes oats"},
+		calls: []harness.ToolCall{
+			{Tool: "create_entities", Arguments: `{"entities":[{"name":"Star","entityType":"horse","observations":[]}]}`, Want: "Star"},
+			{Tool: "read_graph", Arguments: `{}`, Want: "likes oats"},
 		},
-		check: func(r compatRun) { r.wantText(r.read(".local/share/corral/homes/memory/.memory.jsonl"), "Star") },
+		check: func(r compatRun) { r.wantText(r.Read(".local/share/corral/homes/memory/.memory.jsonl"), "Star") },
 	}, {
 		name: "everything", runner: viaNPX, pkg: officialNPM + "everything@2026.8.31",
 		calls: oneCall("echo", `{"message":"neigh"}`, "neigh"),
@@ -53,32 +55,32 @@ func localCases() []compatCase {
 	}, {
 		name: "postgres", runner: viaNPX, pkg: officialNPM + "postgres@0.6.2",
 		args: []string{"postgresql://app:" + compatSecret + "@db.corp.example/postgres"},
-		prepare: func(u *user) {
-			addr := internet.address(u.t, privateV4)
-			internet.register("db.corp.example", addr)
-			startPostgres(u.t, addr, "app", compatSecret)
+		prepare: func(u *harness.User) {
+			addr := harness.Internet.Address(u.T, harness.PrivateV4)
+			harness.Internet.Register("db.corp.example", addr)
+			harness.StartPostgres(u.T, addr, "app", compatSecret)
 		},
 		calls: oneCall("query", `{"sql":"select current_user || 6*7 as answer"}`, "app42"),
 	}, {
 		name: "git", runner: viaUVX, pkg: "mcp-server-git@2026.10.19", args: []string{"--repository", "$HOME/project"},
-		prepare: func(u *user) {
-			u.write(".gitconfig", "[user]\nname = Ada\nemail = ada@example.com\n[http]\nextraHeader = Authorization: "+compatSecret+"\n")
-			u.write(".config/git/ignore", "*.local\n")
-			u.mustRun("git", "init", "project")
-			u.mustRun("git", "-C", "project", "commit", "--allow-empty", "-m", "Start")
-			u.mustRun("chmod", "+x", u.write(".githooks/commit-msg", "#!/bin/sh\necho ', checked' >>\"$1\"\n"))
-			u.mustRun("git", "config", "--global", "core.hooksPath", "~/.githooks")
-			u.mustRun("git", "config", "--global", "core.autocrlf", "input")
-			u.write("project/plan.txt", "one step\r\n")
-			u.write("project/keys.local", "ignored")
+		prepare: func(u *harness.User) {
+			u.Write(".gitconfig", "[user]\nname = Ada\nemail = ada@example.com\n[http]\nextraHeader = Authorization: "+compatSecret+"\n")
+			u.Write(".config/git/ignore", "*.local\n")
+			u.MustRun("git", "init", "project")
+			u.MustRun("git", "-C", "project", "commit", "--allow-empty", "-m", "Start")
+			u.MustRun("chmod", "+x", u.Write(".githooks/commit-msg", "#!/bin/sh\necho ', checked' >>\"$1\"\n"))
+			u.MustRun("git", "config", "--global", "core.hooksPath", "~/.githooks")
+			u.MustRun("git", "config", "--global", "core.autocrlf", "input")
+			u.Write("project/plan.txt", "one step\r\n")
+			u.Write("project/keys.local", "ignored")
 		},
-		calls: []toolCall{
+		calls: []harness.ToolCall{
 			{Tool: "git_add", Arguments: `{"repo_path":"$HOME/project","files":["."]}`},
 			{Tool: "git_commit", Arguments: `{"repo_path":"$HOME/project","message":"Add a plan"}`},
 		},
 		check: func(r compatRun) {
-			r.wantText(r.mustRun("git", "-C", "project", "show", "--name-only", "--format=%an %ce: %s"), "Ada ada@example.com: Add a plan, checked\n\nplan.txt\n")
-			r.wantText(r.mustRun("git", "-C", "project", "show", "HEAD:plan.txt"), "one step\n")
+			r.wantText(r.MustRun("git", "-C", "project", "show", "--name-only", "--format=%an %ce: %s"), "Ada ada@example.com: Add a plan, checked\n\nplan.txt\n")
+			r.wantText(r.MustRun("git", "-C", "project", "show", "HEAD:plan.txt"), "one step\n")
 		},
 	}, {
 		name: "time", runner: viaUVX, pkg: "mcp-server-time@2026.10.19",
@@ -86,18 +88,18 @@ func localCases() []compatCase {
 	}, {
 		// It sets no upper bound on the SDK, and does not start with version 2.
 		name: "sqlite", runner: viaUVX + " --with mcp<2", pkg: "mcp-server-sqlite@2025.4.25", args: []string{"--db-path", "$HOME/data/farm.db"},
-		calls: []toolCall{
-			{Tool: "create_table", Arguments: `{"query":"CREATE TABLE horses (name)"}`, want: "success"},
-			{Tool: "list_tables", Arguments: `{}`, want: "horses"},
+		calls: []harness.ToolCall{
+			{Tool: "create_table", Arguments: `{"query":"CREATE TABLE horses (name)"}`, Want: "success"},
+			{Tool: "list_tables", Arguments: `{}`, Want: "horses"},
 		},
-		check: func(r compatRun) { r.wantText(r.read("data/farm.db"), "horses") },
+		check: func(r compatRun) { r.wantText(r.Read("data/farm.db"), "horses") },
 	}}
 }
 
 func (r compatRun) wantText(got, want string) {
-	r.t.Helper()
+	r.T.Helper()
 	if !strings.Contains(got, want) {
-		r.t.Errorf("no %q in %.500q", want, got)
+		r.T.Errorf("no %q in %.500q", want, got)
 	}
 }
 
@@ -113,22 +115,22 @@ func webCases() []compatCase {
 	stables := map[string]http.HandlerFunc{"stables.example": page}
 	return []compatCase{{
 		name: "fetch", runner: viaUVX, pkg: "mcp-server-fetch@2026.10.24", sites: stables,
-		prepare: func(u *user) {
-			addr := internet.address(u.t, privateV4)
-			internet.register("intranet.example", addr)
-			internet.serveAt(u.t, addr, http.HandlerFunc(page), "intranet.example")
+		prepare: func(u *harness.User) {
+			addr := harness.Internet.Address(u.T, harness.PrivateV4)
+			harness.Internet.Register("intranet.example", addr)
+			harness.Internet.ServeAt(u.T, addr, http.HandlerFunc(page), "intranet.example")
 		},
-		calls: []toolCall{
-			{Tool: "fetch", Arguments: `{"url":"https://stables.example/"}`, want: "Seven horses"},
+		calls: []harness.ToolCall{
+			{Tool: "fetch", Arguments: `{"url":"https://stables.example/"}`, Want: "Seven horses"},
 			// The server's own check is off, so this refusal is corral's.
-			{Tool: "fetch", Arguments: `{"url":"https://intranet.example/"}`, fails: true},
+			{Tool: "fetch", Arguments: `{"url":"https://intranet.example/"}`, Fails: true},
 		},
 		check: func(r compatRun) { r.wantText(fmt.Sprint(r.denied()), "intranet.example") },
 	}, {
 		name: "playwright", runner: viaNPX, pkg: "@playwright/mcp@0.0.86", sites: stables,
-		calls: []toolCall{
-			{Tool: "browser_navigate", Arguments: `{"url":"http://stables.example/"}`, want: "Stables"},
-			{Tool: "browser_snapshot", Arguments: `{}`, want: "Seven horses"},
+		calls: []harness.ToolCall{
+			{Tool: "browser_navigate", Arguments: `{"url":"http://stables.example/"}`, Want: "Stables"},
+			{Tool: "browser_snapshot", Arguments: `{}`, Want: "Seven horses"},
 		},
 	}, {
 		name: "chrome-devtools", runner: viaNPX, pkg: "chrome-devtools-mcp@1.13.0", sites: stables,

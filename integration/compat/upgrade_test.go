@@ -1,9 +1,11 @@
-package integration
+package compat
 
 import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"corral/integration/harness"
 )
 
 // upgradePlaywright checks the diff of a real upgrade against what a client lists before and after.
@@ -11,20 +13,20 @@ func upgradePlaywright(b *testing.B) {
 	const from, to = "@playwright/mcp@0.0.83", "@playwright/mcp@0.0.86"
 	u := newCompatUser(b)
 	listed := func() map[string]string {
-		s := u.connect("browser", legacy)
+		s := u.Connect("browser", harness.Legacy)
 		defer s.Close()
 		tools := map[string]string{}
-		for _, tool := range s.tools() {
-			tools[tool.Name] = toJSON(tool)
+		for _, tool := range s.AllTools() {
+			tools[tool.Name] = harness.ToJSON(tool)
 		}
 		return tools
 	}
-	u.mustRun("corral", "add", "browser", "--yes", "--", "npx", "-y", from)
+	u.MustRun("corral", "add", "browser", "--yes", "--", "npx", "-y", from)
 	before := listed()
-	u.profile("browser", strings.Replace(u.read(".config/corral/profiles/browser.toml"), from, to, 1))
-	update := u.corral("update", "browser", "--yes")
+	u.Profile("browser", strings.Replace(u.Read(".config/corral/profiles/browser.toml"), from, to, 1))
+	update := u.Corral("update", "browser", "--yes")
 	shown := update.String()
-	if update.code != 0 {
+	if update.Code != 0 {
 		b.Fatal(shown)
 	}
 	for name, now := range listed() {

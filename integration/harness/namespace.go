@@ -1,4 +1,4 @@
-package integration
+package harness
 
 import (
 	"errors"
@@ -15,12 +15,12 @@ import (
 // The addresses of the test network. A mock can listen anywhere in the three ranges, yet none of
 // them is assigned to an interface, so to corral they are other machines.
 var (
-	publicV4  = netip.MustParsePrefix("203.0.113.0/24")
-	publicV6  = netip.MustParsePrefix("2001:db8::/64")
-	privateV4 = netip.MustParsePrefix("10.77.0.0/24")
+	PublicV4  = netip.MustParsePrefix("203.0.113.0/24")
+	PublicV6  = netip.MustParsePrefix("2001:db8::/64")
+	PrivateV4 = netip.MustParsePrefix("10.77.0.0/24")
 
 	// ownAddress looks public, but is assigned to this host.
-	ownAddress = netip.MustParseAddr("198.51.100.1")
+	OwnAddress = netip.MustParseAddr("198.51.100.1")
 )
 
 const nameserver = "127.0.0.53"
@@ -32,12 +32,12 @@ func layOutNetwork() error {
 	}
 	errs := []error{
 		netlink.LinkSetUp(lo),
-		netlink.AddrAdd(lo, &netlink.Addr{IPNet: netlink.NewIPNet(ownAddress.AsSlice())}),
+		netlink.AddrAdd(lo, &netlink.Addr{IPNet: netlink.NewIPNet(OwnAddress.AsSlice())}),
 		// Both settings belong to this network namespace alone.
 		os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0),
 		os.WriteFile("/proc/sys/net/ipv6/ip_nonlocal_bind", []byte("1"), 0), // for IPv6, a local route is not enough to bind
 	}
-	for _, p := range []netip.Prefix{publicV4, publicV6, privateV4} {
+	for _, p := range []netip.Prefix{PublicV4, PublicV6, PrivateV4} {
 		errs = append(errs, netlink.RouteAdd(&netlink.Route{
 			Dst:       &net.IPNet{IP: p.Addr().AsSlice(), Mask: net.CIDRMask(p.Bits(), p.Addr().BitLen())},
 			LinkIndex: lo.Attrs().Index,

@@ -1,4 +1,4 @@
-package integration
+package bench
 
 import (
 	"fmt"
@@ -7,10 +7,12 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"corral/integration/harness"
 )
 
 // A job is set up at some size, and returns the command that does it, and that command's input.
-type job func(u *user, size int) (command []string, request string)
+type job func(u *harness.User, size int) (command []string, request string)
 
 // growthRows compare each job at ten times its usual size with the usual one.
 func growthRows(b *testing.B) (rows []comparison) {
@@ -20,29 +22,31 @@ func growthRows(b *testing.B) (rows []comparison) {
 		usual int
 		job   job
 	}{
-		{"a result of %d MB", 1, func(u *user, size int) ([]string, string) {
-			u.confine("s")
-			return run, callLine(1, "echo", fmt.Sprintf(`{"text":"Ten bytes ","repeat":%d}`, size*1e5))
+		{"a result of %d MB", 1, func(u *harness.User, size int) ([]string, string) {
+			u.Confine("s")
+			return run, harness.CallLine(1, "echo", fmt.Sprintf(`{"text":"Ten bytes ","repeat":%d}`, size*1e5))
 		}},
-		{"a list of %d tools", 100, func(u *user, size int) ([]string, string) {
-			u.offering("s", tools(numbered(size, func(i int) string { return tool(fmt.Sprint("tool", i), strings.Repeat("It does a thing. ", 30)) })...))
-			u.approve("s")
+		{"a list of %d tools", 100, func(u *harness.User, size int) ([]string, string) {
+			u.Offering("s", harness.Tools(numbered(size, func(i int) string {
+				return harness.Tool(fmt.Sprint("tool", i), strings.Repeat("It does a thing. ", 30))
+			})...))
+			u.Approve("s")
 			return run, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
 		}},
-		{"a launch with %d grants", 50, func(u *user, size int) ([]string, string) {
-			u.confine("s", "files.write = "+toJSON(numbered(size, func(i int) string { return u.mkdir(fmt.Sprint("folder", i)) })))
-			return run, callLine(1, "echo", "{}")
+		{"a launch with %d grants", 50, func(u *harness.User, size int) ([]string, string) {
+			u.Confine("s", "files.write = "+harness.ToJSON(numbered(size, func(i int) string { return u.Mkdir(fmt.Sprint("folder", i)) })))
+			return run, harness.CallLine(1, "echo", "{}")
 		}},
-		{"`list` with %d profiles", 10, func(u *user, size int) ([]string, string) {
+		{"`list` with %d profiles", 10, func(u *harness.User, size int) ([]string, string) {
 			for i := range size {
-				u.confine(fmt.Sprint("s", i))
+				u.Confine(fmt.Sprint("s", i))
 			}
 			return []string{"corral", "list"}, ""
 		}},
-		{"`logs` with %d lines", 5000, func(u *user, size int) ([]string, string) {
-			u.confine("s")
+		{"`logs` with %d lines", 5000, func(u *harness.User, size int) ([]string, string) {
+			u.Confine("s")
 			const line = `{"time":"2027-01-04T09:30:00Z","server":"s","run":"a","event":"denied","kind":"file","action":"read","target":"/%d","count":1,"format":1}` + "\n"
-			u.write(".local/state/corral/logs/s/denials.jsonl", strings.Join(numbered(size, func(i int) string { return fmt.Sprintf(line, i) }), ""))
+			u.Write(".local/state/corral/logs/s/denials.jsonl", strings.Join(numbered(size, func(i int) string { return fmt.Sprintf(line, i) }), ""))
 			return []string{"corral", "logs", "s"}, ""
 		}},
 	} {
@@ -64,22 +68,22 @@ func numbered(count int, item func(int) string) (items []string) {
 
 // at returns what does the job, and gives its milliseconds and corral's peak memory.
 func (j job) at(b *testing.B, size int) func() [2]float64 {
-	u := newUser(b)
+	u := harness.NewUser(b)
 	prepare := sync.OnceValues(func() ([]string, string) { return j(u, size) })
 	return func() [2]float64 {
 		command, request := prepare()
 		start := time.Now()
 		if request == "" {
 			// By GNU time, since a child of ours would start with our own peak.
-			r := u.run("/usr/bin/time", append([]string{"-f", "%M"}, command...)...)
-			kibibytes, err := strconv.Atoi(strings.TrimSpace(r.stderr))
-			noError(b, err)
+			r := u.Run("/usr/bin/time", append([]string{"-f", "%M"}, command...)...)
+			kibibytes, err := strconv.Atoi(strings.TrimSpace(r.Stderr))
+			harness.NoError(b, err)
 			return [2]float64{time.Since(start).Seconds() * 1000, float64(kibibytes) / 1024}
 		}
-		s := u.startCommand(command...)
-		defer func() { s.closeStdin(); s.wait() }()
-		s.send(request)
+		s := u.StartCommand(command...)
+		defer func() { s.CloseStdin(); s.Wait() }()
+		s.Send(request)
 		receiveWith(s, `"result"`)
-		return [2]float64{time.Since(start).Seconds() * 1000, float64(peakMemory(b, s.cmd.Process.Pid))}
+		return [2]float64{time.Since(start).Seconds() * 1000, float64(harness.PeakMemory(b, s.Cmd.Process.Pid))}
 	}
 }

@@ -1,4 +1,4 @@
-package integration
+package bench
 
 import (
 	"flag"
@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"corral/integration/harness"
 )
 
 const (
@@ -61,26 +63,26 @@ func BenchmarkTargets(b *testing.B) {
 }
 
 func comparisons(b *testing.B) []comparison {
-	u := newUser(b)
-	small := u.write("notes/small.txt", "hello")
-	large := u.write("notes/large.txt", strings.Repeat("0123456789abcde\n", 1<<16))
-	bare := []string{npmServer(b, "filesystem"), u.path("notes")}
-	realServer{command: bare, access: `files.write = ["~/notes"]` + "\nlimits.calls_per_minute = 100000"}.install(u, "fs")
+	u := harness.NewUser(b)
+	small := u.Write("notes/small.txt", "hello")
+	large := u.Write("notes/large.txt", strings.Repeat("0123456789abcde\n", 1<<16))
+	bare := []string{harness.NPMServer(b, "filesystem"), u.Path("notes")}
+	harness.RealServer{Command: bare, Access: `files.write = ["~/notes"]` + "\nlimits.calls_per_minute = 100000"}.Install(u, "fs")
 	confined := []string{"corral", "run", "fs"}
-	settings := u.write("srt.json", `{
+	settings := u.Write("srt.json", `{
 		"network": {"allowedDomains": [], "deniedDomains": []},
 		"filesystem": {"denyRead": [], "allowWrite": ["~/notes"], "denyWrite": []}
 	}`)
 
 	launch := func(program string, args ...string) measure {
-		return milliseconds(1, func() { u.mustRun(program, append(args, "--", "/bin/true")...) })
+		return milliseconds(1, func() { u.MustRun(program, append(args, "--", "/bin/true")...) })
 	}
 	calls := func(command []string, tool, arguments string, repeats int) measure {
-		var s *rawSession
+		var s *harness.RawSession
 		id := 1
 		call := func() {
 			id++
-			s.send(callLine(id, tool, arguments))
+			s.Send(harness.CallLine(id, tool, arguments))
 			receiveWith(s, `"structuredContent"`)
 		}
 		return func() float64 {
@@ -94,28 +96,28 @@ func comparisons(b *testing.B) []comparison {
 		return comparison{"Filesystem server: " + what, "ms", calls(confined, tool, arguments, repeats), "bare", calls(bare, tool, arguments, repeats), t}
 	}
 	for i := range 20000 {
-		u.write(fmt.Sprintf("notes/tree/%d/%d.txt", i/100, i), "")
+		u.Write(fmt.Sprintf("notes/tree/%d/%d.txt", i/100, i), "")
 	}
 	// Its row must come before those that leave a session open: PSS splits the binary's pages
 	// among all who run it.
 	idle := func() float64 {
 		s := openAndList(u, confined)
-		defer func() { s.closeStdin(); s.wait() }()
+		defer func() { s.CloseStdin(); s.Wait() }()
 		time.Sleep(restTime)
-		return sumOwn(b, s.cmd.Process.Pid, "smaps_rollup", "\nPss:") * 1024 / 1e6
+		return sumOwn(b, s.Cmd.Process.Pid, "smaps_rollup", "\nPss:") * 1024 / 1e6
 	}
-	var resting *rawSession
+	var resting *harness.RawSession
 	idleCPU := func() float64 {
 		if resting == nil {
 			resting = openAndList(u, confined)
 			time.Sleep(restTime)
 		}
-		before := sumOwn(b, resting.cmd.Process.Pid, "task/*/schedstat", "")
+		before := sumOwn(b, resting.Cmd.Process.Pid, "task/*/schedstat", "")
 		time.Sleep(time.Second)
-		return (sumOwn(b, resting.cmd.Process.Pid, "task/*/schedstat", "") - before) / 1000
+		return (sumOwn(b, resting.Cmd.Process.Pid, "task/*/schedstat", "") - before) / 1000
 	}
 	corralExec := launch("corral", "exec", "fs")
-	srt := launch(fixture(b, "bench", "node_modules/.bin/srt"), "--settings", settings)
+	srt := launch(harness.Fixture(b, "bench", "node_modules/.bin/srt"), "--settings", settings)
 	bwrap := launch("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev")
 	return slices.Concat([]comparison{
 		{"Launch /bin/true", "ms", corralExec, "srt", srt, ratioAtMost(0.1)},
@@ -127,26 +129,26 @@ func comparisons(b *testing.B) []comparison {
 		checkingAList(b),
 		versusBare("small call", "read_text_file", fmt.Sprintf(`{"path":%q}`, small), 100, ratioAtMost(1.2)),
 		versusBare("read 1 MB", "read_text_file", fmt.Sprintf(`{"path":%q}`, large), 3, ratioAtMost(1.2)),
-		versusBare("search 20,000 files", "search_files", fmt.Sprintf(`{"path":%q,"pattern":"**/19999.txt"}`, u.path("notes/tree")), 1, ratioAtMost(1.3)),
+		versusBare("search 20,000 files", "search_files", fmt.Sprintf(`{"path":%q,"pattern":"**/19999.txt"}`, u.Path("notes/tree")), 1, ratioAtMost(1.3)),
 	}, fileRows(b), networkRows(b), growthRows(b))
 }
 
 // againstNPX has a user of its own, since the mirror's CA would slow the start of Node in other rows.
 func againstNPX(b *testing.B) comparison {
-	serveMirror(b)
-	u := newUser(b)
-	u.useMirror()
-	npx := []string{"npx", "-y", officialNPM + "filesystem@2026.8.31", u.mkdir("notes")}
-	u.mustRun("corral", append([]string{"add", "fs", "--yes", "--"}, npx...)...)
-	u.mustRun(npx[0], npx[1:]...) // warms npm's cache
+	harness.ServeMirror(b)
+	u := harness.NewUser(b)
+	u.UseMirror()
+	npx := []string{"npx", "-y", "@modelcontextprotocol/server-filesystem@2026.8.31", u.Mkdir("notes")}
+	u.MustRun("corral", append([]string{"add", "fs", "--yes", "--"}, npx...)...)
+	u.MustRun(npx[0], npx[1:]...) // warms npm's cache
 	added := firstList(u, []string{"corral", "run", "fs"})
 	return comparison{"Filesystem server added through npx: first tools/list", "ms", added, "npx -y", firstList(u, npx), ratioAtMost(0.5)}
 }
 
-func firstList(u *user, command []string) measure {
+func firstList(u *harness.User, command []string) measure {
 	return func() float64 {
-		var s *rawSession
-		defer func() { s.closeStdin(); s.wait() }()
+		var s *harness.RawSession
+		defer func() { s.CloseStdin(); s.Wait() }()
 		return milliseconds(1, func() { s = openAndList(u, command) })()
 	}
 }
@@ -192,20 +194,20 @@ func milliseconds(repeats int, f func()) measure {
 
 // openAndList starts a server and lists its tools. It uses no SDK, whose parsing would pad both
 // sides and flatter the ratio.
-func openAndList(u *user, command []string) *rawSession {
-	s := u.startCommand(command...)
-	s.send(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`)
+func openAndList(u *harness.User, command []string) *harness.RawSession {
+	s := u.StartCommand(command...)
+	s.Send(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`)
 	receiveWith(s, `"serverInfo"`)
-	s.send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
-	s.send(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)
+	s.Send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	s.Send(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)
 	receiveWith(s, `"inputSchema"`)
 	return s
 }
 
 // receiveWith keeps a quick refusal from being timed as an answer.
-func receiveWith(s *rawSession, want string) {
-	if line := s.receive(); !strings.Contains(line, want) {
-		s.t.Fatalf("no %s in %.300s", want, line)
+func receiveWith(s *harness.RawSession, want string) {
+	if line := s.Receive(); !strings.Contains(line, want) {
+		s.T.Fatalf("no %s in %.300s", want, line)
 	}
 }
 
@@ -217,14 +219,14 @@ func sumOwn(t testing.TB, pid int, files, label string) (total float64) {
 	paths, _ := filepath.Glob(fmt.Sprint("/proc/", pid, "/", files))
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
-		noError(t, err)
+		harness.NoError(t, err)
 		var n float64
 		_, after, _ := strings.Cut(string(text), label)
 		_, err = fmt.Sscan(after, &n)
-		noError(t, err)
+		harness.NoError(t, err)
 		total += n
 	}
-	for _, child := range children(t, pid) {
+	for _, child := range harness.Children(t, pid) {
 		total += sumOwn(t, child, files, label)
 	}
 	return total
@@ -232,31 +234,31 @@ func sumOwn(t testing.TB, pid int, files, label string) (total float64) {
 
 // checkingAList is what corral adds to a tools/list of 76 KB, the longest that a catalog server has.
 func checkingAList(b *testing.B) comparison {
-	u := newUser(b)
+	u := harness.NewUser(b)
 	const field = `"field%d":{"type":"string","description":"What goes into this field, said in a sentence of the usual length."}`
 	var definitions []string
-	for i := 0; len(tools(definitions...)) < 76000; i++ {
+	for i := 0; len(harness.Tools(definitions...)) < 76000; i++ {
 		fields := make([]string, 25)
 		for j := range fields {
 			fields[j] = fmt.Sprintf(field, len(fields)-j)
 		}
 		definitions = append(definitions, fmt.Sprintf(`{"name":"tool%d","inputSchema":{"type":"object","properties":{%s}}}`, i, strings.Join(fields, ",")))
 	}
-	u.offering("s", tools(definitions...))
+	u.Offering("s", harness.Tools(definitions...))
 	list := func(command ...string) measure {
-		var s *rawSession
+		var s *harness.RawSession
 		return func() float64 {
 			if s == nil {
-				u.approve("s")
+				u.Approve("s")
 				s = openAndList(u, command)
 			}
 			return milliseconds(20, func() {
-				s.send(`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`)
+				s.Send(`{"jsonrpc":"2.0","id":2,"method":"tools/list"}`)
 				receiveWith(s, `"tool20"`)
 			})()
 		}
 	}
-	return comparison{"A tools/list of 76 KB", "ms", list("corral", "run", "s"), "bare", list("testserver", "-definitions", u.path("defs/s")), addsUnder(2, "ms")}
+	return comparison{"A tools/list of 76 KB", "ms", list("corral", "run", "s"), "bare", list("testserver", "-definitions", u.Path("defs/s")), addsUnder(2, "ms")}
 }
 
 func addsUnder(limit float64, unit string) target {

@@ -1,4 +1,4 @@
-package integration
+package bench
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"corral/integration/harness"
 )
 
 // timeCommand prints how many milliseconds its arguments take as a command, which leaves out the launch.
@@ -16,21 +18,21 @@ print((time.perf_counter() - start) * 1000)`
 
 // fileRows are what watching costs the programs that walk a tree.
 func fileRows(b *testing.B) []comparison {
-	u := newUser(b)
-	tree := u.path("tree")
+	u := harness.NewUser(b)
+	tree := u.Path("tree")
 	prepare := sync.OnceFunc(func() {
 		for i := range 10000 {
-			u.write(fmt.Sprintf("tree/%d/%d.txt", i/100, i), fmt.Sprintln("line", i))
+			u.Write(fmt.Sprintf("tree/%d/%d.txt", i/100, i), fmt.Sprintln("line", i))
 		}
-		u.mustRun("sh", "-c", "cd tree && git init -q && git add . && git -c user.name=u -c user.email=u@example.com -c gc.auto=0 commit -qm all")
-		u.mustRun("sh", "-c", "sleep 1; git -C tree status") // so that the index is newer than the files
-		u.confine("s", `files.write = ["~/tree"]`)
+		u.MustRun("sh", "-c", "cd tree && git init -q && git add . && git -c user.name=u -c user.email=u@example.com -c gc.auto=0 commit -qm all")
+		u.MustRun("sh", "-c", "sleep 1; git -C tree status") // so that the index is newer than the files
+		u.Confine("s", `files.write = ["~/tree"]`)
 	})
 	timed := func(command ...string) measure {
 		return func() float64 {
 			prepare()
-			took, err := strconv.ParseFloat(strings.TrimSpace(u.mustRun(command[0], command[1:]...)), 64)
-			noError(b, err)
+			took, err := strconv.ParseFloat(strings.TrimSpace(u.MustRun(command[0], command[1:]...)), 64)
+			harness.NoError(b, err)
 			return took
 		}
 	}

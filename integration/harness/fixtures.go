@@ -1,4 +1,4 @@
-package integration
+package harness
 
 import (
 	"crypto/sha256"
@@ -47,8 +47,8 @@ func fetchFixtures() error {
 	return nil
 }
 
-// fixture returns the path of a file in a fetched set. Under -short it skips the test.
-func fixture(t testing.TB, set, name string) string {
+// Fixture returns the path of a file in a fetched set. Under -short it skips the test.
+func Fixture(t testing.TB, set, name string) string {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("needs fetched software")
@@ -77,7 +77,7 @@ func lockCache() (*os.File, error) {
 
 // fetch installs the set unless the cache has it, and returns its folder.
 func (s fixtureSet) fetch(cache string) (string, error) {
-	pins := filepath.Join("testdata", "fixtures", s.name)
+	pins := Testdata("fixtures/" + s.name)
 	files, err := os.ReadDir(pins)
 	if err != nil {
 		return "", err

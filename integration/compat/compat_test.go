@@ -1,4 +1,4 @@
-package integration
+package compat
 
 import (
 	"encoding/json"
@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"corral/integration/harness"
 	"corral/profiles"
 	"corral/profiles/catalog"
 )
@@ -22,15 +23,15 @@ type compatCase struct {
 	args    []string
 	env     map[string]string
 	sites   map[string]http.HandlerFunc // by host
-	prepare func(u *user)
-	calls   []toolCall
+	prepare func(u *harness.User)
+	calls   []harness.ToolCall
 	check   func(r compatRun) // for further assertions
 }
 
 // A compatRun is what a case left behind, once its server has exited.
 type compatRun struct {
-	*user
-	log []event
+	*harness.User
+	log []harness.Event
 }
 
 // A configEntry is one server in a client's config.
@@ -60,7 +61,7 @@ func TestEveryCatalogEntryHasACompatCase(t *testing.T) {
 // BenchmarkCompat is `make compat`. It times nothing: as a benchmark it stays out of `make test`,
 // and its cases run one at a time, so that two may mock the same host.
 func BenchmarkCompat(b *testing.B) {
-	serveMirror(b)
+	harness.ServeMirror(b)
 	b.Run("upgrade", upgradePlaywright)
 	var offers []offer
 	for _, c := range compatCases() {
@@ -69,61 +70,61 @@ func BenchmarkCompat(b *testing.B) {
 	wantNoFindings(b, offers)
 }
 
-func newCompatUser(b *testing.B) *user {
-	u := newUser(b)
+func newCompatUser(b *testing.B) *harness.User {
+	u := harness.NewUser(b)
 	// An installed server is hundreds of megabytes.
-	b.Cleanup(func() { _ = os.RemoveAll(u.home) })
-	u.useMirror()
+	b.Cleanup(func() { _ = os.RemoveAll(u.Home) })
+	u.UseMirror()
 	return u
 }
 
 func (c compatCase) run(b *testing.B, offers *[]offer) {
 	u := newCompatUser(b)
-	u.setenv("PATH", suite.Path+":"+fixture(b, "uv", "venv/bin"))
+	u.Setenv("PATH", harness.Path()+":"+harness.Fixture(b, "uv", "venv/bin"))
 	for host, handler := range c.sites {
-		internet.serve(b, host, handler)
+		harness.Internet.Serve(b, host, handler)
 	}
 	// A home that has been lived in, for the server's habits to run into.
 	for _, name := range strings.Fields(`.bashrc .profile .gitconfig .config/git/ignore .config/fontconfig/fonts.conf .cache/fontconfig/x
 		.local/share/fonts/x .local/lib/python3.11/site-packages/x .node_modules/x package.json node_modules/x .ssh/id_ed25519`) {
-		u.write(name, "")
+		u.Write(name, "")
 	}
-	u.write("package.json", "{}")
+	u.Write("package.json", "{}")
 	if c.prepare != nil {
 		c.prepare(u)
 	}
-	fill := strings.NewReplacer("$HOME", u.home).Replace
+	fill := strings.NewReplacer("$HOME", u.Home).Replace
 	words := slices.Concat(strings.Fields(c.runner), []string{c.pkg}, c.args)
 	type config struct {
 		Servers map[string]configEntry `json:"mcpServers"`
 	}
-	file := u.write("client/mcp.json", fill(toJSON(config{map[string]configEntry{c.name: {words[0], words[1:], c.env}}})))
-	wrap := u.corral("wrap", file, "--yes")
+	file := u.Write("client/mcp.json", fill(harness.ToJSON(config{map[string]configEntry{c.name: {words[0], words[1:], c.env}}})))
+	wrap := u.Corral("wrap", file, "--yes")
 	var wrapped config
-	noError(b, json.Unmarshal([]byte(u.read("client/mcp.json")), &wrapped))
+	harness.NoError(b, json.Unmarshal([]byte(u.Read("client/mcp.json")), &wrapped))
 	entry := wrapped.Servers[c.name]
-	if wrap.code != 0 || filepath.Base(entry.Command) != "corral" {
+	if wrap.Code != 0 || filepath.Base(entry.Command) != "corral" {
 		b.Fatalf("not wrapped: %v", wrap)
 	}
-	profileText := u.read(".config/corral/profiles/" + c.name + ".toml")
+	profileText := u.Read(".config/corral/profiles/" + c.name + ".toml")
 	if strings.Contains(wrap.String()+profileText, compatSecret) {
 		b.Errorf("the secret is shown or stored:\n%v\n%s", wrap, profileText)
 	}
 
 	client := *u
-	client.env = []string{"HOME=" + u.home, "PATH=/usr/bin:/bin"}
+	client.Env = []string{"HOME=" + u.Home, "PATH=/usr/bin:/bin"}
 	for name, value := range entry.Env {
-		client.setenv(name, value)
+		client.Setenv(name, value)
 	}
-	s := client.connectTo(legacy, append([]string{entry.Command}, entry.Args...)...)
-	*offers = append(*offers, s.offer(c.name))
+	s := client.ConnectTo(harness.Legacy, append([]string{entry.Command}, entry.Args...)...)
+	*offers = append(*offers, offerOf(s, c.name))
 	for _, call := range c.calls {
-		if text, failed := s.call(call.Tool, fill(call.Arguments)); failed != call.fails || !strings.Contains(text, call.want) {
-			b.Errorf("%s: isError is %v, and %q is wanted in: %.1500s", call.Tool, failed, call.want, text)
+		if text, failed := s.Call(call.Tool, fill(call.Arguments)); failed != call.Fails || !strings.Contains(text, call.Want) {
+			b.Errorf("%s: isError is %v, and %q is wanted in: %.1500s", call.Tool, failed, call.Want, text)
 		}
 	}
 	s.Close()
-	run := compatRun{u, u.events(c.name)}
+	run := compatRun{u, u.Events(c.name)}
 	for _, e := range run.log {
 		if e.Kind != "network" && (e.Event == "denied" || e.Event == "flagged") {
 			b.Errorf("a healthy server is in the log: %s %s %s", e.Event, e.Action, e.Target)
@@ -136,15 +137,15 @@ func (c compatCase) run(b *testing.B, offers *[]offer) {
 		b.Fatalf("profile:\n%s\ndenied: %q", profileText, run.denied())
 	}
 	profile, err := profiles.Parse(c.name, []byte(profileText))
-	noError(b, err)
-	noError(b, os.WriteFile(filepath.Join(os.TempDir(), c.name+".row"), []byte(c.row(profile, run)), 0o644))
+	harness.NoError(b, err)
+	harness.NoError(b, os.WriteFile(filepath.Join(os.TempDir(), c.name+".row"), []byte(c.row(profile, run)), 0o644))
 	b.ReportMetric(0, "ns/op")
 }
 
 func (r compatRun) denied() (targets []string) {
 	for _, e := range r.log {
 		if e.Event == "denied" {
-			targets = append(targets, strings.ReplaceAll(e.Target, r.home, "~"))
+			targets = append(targets, strings.ReplaceAll(e.Target, r.Home, "~"))
 		}
 	}
 	return targets
@@ -175,9 +176,9 @@ func (c compatCase) row(p profiles.Profile, r compatRun) string {
 
 // saveCompatRows puts the rows of the cases that passed into the table that ends docs/servers.md.
 // It runs in the host stage, since the tests cannot write to the checkout.
-func saveCompatRows() error {
-	const page, rule = "../docs/servers.md", "|---|---|---|---|---|\n"
-	files, _ := filepath.Glob(filepath.Join(suite.Scratch, "tmp", "*.row"))
+func saveCompatRows(tmp string) error {
+	const page, rule = "../../docs/servers.md", "|---|---|---|---|---|\n"
+	files, _ := filepath.Glob(filepath.Join(tmp, "*.row"))
 	if len(files) == 0 {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package integration
+package harness
 
 import (
 	"bytes"
@@ -142,9 +142,9 @@ func (m *mirror) relink(index []byte, origin *url.URL) []byte {
 	})
 }
 
-// serveMirror puts the mirror on the test network until the test ends.
-func serveMirror(t testing.TB) {
-	internet.serve(t, mirrorHost, &httputil.ReverseProxy{
+// ServeMirror puts the mirror on the test network until the test ends.
+func ServeMirror(t testing.TB) {
+	Internet.Serve(t, mirrorHost, &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", mirrorHost },
 		Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
 			return net.Dial("unix", mirrorSocket())
@@ -152,10 +152,10 @@ func serveMirror(t testing.TB) {
 	})
 }
 
-// useMirror makes the mirror the user's registry, for npm and for uv.
-func (u *user) useMirror() {
-	u.trustCA()
+// UseMirror makes the mirror the user's registry, for npm and for uv.
+func (u *User) UseMirror() {
+	u.TrustCA()
 	// A cafile in npm's global config would override the variables.
-	u.write(".npmrc", "registry="+suite.NPMMirror+"\ncafile="+u.path("test-ca.pem")+"\naudit=false\nupdate-notifier=false\n")
-	u.setenv("UV_DEFAULT_INDEX", suite.PyPIMirror)
+	u.Write(".npmrc", "registry="+suite.NPMMirror+"\ncafile="+u.Path("test-ca.pem")+"\naudit=false\nupdate-notifier=false\n")
+	u.Setenv("UV_DEFAULT_INDEX", suite.PyPIMirror)
 }
