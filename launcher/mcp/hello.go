@@ -1,0 +1,63 @@
+package mcp
+
+import (
+	"github.com/go-json-experiment/json/jsontext"
+
+	"corral/launcher/jsonrpc"
+)
+
+// AnswersHello reports whether a message is the response to a greeting.
+func AnswersHello(m *jsonrpc.Message) bool { return m.Request != nil && IsHello(m.Request) }
+
+// Instructions returns what the result of a hello tells the model, or nil if it says nothing.
+func Instructions(hello jsonrpc.Object) jsontext.Value {
+	instructions := given(hello.Get("instructions"))
+	if string(instructions) == `""` {
+		return nil
+	}
+	return instructions
+}
+
+// WithoutInstructions returns the response to a hello without them, and uncached, since they may come back.
+func WithoutInstructions(response *jsonrpc.Message) *jsonrpc.Message {
+	return response.WithBody(Uncached(response.Request, response.Body.With("instructions", nil)))
+}
+
+// ServerCapabilities returns those in the result of a hello.
+func ServerCapabilities(hello jsonrpc.Object) jsonrpc.Object {
+	return object(hello.Get("capabilities"))
+}
+
+// WithListChanges returns the result of initialize, saying of each list that the server has that it can change.
+// Any other message keeps its line.
+func WithListChanges(m *jsonrpc.Message) *jsonrpc.Message {
+	if !acceptsInitialize(m) {
+		return m
+	}
+	capabilities := ServerCapabilities(m.Body)
+	changed := false
+	for _, list := range []List{Tools, Prompts, Resources} {
+		options := object(capabilities.Get(list.Topic()))
+		if options != nil && !isTrue(options.Get("listChanged")) {
+			capabilities = capabilities.With(list.Topic(), options.With("listChanged", jsontext.Value("true")).JSON())
+			changed = true
+		}
+	}
+	if !changed {
+		return m
+	}
+	return with(m, "capabilities", capabilities.JSON())
+}
+
+func acceptsInitialize(m *jsonrpc.Message) bool {
+	return m.From == jsonrpc.Server && Answered(m) == Initialize && !m.Failed
+}
+
+// Bare returns the result of an upkeep request with only what a session needs, under another name for the server.
+func Bare(response *jsonrpc.Message, server string) *jsonrpc.Message {
+	body := only(response.Body, "protocolVersion", "supportedVersions", "capabilities", "resultType", "ttlMs", "cacheScope")
+	if Answered(response) == Initialize {
+		body = body.With("serverInfo", jsonrpc.Object{text("name", server), text("version", "")}.JSON())
+	}
+	return response.WithBody(body)
+}
