@@ -21,8 +21,9 @@ the server. It prints the client's entry, or writes it with --client or --file.`
   corral add search --client cursor --env BRAVE_API_KEY -- npx -y @modelcontextprotocol/server-brave-search`,
 		Args: a.takes(2, math.MaxInt),
 		RunE: func(_ *cobra.Command, args []string) error {
-			add.Name, add.Command = args[0], args[1:]
-			return a.adopter().Add(add)
+			add.Name = args[0]
+			add.Command = args[1:]
+			return a.wrapper().Add(add)
 		},
 	}
 	var ids []string

@@ -1,13 +1,9 @@
 package main
 
 import (
-	"path/filepath"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"corral/launcher/audit"
-	"corral/sandbox/egress"
 )
 
 func (a *app) allow() *cobra.Command {
@@ -21,28 +17,19 @@ server can reach a new host at once; it needs a restart to see new files.`,
   corral allow notes --read ~/templates --host api.example.com`,
 		Args:              a.takes(1, 1),
 		ValidArgsFunction: names,
-		RunE: func(_ *cobra.Command, args []string) (err error) {
+		RunE: func(_ *cobra.Command, args []string) error {
+			r := a.review()
 			var additions []audit.Allowance
 			for i, flag := range audit.Flags {
 				for _, value := range values[i] {
-					key := flag.Key
-					switch {
-					case key == audit.AllowHost:
-						// localhost and private addresses have only the one meaning.
-						_, public := egress.ParseHost(value, false)
-						if _, private := egress.ParseHost(value, true); public != nil && private == nil {
-							key = audit.AllowPrivate
-						}
-					case key == audit.AllowPrivate, key == audit.AllowProgram && !strings.Contains(value, "/"), value == "":
-					default:
-						if value, err = filepath.Abs(a.dirs.Expand(value)); err != nil {
-							return err
-						}
+					addition, err := r.Requested(flag.Key, value)
+					if err != nil {
+						return err
 					}
-					additions = append(additions, audit.Allowance{Key: key, Value: value})
+					additions = append(additions, addition)
 				}
 			}
-			return a.review().Allow(args[0], additions)
+			return r.Allow(args[0], additions)
 		},
 	}
 	for i, flag := range audit.Flags {

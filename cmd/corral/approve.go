@@ -18,12 +18,12 @@ asks whether that project may use it.`,
 		Args:              a.takes(1, 1),
 		ValidArgsFunction: names,
 		RunE: func(_ *cobra.Command, args []string) error {
-			review := a.review()
-			review.Only = only
-			if err := review.Approve(args[0]); err != nil {
+			r := a.review()
+			r.Only = only
+			if err := r.Approve(args[0]); err != nil {
 				return err
 			}
-			return a.adopter().ApproveHere(args[0])
+			return a.wrapper().ApproveHere(args[0])
 		},
 	}
 	cmd.Flags().StringArrayVar(&only, "tool", nil, "review only the tool or prompt of this `name`, even if it is flagged")

@@ -15,6 +15,6 @@ names the cause and the cure. It also checks profiles, approvals, file modes and
 the entries that run corral, and fails if any check does.`,
 		Example: "  corral doctor",
 		Args:    a.takes(0, 0),
-		RunE:    func(*cobra.Command, []string) error { return doctor.Run(a.adopter()) },
+		RunE:    func(*cobra.Command, []string) error { return doctor.Run(a.wrapper()) },
 	}
 }

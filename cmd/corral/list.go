@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -13,7 +12,6 @@ import (
 
 	"corral/launcher/clients/wrap"
 	"corral/launcher/term"
-	"corral/sandbox/hint"
 )
 
 func (a *app) list() *cobra.Command {
@@ -23,73 +21,82 @@ func (a *app) list() *cobra.Command {
 		Short:   "List every server of every client, and whether it is confined and running",
 		Example: "  corral list\n  corral list --check --json",
 		Args:    a.takes(0, 0),
-		RunE: func(*cobra.Command, []string) error {
-			servers := a.adopter().Inventory()
-			if asJSON {
-				text, err := json.Marshal(servers, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-				if err != nil {
-					return err
-				}
-				fmt.Fprintln(os.Stdout, term.JSON(text))
-			} else {
-				a.printServers(servers)
-			}
-			for _, warning := range a.adopter().Warnings(servers) {
-				if asJSON {
-					fmt.Fprintln(os.Stderr, "corral: "+term.Text(warning))
-				} else {
-					a.screen.Item(term.Red, "! ", warning)
-				}
-			}
-			if failing := slices.DeleteFunc(servers, func(s wrap.Server) bool { return !s.Fails() }); check && len(failing) > 0 {
-				return hint.Errorf("%d unwrapped, unapproved, broken, overdue or unreadable", len(failing)).
-					Hint("`corral wrap` and `corral approve NAME` mend the first two")
-			}
-			return nil
-		},
+		RunE:    func(*cobra.Command, []string) error { return a.listServers(check, asJSON) },
 	}
-	cmd.Flags().BoolVar(&check, "check", false, "fail if a local server is unwrapped, unapproved, broken or overdue, or a config is unreadable")
+	cmd.Flags().BoolVar(&check, "check", false,
+		"fail if a local server is unwrapped, unapproved, broken or overdue, or a config is unreadable")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
 	return cmd
+}
+
+func (a *app) listServers(check, asJSON bool) error {
+	w := a.wrapper()
+	servers := w.Inventory()
+	if asJSON {
+		text, err := json.Marshal(servers, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+		if err != nil {
+			return err
+		}
+		fmt.Fprintln(os.Stdout, term.JSON(text))
+	} else {
+		a.printServers(servers)
+	}
+	for _, warning := range w.Warnings(servers) {
+		if asJSON {
+			fmt.Fprintln(os.Stderr, "corral: "+term.Text(warning))
+		} else {
+			a.screen.Item(term.Red, "! ", warning)
+		}
+	}
+	if check {
+		return wrap.CheckAll(servers)
+	}
+	return nil
 }
 
 func (a *app) printServers(servers []wrap.Server) {
 	if len(servers) == 0 {
 		a.screen.Say(term.Plain, "No servers were found. To add one: corral add NAME -- COMMAND...")
 	}
+	const widest = 24 // a longer name shifts only its own line
 	width := 0
 	for _, s := range servers {
-		width = max(width, min(len(s.Name), 24))
+		width = max(width, min(len(s.Name), widest))
 	}
 	for i, s := range servers {
 		if i == 0 || s.File != servers[i-1].File {
 			a.screen.Say(term.Bold, cmp.Or(strings.TrimSpace(s.Client+"  "+a.dirs.Abbreviate(s.File)), "In no client"))
 		}
-		parts := []string{fmt.Sprintf("%-10s", s.State), s.Version}
-		add := func(label, value string) {
-			if value != "" {
-				parts = append(parts, label+value)
-			}
-		}
-		if s.Running > 0 {
-			parts = append(parts, "running")
-		}
-		if s.Profile != s.Name {
-			add("profile ", s.Profile)
-		}
-		add("zone ", s.Zone)
-		add("owner ", s.Owner)
-		if s.Overdue {
-			add("review OVERDUE since ", s.ReviewBy)
-		} else {
-			add("review by ", s.ReviewBy)
-		}
-		add("", s.Note)
 		style := term.Plain
 		if s.Fails() {
 			style = term.Yellow
 		}
-		text := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ")
-		a.screen.Item(style, fmt.Sprintf("  %-*s  ", width, s.Name), strings.TrimSpace(text))
+		a.screen.Item(style, fmt.Sprintf("  %-*s  ", width, s.Name), serverLine(s))
 	}
+}
+
+// serverLine is what follows a server's name in the list.
+func serverLine(s wrap.Server) string {
+	parts := []string{fmt.Sprintf("%-10s", s.State)}
+	add := func(label, value string) {
+		if value != "" {
+			parts = append(parts, label+value)
+		}
+	}
+	add("", s.Version)
+	if s.Running > 0 {
+		add("", "running")
+	}
+	if s.Profile != s.Name {
+		add("profile ", s.Profile)
+	}
+	add("zone ", s.Zone)
+	add("owner ", s.Owner)
+	if s.Overdue {
+		add("review OVERDUE since ", s.ReviewBy)
+	} else {
+		add("review by ", s.ReviewBy)
+	}
+	add("", s.Note)
+	return strings.TrimSpace(strings.Join(parts, "  "))
 }

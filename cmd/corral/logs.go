@@ -42,45 +42,26 @@ func (a *app) logs() *cobra.Command {
 }
 
 func (a *app) printLogs(args []string, o logOptions) error {
-	start, err := parseSince(o.since)
+	const pollEvery = 200 * time.Millisecond
+	since, err := parseSince(o.since)
 	if err != nil {
 		return err
 	}
-	if len(args) == 1 && !slices.Contains(a.logged(), args[0]) {
-		if _, err := profiles.Load(a.dirs.Profiles(), args[0]); err != nil {
+	query := audit.Query{Logs: a.dirs.Logs(), Since: since, OnlyEvidence: o.denied, Skipped: printSkipped}
+	if len(args) == 1 {
+		query.Server = args[0]
+		if err := a.checkKnown(query.Server); err != nil {
 			return err
 		}
 	}
-	readers, printer := map[string]*audit.Reader{}, audit.Printer{Screen: a.screen}
-	for ; ; time.Sleep(200 * time.Millisecond) {
-		servers := args
-		if len(args) == 0 {
-			servers = a.logged()
+	printer := &audit.Printer{Screen: a.screen}
+	for {
+		events, err := query.Next()
+		if err != nil {
+			return err
 		}
-		var events []audit.Event
-		for _, server := range servers {
-			if readers[server] == nil {
-				readers[server] = audit.NewReader(a.dirs.Logs(), server)
-			}
-			more, err := readers[server].Next()
-			if err != nil {
-				return err
-			}
-			if torn := &readers[server].Torn; *torn > 0 {
-				fmt.Fprintf(os.Stderr, "corral: skipped %d unreadable lines in the log of %q\n", *torn, server)
-				*torn = 0
-			}
-			events = append(events, slices.DeleteFunc(more, func(e audit.Event) bool { return o.denied && !e.Evidence() || e.Time.Before(start) })...)
-		}
-		if o.denied && !o.json {
-			events = audit.Group(events)
-		}
-		for _, e := range audit.Merge(events) {
-			if !o.json {
-				printer.Print(e)
-			} else if err := e.WriteJSON(os.Stdout); err != nil {
-				return err
-			}
+		if err := printEvents(printer, events, o); err != nil {
+			return err
 		}
 		if !o.follow {
 			if len(events) == 0 && !o.json {
@@ -88,25 +69,43 @@ func (a *app) printLogs(args []string, o logOptions) error {
 			}
 			return nil
 		}
+		time.Sleep(pollEvery)
 	}
 }
 
-// logged returns the servers that have a log.
-func (a *app) logged() (servers []string) {
-	dirs, _ := os.ReadDir(a.dirs.Logs()) // no folder, no logs
-	for _, dir := range dirs {
-		if dir.IsDir() {
-			servers = append(servers, dir.Name())
+// checkKnown refuses a name with neither a log nor a profile. A log outlives its profile.
+func (a *app) checkKnown(name string) error {
+	if slices.Contains(audit.Logged(a.dirs.Logs()), name) {
+		return nil
+	}
+	_, err := profiles.Load(a.dirs.Profiles(), name)
+	return err
+}
+
+func printSkipped(server string, lines int) {
+	fmt.Fprintf(os.Stderr, "corral: skipped %d unreadable lines in the log of %q\n", lines, server)
+}
+
+func printEvents(printer *audit.Printer, events []audit.Event, o logOptions) error {
+	if o.denied && !o.json {
+		events = audit.Group(events)
+	}
+	for _, e := range audit.Merge(events) {
+		if !o.json {
+			printer.Print(e)
+		} else if err := e.WriteJSON(os.Stdout); err != nil {
+			return err
 		}
 	}
-	return servers
+	return nil
 }
 
 func parseSince(text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+	number, inDays := strings.CutSuffix(text, "d")
+	if days, err := strconv.ParseUint(number, 10, 16); inDays && err == nil {
 		return time.Now().AddDate(0, 0, -int(days)), nil
 	}
 	if d, err := time.ParseDuration(text); err == nil && d >= 0 {

@@ -67,7 +67,11 @@ refused. Profiles are in ~/.config/corral/profiles/NAME.toml.`,
 		SuggestionsMinimumDistance: 2,
 	}
 	root.SetFlagErrorFunc(usage)
-	root.AddCommand(a.wrap(), a.unwrap(), a.add(), a.remove(), a.list(), a.approve(), a.allow(), a.update(), a.run(), a.exec(), a.show(), a.logs(), a.zone(), a.confirm(), a.doctor())
+	root.AddCommand(
+		a.wrap(), a.unwrap(), a.add(), a.remove(), a.list(),
+		a.approve(), a.allow(), a.update(), a.confirm(), a.zone(),
+		a.run(), a.exec(), a.show(), a.logs(), a.doctor(),
+	)
 	return root
 }
 

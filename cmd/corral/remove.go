@@ -10,7 +10,7 @@ func (a *app) remove() *cobra.Command {
 		Example:           "  corral remove notes\n  corral remove notes --purge",
 		Args:              a.takes(1, 1),
 		ValidArgsFunction: names,
-		RunE:              func(_ *cobra.Command, args []string) error { return a.adopter().Remove(args[0], purge) },
+		RunE:              func(_ *cobra.Command, args []string) error { return a.wrapper().Remove(args[0], purge) },
 	}
 	cmd.Flags().BoolVar(&purge, "purge", false, "delete its log and the backups that hold its entry too, and ask about its private home")
 	a.yesFlag(cmd)

@@ -14,7 +14,7 @@ func (a *app) unwrap() *cobra.Command {
 copy back what each server saved in its private home. Profiles and private homes stay.`,
 		Example: "  corral unwrap\n  corral unwrap ~/.cursor/mcp.json",
 		Args:    a.takes(0, math.MaxInt),
-		RunE:    func(_ *cobra.Command, args []string) error { return a.adopter().Unwrap(args) },
+		RunE:    func(_ *cobra.Command, args []string) error { return a.wrapper().Unwrap(args) },
 	}
 	a.yesFlag(cmd)
 	return cmd

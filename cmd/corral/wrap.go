@@ -8,7 +8,9 @@ import (
 	"corral/launcher/clients/wrap"
 )
 
-func (a *app) adopter() wrap.Adopter { return wrap.New(a.review()) }
+func (a *app) wrapper() wrap.Wrapper { return wrap.New(a.review()) }
+
+func (a *app) adopter() wrap.Wrapper { return a.wrapper() }
 
 func (a *app) wrap() *cobra.Command {
 	var dryRun bool
@@ -22,7 +24,7 @@ it, and only then points the entry at corral.`,
   corral wrap
   corral wrap .mcp.json   a file that git tracks must be named`,
 		Args: a.takes(0, math.MaxInt),
-		RunE: func(_ *cobra.Command, args []string) error { return a.adopter().Wrap(args, dryRun) },
+		RunE: func(_ *cobra.Command, args []string) error { return a.wrapper().Wrap(args, dryRun) },
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the profiles, and change nothing")
 	a.yesFlag(cmd)

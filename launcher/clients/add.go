@@ -23,9 +23,10 @@ func (c *Config) Add(name string, command []string, env map[string]string) error
 	if err := cmp.Or(checkWords(command, env), checkWords([]string{name}, nil)); err != nil {
 		return c.about(name, err)
 	}
-	at := fields{under(key, "command"), under(key, "args"), under(key, "env")}
-	if client.ID == "opencode" {
-		at = fields{nil, under(key, "command"), under(key, "environment")}
+	programKey, envKey := client.keys()
+	at := fields{program: under(key, programKey), args: under(key, "args"), env: under(key, envKey)}
+	if client.commandList {
+		at = at.asOneList()
 	}
 	var edits []edit
 	if client.localType != "" {
@@ -41,7 +42,8 @@ func (c *Config) Add(name string, command []string, env map[string]string) error
 
 // Remove deletes an entry.
 func (c *Config) Remove(e Entry) error {
-	if e.key == nil || c.File.Editable() && c.doc.root().at(e.key...) == nil {
+	gone := c.File.Editable() && c.doc.root().at(e.key...) == nil
+	if e.key == nil || gone {
 		return c.missing(e)
 	}
 	return c.about(e.Name, c.doc.apply([]edit{{key: e.key}}))
@@ -50,7 +52,7 @@ func (c *Config) Remove(e Entry) error {
 // Snippet returns a config that holds just this entry, or "" if Add would refuse
 // it. The zero Client gives the shape that most clients share.
 func (c Client) Snippet(name string, command []string, env map[string]string) string {
-	if (c.ID == "continue" || c.ID == "goose") && len(command) > 0 {
+	if c.yamlHead != "" && len(command) > 0 {
 		return c.yamlSnippet(name, command, env)
 	}
 	config, err := parse(File{Client: c}, "")

@@ -3,8 +3,12 @@ package clients
 import (
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
+	"time"
+
+	"corral/launcher/state"
 )
 
 // A Series names the backups of one config: it is how their file names start.
@@ -34,4 +38,19 @@ func Backups(dir string) (backups []Backup) {
 		backups = append(backups, Backup{Path: path, Series: Series(series), Entries: config.Entries()})
 	}
 	return backups
+}
+
+func backUp(dir, path, source string) (string, error) {
+	prefix := string(SeriesOf(path)) + "-"
+	backup := filepath.Join(dir, prefix+time.Now().UTC().Format("20060102T150405.000000000-")+filepath.Base(path))
+	if err := state.WriteFile(backup, []byte(source)); err != nil {
+		return "", err
+	}
+	all := beneath(dir, prefix+"*")
+	for _, old := range all[:max(0, len(all)-keptBackups)] {
+		if old != backup { // the clock may have gone back
+			_ = os.Remove(old) // one too many does no harm
+		}
+	}
+	return backup, nil
 }

@@ -55,7 +55,12 @@ type node struct {
 	gaps    commalist.Gaps
 }
 
-func (n *node) is(k kind) bool { return n == nil && k == null || n != nil && n.kind == k }
+func (n *node) is(k kind) bool {
+	if n == nil {
+		return k == null
+	}
+	return n.kind == k
+}
 
 func (n *node) index(name string) int {
 	if !n.is(table) {
@@ -111,17 +116,19 @@ func malformed(format string, line, column int) error {
 // checkDepth keeps the parsers, which recurse, from running out of stack.
 func checkDepth(source string) error {
 	const limit = 1000
-	depth, quoted := 0, false
+	depth := 0
+	quoted := false
 	for i := 0; i < len(source) && depth <= limit; i++ {
 		switch c := source[i]; {
-		case c == '\n' || c == '"':
-			quoted = c == '"' && !quoted
+		case c == '\n': // a lone quote in a comment must not hide the rest of the file
+			quoted = false
+		case c == '"':
+			quoted = !quoted
 		case quoted && c == '\\':
 			i++
-		case quoted:
-		case strings.IndexByte("[{", c) >= 0:
+		case !quoted && strings.IndexByte("[{", c) >= 0:
 			depth++
-		case strings.IndexByte("]}", c) >= 0:
+		case !quoted && strings.IndexByte("]}", c) >= 0:
 			depth = max(0, depth-1)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 // In env it puts nothing in its place, unless a backslash stands before it.
 
 // EmptiesUnset reports whether a word can change by moving from this client's args to its env.
-func (c Client) EmptiesUnset() bool { return c.ID == "gemini" }
+func (c Client) EmptiesUnset() bool { return c.emptiesUnset }
 
 // Protect returns a value for this client's env in which every dollar sign is text.
 func (c Client) Protect(value string) string {

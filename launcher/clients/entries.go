@@ -28,6 +28,9 @@ type fields struct {
 	env     []string
 }
 
+// asOneList returns the fields of an entry whose program's key holds the arguments too.
+func (at fields) asOneList() fields { return fields{args: at.program, env: at.env} }
+
 // Entries returns the servers, those of the file itself first.
 func (c *Config) Entries() []Entry {
 	var r reader
@@ -45,7 +48,8 @@ func (r *reader) get(n *node, key ...string) *node {
 			return nil
 		}
 		rest := node{kind: table, items: n.items[i+1:]}
-		r.duplicate, n = cmp.Or(r.duplicate, rest.at(name)), n.items[i]
+		r.duplicate = cmp.Or(r.duplicate, rest.at(name))
+		n = n.items[i]
 	}
 	return n
 }
@@ -72,8 +76,7 @@ func (r *reader) entries(f File, root *node) (entries []Entry) {
 	}
 	servers := r.get(root, f.Client.servers...)
 	for _, n := range r.members(servers) {
-		// Goose lists its own parts among the servers.
-		if f.Client.ID != "goose" || !slices.Contains([]string{"builtin", "platform", "frontend"}, n.at("type").String()) {
+		if !slices.Contains(f.Client.ownTypes, n.at("type").String()) {
 			add(n, n.name, f.Project, f.Client.servers)
 		}
 	}
@@ -82,64 +85,61 @@ func (r *reader) entries(f File, root *node) (entries []Entry) {
 			add(n, cmp.Or(n.at("name").String(), n.at("uses").String()), f.Project, f.Client.servers)
 		}
 	}
-	if f.Client.ID == "claude-code" {
-		for _, project := range r.members(r.get(root, "projects")) {
-			for _, n := range r.members(r.get(project, "mcpServers")) {
-				add(n, n.name, project.name, []string{"projects", project.name, "mcpServers"})
+	if projects := f.Client.projectsKey; projects != "" {
+		for _, project := range r.members(r.get(root, projects)) {
+			for _, n := range r.members(r.get(project, f.Client.servers...)) {
+				add(n, n.name, project.name, under([]string{projects, project.name}, f.Client.servers...))
 			}
 		}
 	}
 	return entries
 }
 
-// entry tells the shape from the entry itself, as one file can hold several generations of them.
+// entry reads the server at key, and says where its command is.
 func (r *reader) entry(f File, n *node, key []string) (Entry, fields) {
 	e := Entry{Name: key[len(key)-1], key: key}
 	e.Disabled = r.get(n, "disabled").String() == "true" || r.get(n, "enabled").String() == "false"
-	program, args, env := "command", "args", "env"
+
+	// One file can hold several generations of entries, so each tells its own shape.
+	programKey, envKey := f.Client.keys()
+	usualKeys := f.Client.programKey == "" && f.Client.envKey == ""
 	switch {
-	case f.Client.ID == "opencode":
-		env = "environment"
-	case f.Client.ID == "goose":
-		program, env = "cmd", "envs"
-	case r.get(n, "transport").is(table): // Cline's CLI
-		n, key = n.at("transport"), under(key, "transport")
-	case r.get(n, "command").is(table): // older Zed
-		n, key, program = n.at("command"), under(key, "command"), "path"
+	case usualKeys && r.get(n, "transport").is(table): // Cline's CLI
+		n = n.at("transport")
+		key = under(key, "transport")
+	case usualKeys && r.get(n, "command").is(table): // older Zed
+		n = n.at("command")
+		key = under(key, "command")
+		programKey = "path"
 	}
-	at := fields{under(key, program), under(key, args), under(key, env)}
-	e.Cwd, e.EnvFile = r.get(n, "cwd").String(), r.get(n, "envFile").String()
+	at := fields{program: under(key, programKey), args: under(key, "args"), env: under(key, envKey)}
+	e.Cwd = r.get(n, "cwd").String()
+	e.EnvFile = r.get(n, "envFile").String()
 	e.Inherit = inherited(cmp.Or(r.get(n, "env_vars"), r.get(n, "env_keys")))
+	env := r.get(n, envKey)
+	e.Env = r.variables(env)
 
-	variables := r.get(n, env)
-	for _, variable := range r.members(variables) {
-		if variable.is(text) || variable.is(scalar) {
-			if e.Env == nil {
-				e.Env = map[string]string{}
-			}
-			e.Env[variable.name] = variable.text
-		}
+	program := r.get(n, programKey)
+	command := commandOf(program, r.get(n, "args"))
+	if program.is(array) && f.Client.commandList {
+		at = at.asOneList()
+		command, _ = program.words() // nil unless all are strings
 	}
-
-	first := r.get(n, program)
-	command, ok := r.get(n, args).words()
-	if first.is(array) && f.Client.ID == "opencode" {
-		at.program, at.args = nil, at.program
-		command, ok = first.words()
-	} else {
-		command, ok = append([]string{first.String()}, command...), ok && first.is(text)
-	}
-	ok = ok && len(command) > 0 && command[0] != ""
+	hasCommand := len(command) > 0 && command[0] != ""
+	namesProgram := hasCommand || program.String() != ""
 	transport := r.get(n, "type").String()
-	hasURL := slices.ContainsFunc([]string{"url", "serverUrl", "httpUrl", "uri"}, func(name string) bool { return r.get(n, name).String() != "" })
+	saysRemote := !slices.Contains([]string{"", "stdio", "local"}, transport)
+	onlyRemote := saysRemote || !namesProgram
+	hasURL := r.hasURL(n)
 	switch {
-	case hasURL && (first.String() == "" && !ok || !slices.Contains([]string{"", "stdio", "local"}, transport)):
-		e.Remote, e.Skip = true, "it is a remote server"
-	case first.is(null) && f.Client.ID == "zed":
+	case hasURL && onlyRemote:
+		e.Remote = true
+		e.Skip = "it is a remote server"
+	case program.is(null) && f.Client.extensions:
 		e.Skip = "an extension starts it"
-	case first.is(null):
+	case program.is(null):
 		e.Skip = "it has no command"
-	case !ok:
+	case !hasCommand:
 		e.Skip = "its command is not a program and a list of strings"
 	default:
 		e.Command = command
@@ -148,11 +148,39 @@ func (r *reader) entry(f File, n *node, key []string) (Entry, fields) {
 			e.Skip = "corral does not edit YAML"
 		case hasURL && transport == "":
 			e.Skip = "it has both a command and a URL"
-		case !variables.is(table) && !variables.is(null):
-			e.Skip = "its " + env + " is not a table of variables"
+		case !env.is(table) && !env.is(null):
+			e.Skip = "its " + envKey + " is not a table of variables"
 		}
 	}
 	return e, at
+}
+
+// commandOf returns nil unless it is given a string and a list of strings.
+func commandOf(program, args *node) []string {
+	words, ok := args.words()
+	if !ok || !program.is(text) {
+		return nil
+	}
+	return append([]string{program.text}, words...)
+}
+
+// variables returns the members of a table that can be a variable's value, or nil if there is none.
+func (r *reader) variables(env *node) (values map[string]string) {
+	for _, variable := range r.members(env) {
+		if !variable.is(text) && !variable.is(scalar) {
+			continue
+		}
+		if values == nil {
+			values = map[string]string{}
+		}
+		values[variable.name] = variable.text
+	}
+	return values
+}
+
+func (r *reader) hasURL(n *node) bool {
+	keys := []string{"url", "serverUrl", "httpUrl", "uri"}
+	return slices.ContainsFunc(keys, func(key string) bool { return r.get(n, key).String() != "" })
 }
 
 // inherited reads a list whose items are names, or tables with a name.

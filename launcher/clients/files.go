@@ -53,21 +53,28 @@ func Named(path, home, configHome string) File {
 		}
 	}
 	for _, c := range Table() {
-		for i, pattern := range slices.Concat(c.project, c.user) {
-			root := path
-			for range strings.SplitSeq(pattern, "/") {
-				root = filepath.Dir(root)
-			}
-			if matches, _ := filepath.Match(pattern, strings.TrimPrefix(path[len(root):], "/")); !matches {
-				continue
-			}
-			if i >= len(c.project) {
-				root = "" // the user-level config of another home
-			}
-			return File{path, c, root}
+		if project, matches := rootOf(path, c.project); matches {
+			return File{Path: path, Client: c, Project: project}
+		}
+		if _, matches := rootOf(path, c.user); matches { // the user-level config of another home
+			return File{Path: path, Client: c}
 		}
 	}
 	return File{Path: path}
+}
+
+// rootOf returns the folder beneath which a path matches one of the patterns.
+func rootOf(path string, patterns []string) (string, bool) {
+	for _, pattern := range patterns {
+		root := path
+		for range strings.SplitSeq(pattern, "/") {
+			root = filepath.Dir(root)
+		}
+		if matches, _ := filepath.Match(pattern, strings.TrimPrefix(path[len(root):], "/")); matches {
+			return root, true
+		}
+	}
+	return "", false
 }
 
 // Target returns the file that a new entry belongs in. It need not exist.
@@ -84,13 +91,18 @@ func Target(clientID, home, configHome, project string) (File, error) {
 	// What a wildcard finds serves one purpose of the user's, such as one editor profile.
 	wild := func(pattern string) bool { return strings.Contains(pattern, "*") }
 	plain := c
-	plain.user, plain.project = slices.DeleteFunc(slices.Clone(c.user), wild), slices.DeleteFunc(slices.Clone(c.project), wild)
+	plain.user = slices.DeleteFunc(slices.Clone(c.user), wild)
+	plain.project = slices.DeleteFunc(slices.Clone(c.project), wild)
 	paths := plain.paths(home, configHome, project)
 	if len(paths) == 0 {
 		return File{}, hint.Errorf("%s has no config for a project that corral can write", c.Name).
 			Hint("add the server at user level")
 	}
-	return File{paths[max(0, slices.IndexFunc(paths, exists))], c, project}, nil
+	f := File{Path: paths[0], Client: c, Project: project}
+	if i := slices.IndexFunc(paths, exists); i >= 0 {
+		f.Path = paths[i]
+	}
+	return f, nil
 }
 
 func (c Client) paths(home, configHome, project string) []string {

@@ -34,12 +34,14 @@ func parseJSON(source string) (*jsonDocument, error) {
 	if err != nil {
 		var line, column int
 		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column) // it has no other form
-		if last := strings.Count(source, "\n") + 1; line > last {
-			line, column = last, len(source)-strings.LastIndexByte(source, '\n')
+		if lastLine, lastColumn := endOf(source); line > lastLine {
+			return nil, malformed("JSON", lastLine, lastColumn)
 		}
 		return nil, malformed("JSON", line, column)
 	}
-	d.before, d.top, d.after = source[:value.StartOffset], jsonNode(source, &value), source[value.EndOffset:]
+	d.before = source[:value.StartOffset]
+	d.top = jsonNode(source, &value)
+	d.after = source[value.EndOffset:]
 	if d.top.is(table) && len(d.top.items) > 0 {
 		if lead := commalist.Lead(d.top.gaps[0]); lead != "" {
 			d.unit = strings.TrimLeft(lead, "\r\n")
@@ -51,11 +53,15 @@ func parseJSON(source string) (*jsonDocument, error) {
 }
 
 func jsonNode(source string, value *hujson.Value) *node {
-	n, at := &node{offset: value.StartOffset}, value.StartOffset
+	n := &node{offset: value.StartOffset}
+	at := value.StartOffset // where the next gap starts
 	add := func(start int, value *hujson.Value) *node {
 		item := jsonNode(source, value)
-		item.offset, item.head = start, source[start:value.StartOffset]
-		n.items, n.gaps, at = append(n.items, item), append(n.gaps, source[at:start]), value.EndOffset
+		item.offset = start
+		item.head = source[start:value.StartOffset]
+		n.items = append(n.items, item)
+		n.gaps = append(n.gaps, source[at:start])
+		at = value.EndOffset
 		return item
 	}
 	switch v := value.Value.(type) {
@@ -73,9 +79,11 @@ func jsonNode(source string, value *hujson.Value) *node {
 	case hujson.Literal:
 		n.literal = source[at:value.EndOffset]
 		if v.Kind() == '"' {
-			n.kind, n.text = text, v.String()
+			n.kind = text
+			n.text = v.String()
 		} else if v.Kind() != 'n' {
-			n.kind, n.text = scalar, n.literal
+			n.kind = scalar
+			n.text = n.literal
 		}
 		return n
 	}
@@ -138,10 +146,13 @@ func (d *jsonDocument) apply(edits []edit) error {
 
 // set makes the objects above key where they are absent or null.
 func (d *jsonDocument) set(key []string, value *node) {
-	n, lead := d.top, d.newline // lead starts n's line; it is "" if n shares that with its parent
+	n := d.top
+	lead := d.newline // starts n's line; it is "" if n shares that with its parent
 	for _, name := range key {
 		if !n.is(table) {
-			n.kind, n.literal, n.gaps = table, "", commalist.Gaps{"{}"}
+			n.kind = table
+			n.literal = ""
+			n.gaps = commalist.Gaps{"{}"}
 		}
 		i := n.index(name)
 		if i < 0 {
@@ -152,15 +163,18 @@ func (d *jsonDocument) set(key []string, value *node) {
 			n.gaps = n.gaps.Append(d.space(), d.unit)
 			n.items = append(n.items, &node{name: name, head: tomledit.Quote(name) + d.colon})
 		}
-		n, lead = n.items[i], commalist.Lead(n.gaps[i])
+		lead = commalist.Lead(n.gaps[i])
+		n = n.items[i]
 	}
-	value.name, value.head = n.name, n.head
+	value.name = n.name
+	value.head = n.head
 	*n = *value
 }
 
 func (n *node) remove(name string) {
 	if i := n.index(name); i >= 0 {
-		n.gaps, n.items = n.gaps.Delete(i), slices.Delete(n.items, i, i+1)
+		n.gaps = n.gaps.Delete(i)
+		n.items = slices.Delete(n.items, i, i+1)
 		if len(n.items) == 0 && isBlank(n.gaps[0]) {
 			n.gaps = commalist.Gaps{"{}"}
 		}
@@ -169,5 +183,6 @@ func (n *node) remove(name string) {
 
 // isBlank reports whether raw is null, or brackets with not even a comment in them.
 func isBlank(raw string) bool {
-	return raw == "null" || raw != "" && strings.Trim(raw, "[]{} \t\r\n") == ""
+	onlyBrackets := raw != "" && strings.Trim(raw, "[]{} \t\r\n") == ""
+	return raw == "null" || onlyBrackets
 }

@@ -2,7 +2,10 @@
 // the servers in them. It knows nothing of sandboxes or approvals.
 package clients
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // A Client is one program that starts MCP servers.
 type Client struct {
@@ -17,6 +20,22 @@ type Client struct {
 	servers         []string // the key of its list of servers
 	localType       string   // the "type" that it writes for a local server
 	variables       string   // the pattern of what it expands
+
+	// The rest is how a client differs from most.
+	alwaysTOML   bool     // whatever its file is called
+	programKey   string   // in place of "command"
+	envKey       string   // in place of "env"
+	commandList  bool     // its command is one list, of the program and the arguments
+	projectsKey  string   // the key of a table of projects' folders, each with servers of its own
+	ownTypes     []string // the "type"s of its own parts, which it lists among the servers
+	extensions   bool     // an entry with no command is started by an extension
+	emptiesUnset bool     // see EmptiesUnset
+	yamlHead     string   // how an entry starts, if its config is YAML; %[1]s is the name
+}
+
+// keys returns the names under which an entry holds its program and its variables.
+func (c Client) keys() (program, env string) {
+	return cmp.Or(c.programKey, "command"), cmp.Or(c.envKey, "env")
 }
 
 // Table lists the known clients.
@@ -37,6 +56,7 @@ func Table() []Client {
 		},
 		folders:         []string{".claude"},
 		projectCommands: []string{".claude"},
+		projectsKey:     "projects",
 	}, {
 		ID: "cursor", Name: "Cursor", servers: standard, variables: editorEnv + "|" + editorOther,
 		user:     []string{".cursor/mcp.json"},
@@ -63,19 +83,19 @@ func Table() []Client {
 		folders:         []string{".codeium", ".config/Windsurf", ".config/devin"},
 		projectCommands: []string{".windsurf"},
 	}, {
-		ID: "zed", Name: "Zed", servers: []string{"context_servers"},
+		ID: "zed", Name: "Zed", servers: []string{"context_servers"}, extensions: true,
 		user:     []string{".config/zed/settings.json"},
 		project:  []string{".zed/settings.json"},
 		commands: []string{".config/zed/tasks.json", ".local/share/zed/extensions"},
 		folders:  []string{".config/zed"},
 	}, {
-		ID: "codex", Name: "Codex", servers: []string{"mcp_servers"}, relocate: "CODEX_HOME",
+		ID: "codex", Name: "Codex", servers: []string{"mcp_servers"}, relocate: "CODEX_HOME", alwaysTOML: true,
 		user:     []string{".codex/config.toml"},
 		project:  []string{".codex/config.toml"},
 		commands: []string{".codex/hooks.json"},
 		folders:  []string{".codex"},
 	}, {
-		ID: "gemini", Name: "Gemini CLI", servers: standard, variables: bracedOrDefault + "|" + bare,
+		ID: "gemini", Name: "Gemini CLI", servers: standard, variables: bracedOrDefault + "|" + bare, emptiesUnset: true,
 		user:     []string{".gemini/settings.json"},
 		project:  []string{".gemini/settings.json"},
 		commands: []string{".gemini/extensions", ".gemini/commands", ".gemini/.env"},
@@ -90,6 +110,7 @@ func Table() []Client {
 		projectCommands: []string{".clinerules/hooks"},
 	}, {
 		ID: "opencode", Name: "opencode", servers: []string{"mcp"}, localType: "local", variables: opencodeBraces,
+		commandList: true, envKey: "environment",
 		user:            []string{".config/opencode/opencode.json", ".config/opencode/opencode.jsonc"},
 		project:         []string{"opencode.json", "opencode.jsonc"},
 		commands:        []string{".config/opencode/plugin", ".config/opencode/plugins"},
@@ -107,10 +128,14 @@ func Table() []Client {
 		project:  []string{".continue/mcpServers/*.yaml", ".continue/mcpServers/*.json"},
 		commands: []string{".continue/mcpServers"},
 		folders:  []string{".continue"},
+		yamlHead: "mcpServers:\n  - name: %[1]s\n",
 	}, {
 		ID: "goose", Name: "Goose", servers: []string{"extensions"}, localType: "stdio",
-		user:    []string{".config/goose/config.yaml"},
-		folders: []string{".config/goose"},
+		user:       []string{".config/goose/config.yaml"},
+		folders:    []string{".config/goose"},
+		programKey: "cmd", envKey: "envs",
+		ownTypes: []string{"builtin", "platform", "frontend"},
+		yamlHead: "extensions:\n  %[1]s:\n    name: %[1]s\n    type: stdio\n    enabled: true\n",
 	}}
 }
 

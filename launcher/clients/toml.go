@@ -60,7 +60,7 @@ func decodedNode(value any, order map[string]int) *node {
 	n := &node{}
 	switch v := value.(type) {
 	case string:
-		n.kind, n.text = text, v
+		n = &node{kind: text, text: v}
 	case []any:
 		n.kind = array
 		for _, item := range v {
@@ -68,13 +68,14 @@ func decodedNode(value any, order map[string]int) *node {
 		}
 	case map[string]any:
 		n.kind = table
-		for _, name := range slices.SortedFunc(maps.Keys(v), func(a, b string) int { return cmp.Or(order[a]-order[b], cmp.Compare(a, b)) }) {
+		byOrder := func(a, b string) int { return cmp.Or(order[a]-order[b], cmp.Compare(a, b)) }
+		for _, name := range slices.SortedFunc(maps.Keys(v), byOrder) {
 			item := decodedNode(v[name], order)
 			item.name = name
 			n.items = append(n.items, item)
 		}
 	default:
-		n.kind, n.text = scalar, fmt.Sprint(v)
+		n = &node{kind: scalar, text: fmt.Sprint(v)}
 	}
 	return n
 }

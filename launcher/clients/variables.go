@@ -45,14 +45,18 @@ func (c Client) Expand(word string, value func(Variable) string) string {
 	return pattern.ReplaceAllStringFunc(word, func(text string) string {
 		v := Variable{Text: text}
 		for i, part := range pattern.FindStringSubmatch(text) {
-			switch group := pattern.SubexpNames()[i]; {
-			case part == "":
-			case group == "env":
-				v.Kind, v.Name = VarEnv, part
-			case group == "default":
+			if part == "" {
+				continue
+			}
+			switch pattern.SubexpNames()[i] {
+			case "env":
+				v.Kind = VarEnv
+				v.Name = part
+			case "default":
 				v.Default = part
-			case group == "other":
-				v.Kind, v.Name = editorKind(part), part
+			case "other":
+				v.Kind = editorKind(part)
+				v.Name = part
 			}
 		}
 		return value(v)

@@ -57,42 +57,58 @@ func (c *Config) Wrap(e Entry, change Change) (Undo, error) {
 		return Undo{}, c.about(e.Name, err)
 	}
 	env := c.doc.root().at(at.env...)
-	u := Undo{Layout: gaps.Blank(), Added: map[string]string{}}
-	added, moved := map[string]string{}, map[string]string{}
-	for i, raw := range words {
-		name, move := change.Move[i]
-		if !move {
-			u.Words = append(u.Words, Word{Raw: raw})
-			continue
-		}
-		if other, taken := moved[name]; name == "" || env.at(name) != nil || taken && other != now.Command[i] {
-			return Undo{}, c.about(e.Name, hint.Errorf("the variable %q is taken", name).
-				Hint("rename it in the entry"))
-		}
-		left := change.Leave[i]
-		before, after, spelledOut := strings.Cut(raw, left)
-		if !spelledOut {
-			return Undo{}, c.about(e.Name, hint.Errorf("%q is written with escapes", left).Hint("write it out"))
-		}
-		raw = before + after
-		added[name] = c.File.Client.escapeLiterals(raw, change.Literals)
-		moved[name] = now.Command[i]
-		u.Words = append(u.Words, Word{Variable: name, Left: left, Escaped: added[name] != raw})
+	recorded, added, err := c.moveWords(now.Command, words, env, change)
+	if err != nil {
+		return Undo{}, c.about(e.Name, err)
 	}
+	u := Undo{Words: recorded, Layout: gaps.Blank(), Added: map[string]string{}}
 	for name, value := range change.Env {
 		if added[name] == "" && env.at(name) == nil {
-			added[name], u.Added[name] = tomledit.Quote(value), digest(value)
+			added[name] = tomledit.Quote(value)
+			u.Added[name] = digest(value)
 		}
 	}
 
 	if raw := c.doc.raw(at.args); raw == "" || isBlank(raw) {
 		u.NoArgs = &raw
 	}
-	edits := c.setCommand(at, quoteAll(change.Command), gaps, nil)
-	if raw := c.doc.raw(at.env); len(added) > 0 && (env == nil || isBlank(raw)) {
-		u.NoEnv = &raw
+	rawEnv := c.doc.raw(at.env)
+	hadNoEnv := env == nil || isBlank(rawEnv)
+	if hadNoEnv && len(added) > 0 {
+		u.NoEnv = &rawEnv
 	}
+	edits := c.setCommand(at, quoteAll(change.Command), gaps, nil)
 	return u, c.about(e.Name, c.doc.apply(append(edits, setVariables(at.env, env, added)...)))
+}
+
+// moveWords takes a command, decoded and as written. It returns the record of each
+// word, and the variables, as written, that receive those which move.
+func (c *Config) moveWords(command, written []string, env *node, change Change) ([]Word, map[string]string, error) {
+	var words []Word
+	variables := map[string]string{}
+	holds := map[string]string{}
+	for i, raw := range written {
+		name, moves := change.Move[i]
+		if !moves {
+			words = append(words, Word{Raw: raw})
+			continue
+		}
+		other, used := holds[name]
+		holdsAnother := used && other != command[i]
+		if name == "" || env.at(name) != nil || holdsAnother {
+			return nil, nil, hint.Errorf("the variable %q is taken", name).Hint("rename it in the entry")
+		}
+		left := change.Leave[i]
+		before, after, spelledOut := strings.Cut(raw, left)
+		if !spelledOut {
+			return nil, nil, hint.Errorf("%q is written with escapes", left).Hint("write it out")
+		}
+		moved := before + after
+		variables[name] = c.File.Client.escapeLiterals(moved, change.Literals)
+		holds[name] = command[i]
+		words = append(words, Word{Variable: name, Left: left, Escaped: variables[name] != moved})
+	}
+	return words, variables, nil
 }
 
 // Then returns the Undo for two Wraps in a row, of which the later moved no word.
@@ -117,24 +133,14 @@ func (c *Config) Unwrap(e Entry, u Undo) error {
 	var words []string
 	gone := map[string]bool{}
 	for _, word := range u.Words {
-		raw := word.Raw
-		if name := word.Variable; name != "" {
-			value, ok := now.Env[name]
-			if !ok {
-				return c.about(e.Name, hint.Errorf("the variable %q, which holds a word of its old command, is gone", name).
-					Hint("put it back in the entry"))
-			}
-			gone[name] = true
-			raw = c.doc.raw(under(at.env, name))
-			if raw == value { // a number
-				raw = tomledit.Quote(value)
-			}
-			if word.Escaped {
-				raw = unescapeLiterals(raw)
-			}
-			raw = prepend(word.Left, raw)
+		raw, err := c.restore(word, now, at)
+		if err != nil {
+			return c.about(e.Name, err)
 		}
 		words = append(words, raw)
+		if word.Variable != "" {
+			gone[word.Variable] = true
+		}
 	}
 	for name, sum := range u.Added {
 		if value, ok := now.Env[name]; ok && digest(value) == sum {
@@ -150,19 +156,41 @@ func (c *Config) Unwrap(e Entry, u Undo) error {
 	for _, name := range slices.Sorted(maps.Keys(gone)) {
 		edits = append(edits, edit{key: under(at.env, name)})
 	}
-	if env := c.doc.root().at(at.env...); u.NoEnv != nil && env.is(table) && len(env.items) == len(gone) && len(env.gaps.Comments()) == 0 {
+	env := c.doc.root().at(at.env...)
+	envEndsEmpty := env.is(table) && len(env.items) == len(gone) && len(env.gaps.Comments()) == 0
+	if u.NoEnv != nil && envEndsEmpty {
 		edits = append(edits, edit{at.env, *u.NoEnv})
 	}
 	return c.about(e.Name, c.doc.apply(edits))
 }
 
+// restore returns a word of the old command as it was written.
+func (c *Config) restore(word Word, e Entry, at fields) (string, error) {
+	if word.Variable == "" {
+		return word.Raw, nil
+	}
+	value, ok := e.Env[word.Variable]
+	if !ok {
+		return "", hint.Errorf("the variable %q, which holds a word of its old command, is gone", word.Variable).
+			Hint("put it back in the entry")
+	}
+	raw := c.doc.raw(under(at.env, word.Variable))
+	if raw == value { // a number
+		raw = tomledit.Quote(value)
+	}
+	if word.Escaped {
+		raw = unescapeLiterals(raw)
+	}
+	return prepend(word.Left, raw), nil
+}
+
 // prepend puts plain text at the start of a string as written, in any of JSON's and TOML's quotes.
-func prepend(text, raw string) string {
+func prepend(start, raw string) string {
 	quote := 1
 	if strings.HasPrefix(raw, `"""`) || strings.HasPrefix(raw, "'''") {
 		quote = 3
 	}
-	return raw[:quote] + text + raw[quote:]
+	return raw[:quote] + start + raw[quote:]
 }
 
 // find reads an entry as it is now.
@@ -198,7 +226,8 @@ func (c *Config) command(at fields) (commalist.Gaps, []string) {
 // gaps is still what Wrap made of the layout old, that layout comes back.
 func (c *Config) setCommand(at fields, words []string, gaps, old commalist.Gaps) (edits []edit) {
 	if at.program != nil {
-		edits, words = []edit{{at.program, words[0]}}, words[1:]
+		edits = []edit{{at.program, words[0]}}
+		words = words[1:]
 	}
 	if len(old) == len(words)+1 && slices.Equal(old.Resize(len(gaps)-1, c.doc.space()), gaps.Blank()) {
 		gaps = old.Fill(gaps.Comments())

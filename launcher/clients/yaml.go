@@ -48,7 +48,7 @@ func yamlNode(y *yaml.Node, anchors map[*yaml.Node]node) *node {
 			n.items = append(n.items, item)
 		}
 	case y.Tag != "!!null":
-		n.kind, n.text = text, y.Value
+		n = node{kind: text, text: y.Value}
 	}
 	if y.Anchor != "" {
 		anchors[y] = n
@@ -68,11 +68,8 @@ func (yamlDocument) apply([]edit) error {
 
 func (c Client) yamlSnippet(name string, command []string, env map[string]string) string {
 	quote := tomledit.Quote
-	head, program, variables := "mcpServers:\n  - name: %s\n", "command", "env"
-	if c.ID == "goose" {
-		head, program, variables = "extensions:\n  %s:\n    name: %[1]s\n    type: stdio\n    enabled: true\n", "cmd", "envs"
-	}
-	out := fmt.Sprintf(head, quote(name))
+	program, variables := c.keys()
+	out := fmt.Sprintf(c.yamlHead, quote(name))
 	out += fmt.Sprintf("    %s: %s\n    args: [%s]\n", program, quote(command[0]), strings.Join(quoteAll(command[1:]), ", "))
 	if len(env) > 0 {
 		out += "    " + variables + ":\n"

@@ -15,17 +15,17 @@ import (
 
 // A checkup prints what it finds as it goes.
 type checkup struct {
-	wrap.Adopter
+	wrap.Wrapper
 	problems int
 }
 
 // Run prints a line for each check, and fails if any does.
-func Run(a wrap.Adopter) error {
+func Run(w wrap.Wrapper) error {
 	var home unix.Stat_t
-	if unix.Stat(a.Dirs.Home, &home) == nil && os.Geteuid() == 0 && home.Uid != 0 {
+	if unix.Stat(w.Dirs.Home, &home) == nil && os.Geteuid() == 0 && home.Uid != 0 {
 		return hint.Errorf("root's checks say nothing of another user's home").Hint("run it without sudo")
 	}
-	c := &checkup{Adopter: a}
+	c := &checkup{Wrapper: w}
 	c.machine()
 	c.profiles()
 	c.modes()

@@ -8,21 +8,13 @@ import (
 	"syscall"
 
 	"corral/launcher/clients/wrap"
-	"corral/launcher/pins"
-	"corral/launcher/plan"
 	"corral/launcher/term"
 	"corral/sandbox/hint"
 )
 
 func (c *checkup) profiles() {
 	for _, name := range c.Dirs.Names() {
-		resolved, err := plan.Current(c.Dirs, name)
-		if err == nil {
-			_, err = resolved.Access(c.Dirs, plan.Place{})
-		}
-		if err == nil {
-			_, err = pins.Approved(c.Dirs, name)
-		}
+		_, err := wrap.CheckApproved(c.Dirs, name)
 		if c.check("profile", err) {
 			c.ok("profile", name+" is approved as it stands")
 		}
@@ -40,20 +32,10 @@ func (c *checkup) modes() {
 			if err != nil {
 				return nil
 			}
-			stat, open, fix := info.Sys().(*syscall.Stat_t), fs.FileMode(0o077), "go-rwx"
-			if top == c.Dirs.Config { // made by hand, and no secret
-				if open, fix = 0o022, "go-w"; stat.Gid == stat.Uid { // by convention, a group of the user alone
-					open = 0o002
-				}
-			}
-			if int(stat.Uid) != os.Geteuid() && (top != c.Dirs.Config || stat.Uid != 0) {
-				c.check("file modes", hint.Errorf("%s is another user's", path).
-					Hint("sudo chown -R %d %s", os.Geteuid(), term.Command(path)))
-			} else if info.Mode()&open != 0 {
-				c.check("file modes", hint.Errorf("%s is open to other users", path).
-					Hint("chmod %s %s", fix, term.Command(path)))
-			}
-			if info.IsDir() && (top == c.Dirs.Data || path != real && filepath.Base(path) == filepath.Base(c.Dirs.Scratch())) {
+			c.check("file modes", checkMode(path, info, top == c.Dirs.Config))
+			isScratch := path != real && filepath.Base(path) == filepath.Base(c.Dirs.Scratch())
+			holdsServersFiles := top == c.Dirs.Data || isScratch
+			if info.IsDir() && holdsServersFiles {
 				return fs.SkipDir
 			}
 			return nil
@@ -64,17 +46,39 @@ func (c *checkup) modes() {
 	}
 }
 
+// checkMode is milder with the config folder, which is made by hand or by root, and holds no secret.
+func checkMode(path string, info fs.FileInfo, inConfig bool) error {
+	stat := info.Sys().(*syscall.Stat_t)
+	rootsConfig := inConfig && stat.Uid == 0
+	if int(stat.Uid) != os.Geteuid() && !rootsConfig {
+		return hint.Errorf("%s is another user's", path).Hint("sudo chown -R %d %s", os.Geteuid(), term.Command(path))
+	}
+	forbidden := fs.FileMode(0o077)
+	fix := "go-rwx"
+	if inConfig {
+		forbidden = 0o022
+		fix = "go-w"
+	}
+	if inConfig && stat.Gid == stat.Uid { // by convention, a group of the user alone
+		forbidden = 0o002
+	}
+	if info.Mode()&forbidden != 0 {
+		return hint.Errorf("%s is open to other users", path).Hint("chmod %s %s", fix, term.Command(path))
+	}
+	return nil
+}
+
 func (c *checkup) entries() {
 	wrapped := 0
 	for _, s := range c.Inventory() {
+		runsCorral := s.File != "" && s.Profile != "" && s.State != wrap.Disabled
 		switch {
 		case s.State == wrap.Unreadable:
 			c.note("clients", s.Note)
-		case s.File == "" || s.Profile == "" || s.State == wrap.Disabled:
-		case s.State != wrap.Confined:
-			c.check("clients", fmt.Errorf("the entry %q in %s: %s", s.Name, c.Dirs.Abbreviate(s.File), s.Note))
-		default:
+		case runsCorral && s.State == wrap.Confined:
 			wrapped++
+		case runsCorral:
+			c.check("clients", fmt.Errorf("the entry %q in %s: %s", s.Name, c.Dirs.Abbreviate(s.File), s.Note))
 		}
 	}
 	c.ok("clients", fmt.Sprint("entries that run through corral: ", wrapped))

@@ -37,7 +37,7 @@ func (c *checkup) machine() {
 	if !c.check("Landlock", err) {
 		return
 	}
-	found, observed, err := c.trial()
+	found, unobserved, err := c.trial()
 	if !c.check("launch", err) {
 		if strings.Contains(err.Error(), "AppArmor") {
 			c.printAppArmor()
@@ -45,14 +45,8 @@ func (c *checkup) machine() {
 		return
 	}
 	c.ok("launch", "a trial command ran in a sandbox")
-	for _, layer := range []struct{ name, sign, text string }{
-		{"namespaces", "\nparent 1\n", "it had processes of its own"},
-		{"privileges", "CapBnd:\t0000000000000000", "it had no capability, and could gain none"},
-		{"mounts", "\nhidden\n", "a file that was not granted was not there"},
-		{"seccomp", "Seccomp:\t2", "its syscalls were filtered"},
-		{"network", "\tIRTT", "it had no route out"},
-	} {
-		if strings.Contains(found, layer.sign) && (layer.name != "network" || strings.HasSuffix(strings.TrimSpace(found), layer.sign)) {
+	for _, layer := range layersIn(found) {
+		if layer.holds {
 			c.ok(layer.name, layer.text)
 		} else {
 			c.check(layer.name, hint.Errorf("not so: %s", layer.text).Hint("run no server on this machine, and report this output"))
@@ -62,12 +56,31 @@ func (c *checkup) machine() {
 	for _, gap := range sandbox.LandlockGaps(abi) {
 		c.note("Landlock", gap)
 	}
-	if observed != nil {
-		c.note("observer", observed.Error())
+	if unobserved != nil {
+		c.note("observer", unobserved.Error())
 	} else {
 		c.ok("observer", "the refused read was reported")
 	}
 	c.ok("limits", Limits(profiles.Limits{}))
+}
+
+// A layer is one part of the sandbox, as the probe found it.
+type layer struct {
+	name  string
+	holds bool
+	text  string
+}
+
+func layersIn(output string) []layer {
+	// The table of routes comes last, so if it is empty the output ends with its heading.
+	noRoute := strings.HasSuffix(strings.TrimSpace(output), "\tIRTT")
+	return []layer{
+		{"namespaces", strings.Contains(output, "\nparent 1\n"), "it had processes of its own"},
+		{"privileges", strings.Contains(output, "CapBnd:\t0000000000000000"), "it had no capability, and could gain none"},
+		{"mounts", strings.Contains(output, "\nhidden\n"), "a file that was not granted was not there"},
+		{"seccomp", strings.Contains(output, "Seccomp:\t2"), "its syscalls were filtered"},
+		{"network", noRoute, "it had no route out"},
+	}
 }
 
 // trial returns what the probe printed, and why its denial was not seen, if it was not.
@@ -80,10 +93,12 @@ func (c *checkup) trial() (found string, unobserved, err error) {
 		return "", nil, err
 	}
 	defer func() { _ = state.RemoveTree(dir) }()
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+	real, err := filepath.EvalSymlinks(dir)
+	if err != nil {
 		return "", nil, err
 	}
-	outside, home := dir+"/outside", dir+"/home"
+	outside := filepath.Join(real, "outside")
+	home := filepath.Join(real, "home")
 	if err := errors.Join(os.WriteFile(outside, nil, 0o600), os.Mkdir(home, 0o700)); err != nil {
 		return "", nil, err
 	}
@@ -98,9 +113,11 @@ func (c *checkup) trial() (found string, unobserved, err error) {
 	output, err := io.ReadAll(p.Stdout)
 	p.Wait()
 	if !p.Observed() {
-		unobserved = errors.New("a process above corral holds the kernel's one seccomp listener, as on WSL2. Every rule holds, but file and syscall denials are not logged; to see them, start the client outside that process")
+		unobserved = errors.New("a process above corral holds the kernel's one seccomp listener, as on WSL2. " +
+			"Every rule holds, but file and syscall denials are not logged; to see them, start the client outside that process")
 	} else if !seen.Load() {
-		unobserved = errors.New("corral may not read its servers' memory, so file denials are not logged. Every rule holds; to see them, set kernel.yama.ptrace_scope to 1")
+		unobserved = errors.New("corral may not read its servers' memory, so file denials are not logged. " +
+			"Every rule holds; to see them, set kernel.yama.ptrace_scope to 1")
 	}
 	return string(output), unobserved, errors.Join(err, p.Stdin.Close(), p.Stdout.Close(), p.Stderr.Close())
 }
@@ -140,7 +157,8 @@ func (c *checkup) printAppArmor() {
 	sum := sha256.Sum256([]byte(binary))
 	name := fmt.Sprintf("corral-%x", sum[:4])
 	profile := strings.Replace(appArmorProfile, `corral "/usr/bin/corral"`, name+` "`+binary+`"`, 1)
-	for line := range strings.Lines(fmt.Sprintf("sudo tee /etc/apparmor.d/%s <<'EOF'\n%sEOF\nsudo apparmor_parser -r /etc/apparmor.d/%[1]s", name, profile)) {
+	commands := fmt.Sprintf("sudo tee /etc/apparmor.d/%s <<'EOF'\n%sEOF\nsudo apparmor_parser -r /etc/apparmor.d/%[1]s", name, profile)
+	for line := range strings.Lines(commands) {
 		c.Screen.Verbatim(term.Plain, strings.TrimSuffix(line, "\n"))
 	}
 	c.Screen.Gap()

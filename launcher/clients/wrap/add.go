@@ -24,93 +24,111 @@ type Addition struct {
 }
 
 // Add writes a profile for a command, has it approved, and writes or prints the client's entry.
-func (a Adopter) Add(add Addition) error {
+func (w Wrapper) Add(add Addition) error {
 	if err := profiles.CheckName(add.Name); err != nil {
 		return err
 	}
-	f, err := a.target(add)
+	f, err := w.target(add)
 	if err != nil {
 		return err
 	}
-	e := clients.Entry{Name: add.Name, Command: add.Command, Env: map[string]string{}, Project: a.Place.Dir}
-	for _, variable := range add.Env {
-		name, value, given := strings.Cut(variable, "=")
-		if !given {
-			value = a.Lookup.Get(name)
-		}
-		e.Env[name] = value
-	}
-	if why := a.obstacle(clients.File{}, e); why != "" {
+	e := w.entryFor(add)
+	if why := w.obstacle(clients.File{}, e); why != "" {
 		return hint.Errorf("cannot add %q: %s", add.Name, why).Hint("put it in the client's config as it is")
 	}
-	d, err := newDraft(a.Review, clients.Client{}, e)
+	d, err := w.newDraft(clients.Client{}, e)
 	if err != nil {
 		return err
 	}
-	release, err := a.claim(add.Name)
+	release, err := w.claim(add.Name)
 	if err != nil {
 		return hint.Errorf("cannot take the name %q: %w", add.Name, err).Hint("finish any other corral that is adding it")
 	}
 	defer release()
-	if slices.Contains(a.Dirs.Names(), add.Name) && !a.suits(add.Name, d) {
+	if slices.Contains(w.Dirs.Names(), add.Name) && !w.suits(add.Name, d) {
 		return hint.Errorf("there is another profile named %q", add.Name).
 			Hint("choose a new name, or run `corral remove %s` first", add.Name)
 	}
-	command, err := runCommand(add.Name)
+	d.change.Command, err = runCommand(add.Name)
 	if err != nil {
 		return err
 	}
-	if err := a.enrol(add.Name, d, ""); err != nil {
+	if err := w.enrol(add.Name, d, ""); err != nil {
 		return err
 	}
-	env := d.change.Env
-	tracked := add.File == "" && f.Path != "" && a.tracked(f)
+	tracked := add.File == "" && f.Path != "" && w.tracked(f)
 	if tracked {
-		a.Screen.Say(term.Yellow, fmt.Sprintf("git tracks %s, so it is left as it is. To write it all the same, name it with --file.", a.Dirs.Abbreviate(f.Path)))
+		w.Screen.Say(term.Yellow, fmt.Sprintf("git tracks %s, so it is left as it is. To write it all the same, name it with --file.",
+			w.Dirs.Abbreviate(f.Path)))
 	}
 	if f.Path == "" || !f.Editable() || tracked {
-		for name := range d.values {
-			env[name] = "PUT ITS VALUE HERE"
-		}
-		for i, name := range d.change.Move {
-			env[name] = fmt.Sprintf("PUT WORD %d OF THE COMMAND HERE", i+1)
-		}
-		a.Screen.Say(term.Green, "It answered. Put this in your client's config:")
-		a.Screen.Gap()
-		for line := range strings.Lines(f.Client.Snippet(add.Name, command, env)) {
-			a.Screen.Verbatim(term.Plain, strings.TrimSuffix(line, "\n"))
-		}
+		w.printEntry(f.Client, add.Name, d)
 		return nil
 	}
+	return w.writeEntry(f, e, d)
+}
+
+// entryFor returns the entry that would run an addition unconfined.
+func (w Wrapper) entryFor(add Addition) clients.Entry {
+	e := clients.Entry{Name: add.Name, Command: add.Command, Env: map[string]string{}, Project: w.Place.Dir}
+	for _, variable := range add.Env {
+		name, value, given := strings.Cut(variable, "=")
+		if !given {
+			value = w.Lookup.Get(name)
+		}
+		e.Env[name] = value
+	}
+	return e
+}
+
+// printEntry prints an entry for the user to paste. It shows no value, since any may be a secret.
+func (w Wrapper) printEntry(client clients.Client, name string, d *draft) {
+	env := maps.Clone(d.change.Env)
+	for variable := range d.values {
+		env[variable] = "PUT ITS VALUE HERE"
+	}
+	for i, variable := range d.change.Move {
+		env[variable] = fmt.Sprintf("PUT WORD %d OF THE COMMAND HERE", i+1)
+	}
+	w.Screen.Say(term.Green, "It answered. Put this in your client's config:")
+	w.Screen.Gap()
+	for line := range strings.Lines(client.Snippet(name, d.change.Command, env)) {
+		w.Screen.Verbatim(term.Plain, strings.TrimSuffix(line, "\n"))
+	}
+}
+
+func (w Wrapper) writeEntry(f clients.File, e clients.Entry, d *draft) error {
+	env := maps.Clone(d.change.Env)
 	maps.Copy(env, d.values)
-	for _, name := range d.change.Move {
-		env[name] = f.Client.Protect(env[name])
+	for _, variable := range d.change.Move {
+		env[variable] = f.Client.Protect(env[variable])
 	}
 	e.Project = f.Project
-	err = a.edit(f, func(config *clients.Config) error {
-		if err := config.Add(add.Name, command, env); err != nil {
+	err := w.edit(f, func(config *clients.Config) error {
+		if err := config.Add(e.Name, d.change.Command, env); err != nil {
 			return err
 		}
-		return a.rememberWritten(add.Name, config, e, nil)
+		return w.rememberWritten(e.Name, config, e, nil)
 	})
-	if err == nil {
-		a.Screen.Say(term.Green, fmt.Sprintf("It answered, and is now in %s. Restart the client.", a.Dirs.Abbreviate(f.Path)))
+	if err != nil {
+		return err
 	}
-	return err
+	w.Screen.Say(term.Green, fmt.Sprintf("It answered, and is now in %s. Restart the client.", w.Dirs.Abbreviate(f.Path)))
+	return nil
 }
 
 // target returns the config that an addition goes into: one with no path if it is only printed.
-func (a Adopter) target(add Addition) (clients.File, error) {
-	home, configHome, project := a.Dirs.Home, filepath.Dir(a.Dirs.Config), ""
+func (w Wrapper) target(add Addition) (clients.File, error) {
+	project := ""
 	if add.Project {
-		project = a.Place.Dir
+		project = w.Place.Dir
 	}
 	switch {
 	case add.File != "":
 		path, err := filepath.Abs(add.File)
-		return clients.Named(path, home, configHome), err
+		return w.named(path), err
 	case add.Client != "":
-		return clients.Target(add.Client, home, configHome, project)
+		return clients.Target(add.Client, w.Dirs.Home, w.configHome(), project)
 	case add.Project:
 		return clients.File{}, hint.Errorf("--project needs a client").
 			Hint("add --client, such as --client cursor")

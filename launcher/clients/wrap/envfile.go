@@ -25,41 +25,41 @@ func withPins(dirs state.Dirs, env map[string]string) map[string]string {
 }
 
 // envFileOf returns the entry's envFile as state.Dirs.AddEnvFile wants it, or "".
-func (a Adopter) envFileOf(client clients.Client, e clients.Entry) string {
+func (w Wrapper) envFileOf(client clients.Client, e clients.Entry) string {
 	if e.EnvFile == "" {
 		return ""
 	}
 	if e.Project == "" {
 		e.Project = "." // whichever is open
-		return filepath.Clean(a.Dirs.Expand(a.valueOf(client, e, e.EnvFile)))
+		return filepath.Clean(w.Dirs.Expand(w.valueOf(client, e, e.EnvFile)))
 	}
-	path := a.Dirs.Expand(a.valueOf(client, e, e.EnvFile))
+	path := w.Dirs.Expand(w.valueOf(client, e, e.EnvFile))
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(e.Project, path)
 }
 
-func (a Adopter) guardEnvFile(path string) error {
+func (w Wrapper) guardEnvFile(path string) error {
 	if path == "" {
 		return nil
 	}
-	return a.Dirs.AddEnvFile(path)
+	return w.Dirs.AddEnvFile(path)
 }
 
 // envFileSettled reports whether the entry's envFile, if it has one, has no say in what corral does.
-func (a Adopter) envFileSettled(f clients.File, e clients.Entry) bool {
+func (w Wrapper) envFileSettled(f clients.File, e clients.Entry) bool {
 	if e.EnvFile == "" {
 		return true
 	}
-	for name := range withPins(a.Dirs, nil) {
+	for name := range withPins(w.Dirs, nil) {
 		if _, pinned := e.Env[name]; !pinned {
 			return false
 		}
 	}
-	guarded, _ := a.Dirs.EnvFiles() // then none is
+	guarded, _ := w.Dirs.EnvFiles() // then none is
 	onPath := !strings.Contains(e.Command[0], "/")
-	return !onPath && slices.Contains(guarded, a.envFileOf(f.Client, e))
+	return !onPath && slices.Contains(guarded, w.envFileOf(f.Client, e))
 }
 
 // readEnvFile returns a file's variables. It refuses one that a pin would override.

@@ -1,9 +1,9 @@
 package wrap
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"corral/launcher/clients"
 	"corral/launcher/state"
@@ -11,49 +11,60 @@ import (
 	"corral/sandbox/hint"
 )
 
-// files returns the named configs. With no name it returns those of every
-// client, here and at user level, and if far is set, any other that corral wrote to.
-func (a Adopter) files(paths []string, far bool) (files []clients.File, err error) {
-	configHome := filepath.Dir(a.Dirs.Config)
+// namedFiles returns the configs at these paths.
+func (w Wrapper) namedFiles(paths []string) (files []clients.File, err error) {
+	const advice = "name a client's config file, or none to find them all"
 	for _, path := range paths {
-		if path, err = filepath.Abs(path); err == nil {
-			_, err = os.Stat(path)
-		}
+		absolute, err := filepath.Abs(path)
 		if err != nil {
-			return nil, hint.For(err).Hint("name a client's config file, or none to find them all")
+			return nil, hint.For(err).Hint(advice)
 		}
-		files = append(files, clients.Named(path, a.Dirs.Home, configHome))
-	}
-	if len(paths) > 0 {
-		return files, nil
-	}
-	files = clients.Discover(a.Dirs.Home, configHome, a.Place.Dir)
-	if !far {
-		return files, nil
-	}
-	seen := map[string]bool{"": true}
-	for _, f := range files {
-		real, _ := filepath.EvalSymlinks(f.Path)
-		seen[real] = true
-	}
-	for _, name := range a.recorded() {
-		list, _ := a.wrappings(name) // reported where the record is needed
-		for _, w := range list {
-			if real, _ := filepath.EvalSymlinks(w.File); !seen[real] {
-				seen[real] = true
-				files = append(files, clients.Named(w.File, a.Dirs.Home, configHome))
-			}
+		if _, err := os.Stat(absolute); err != nil {
+			return nil, hint.For(err).Hint(advice)
 		}
+		files = append(files, w.named(absolute))
 	}
 	return files, nil
 }
 
+// filesOr returns the configs at these paths, or with no path those that find returns.
+func (w Wrapper) filesOr(paths []string, find func() []clients.File) ([]clients.File, error) {
+	if len(paths) == 0 {
+		return find(), nil
+	}
+	return w.namedFiles(paths)
+}
+
+// nearFiles returns the configs of every client, at user level and in this folder.
+func (w Wrapper) nearFiles() []clients.File {
+	return clients.Discover(w.Dirs.Home, w.configHome(), w.Place.Dir)
+}
+
+// allFiles returns the near configs, and any other that has a binding and still exists.
+func (w Wrapper) allFiles() []clients.File {
+	files := w.nearFiles()
+	seen := map[string]bool{}
+	for _, f := range files {
+		seen[realPath(f.Path)] = true
+	}
+	for _, name := range w.recorded() {
+		list, _ := w.bindings(name) // reported where the record is needed
+		for _, b := range list {
+			if real := realPath(b.File); fileExists(b.File) && !seen[real] {
+				seen[real] = true
+				files = append(files, w.named(b.File))
+			}
+		}
+	}
+	return files
+}
+
 // edit changes a config as it is on disk now, and saves it.
-func (a Adopter) edit(f clients.File, change func(*clients.Config) error) error {
-	if busy := f.Busy(a.Dirs.Home); busy != "" {
+func (w Wrapper) edit(f clients.File, change func(*clients.Config) error) error {
+	if busy := f.Busy(w.Dirs.Home); busy != "" {
 		return hint.Errorf("%s", busy).Hint("quit it, and run this again")
 	}
-	unlock, err := state.Lock(a.Dirs.Backups()) // against another corral
+	unlock, err := state.Lock(w.Dirs.Backups()) // against another corral
 	if err != nil {
 		return err
 	}
@@ -65,43 +76,20 @@ func (a Adopter) edit(f clients.File, change func(*clients.Config) error) error 
 	if err := change(config); err != nil {
 		return err
 	}
-	backups := a.Dirs.Backups()
-	if a.backedUp[f.Path] {
+	backups := w.Dirs.Backups()
+	if w.backedUp[f.Path] {
 		backups = ""
 	}
 	backup, err := config.Save(backups)
 	if backup != "" {
-		a.backedUp[f.Path] = true
-		a.Screen.Say(term.Dim, "The file as it was: "+a.Dirs.Abbreviate(backup))
+		w.backedUp[f.Path] = true
+		w.Screen.Say(term.Dim, "The file as it was: "+w.Dirs.Abbreviate(backup))
 	}
 	return err
 }
 
-// A tally goes on past failures, and reports them as they come.
-type tally struct {
-	screen       *term.Screen
-	done, failed int
-}
-
-func (t *tally) fail(what string, err error) {
-	t.failed++
-	t.screen.Problem(what, err)
-}
-
-// each calls do for every entry of the files that unwrap and remove may touch.
-// An entry that only has a profile's name in common with the user's is not one.
-func (a Adopter) each(files []clients.File, t *tally, do func(clients.File, clients.Entry)) {
-	a.everyEntry(files, t, func(f clients.File, e clients.Entry) {
-		if why := a.notTheUsers(f, e); why != "" {
-			a.Screen.Say(term.Yellow, fmt.Sprintf("%s is left as it is: %s.", a.title(f, e), why))
-			return
-		}
-		do(f, e)
-	})
-}
-
 // everyEntry calls do for every entry of the files.
-func (a Adopter) everyEntry(files []clients.File, t *tally, do func(clients.File, clients.Entry)) {
+func (w Wrapper) everyEntry(files []clients.File, t *tally, do func(clients.File, clients.Entry)) {
 	for _, f := range files {
 		config, err := clients.Open(f)
 		if err != nil {
@@ -114,6 +102,19 @@ func (a Adopter) everyEntry(files []clients.File, t *tally, do func(clients.File
 	}
 }
 
-func (a Adopter) title(f clients.File, e clients.Entry) string {
-	return fmt.Sprintf("%q in %s", e.Name, a.Dirs.Abbreviate(f.Path))
+func (w Wrapper) named(path string) clients.File {
+	return clients.Named(path, w.Dirs.Home, w.configHome())
+}
+
+// foreign reports whether a config may be someone else's work: a project's, or a file that is no client's.
+func (w Wrapper) foreign(f clients.File) bool {
+	return f.Project != "" || w.named(f.Path).Client.ID == ""
+}
+
+func entriesRunning(f clients.File, name string) []clients.Entry {
+	config, err := clients.Open(f)
+	if err != nil {
+		return nil // list reports it
+	}
+	return slices.DeleteFunc(config.Entries(), func(e clients.Entry) bool { return profileOf(e) != name })
 }

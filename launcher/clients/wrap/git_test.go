@@ -29,8 +29,8 @@ func TestTracked(t *testing.T) {
 		}
 	}
 	home := t.TempDir()
-	a := New(review.Review{Dirs: state.Dirs{Home: home, Config: home + "/c", State: home + "/s", Data: home + "/d"}})
-	if !a.tracked(clients.File{Path: link}) || a.tracked(clients.File{Path: repo + "/*.json"}) {
+	w := New(review.Review{Dirs: state.Dirs{Home: home, Config: home + "/c", State: home + "/s", Data: home + "/d"}})
+	if !w.tracked(clients.File{Path: link}) || w.tracked(clients.File{Path: repo + "/*.json"}) {
 		t.Error("only a.json is tracked")
 	}
 	if _, err := os.Stat(repo + "/ran"); err == nil {

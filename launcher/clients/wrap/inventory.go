@@ -10,6 +10,7 @@ import (
 	"corral/launcher/state"
 	"corral/launcher/term"
 	"corral/profiles"
+	"corral/sandbox/hint"
 )
 
 // The states of a server.
@@ -50,18 +51,32 @@ func (s Server) Fails() bool {
 	return s.State != Remote && s.State != Disabled
 }
 
+// CheckAll fails if any of the servers does.
+func CheckAll(servers []Server) error {
+	failing := 0
+	for _, s := range servers {
+		if s.Fails() {
+			failing++
+		}
+	}
+	if failing == 0 {
+		return nil
+	}
+	return hint.Errorf("%d unwrapped, unapproved, broken, overdue or unreadable", failing).
+		Hint("`corral wrap` and `corral approve NAME` mend the first two")
+}
+
 // Inventory lists every server of every client, then the profiles that none runs.
-func (a Adopter) Inventory() (servers []Server) {
-	files, _ := a.files(nil, true)
+func (w Wrapper) Inventory() (servers []Server) {
 	states := profileStates{}
-	for _, f := range files {
+	for _, f := range w.allFiles() {
 		config, err := clients.Open(f)
 		if err != nil {
 			servers = append(servers, Server{Client: f.Client.Name, File: f.Path, State: Unreadable, Note: term.OneLine(err)})
 			continue
 		}
 		for _, e := range config.Entries() {
-			s := a.entryState(config.File, e, states)
+			s := w.entryState(config.File, e, states)
 			s.Name = e.Name
 			s.Client = config.File.Client.Name
 			s.File = f.Path
@@ -69,21 +84,21 @@ func (a Adopter) Inventory() (servers []Server) {
 			servers = append(servers, s)
 		}
 	}
-	for _, name := range a.Dirs.Names() {
-		if _, used := states[profileIn{a.Dirs, name}]; !used {
-			servers = append(servers, states.of(a.Dirs, name))
+	for _, name := range w.Dirs.Names() {
+		if _, used := states[profileIn{w.Dirs, name}]; !used {
+			servers = append(servers, states.of(w.Dirs, name))
 		}
 	}
 	return servers
 }
 
-func (a Adopter) entryState(f clients.File, e clients.Entry, states profileStates) Server {
+func (w Wrapper) entryState(f clients.File, e clients.Entry, states profileStates) Server {
 	if e.Remote {
 		return Server{State: Remote}
 	}
-	s := Server{State: Unwrapped, Note: a.obstacle(f, e)}
+	s := Server{State: Unwrapped, Note: w.obstacle(f, e)}
 	if name := profileOf(e); name != "" {
-		s = a.wrappedState(f, e, name, states)
+		s = w.wrappedState(f, e, name, states)
 	}
 	if e.Disabled {
 		s.State = Disabled
@@ -92,20 +107,20 @@ func (a Adopter) entryState(f clients.File, e clients.Entry, states profileState
 	return s
 }
 
-func (a Adopter) wrappedState(f clients.File, e clients.Entry, name string, states profileStates) Server {
-	dirs := a.foldersOf(f, e)
-	if fault := a.faultOf(f, e); fault != nil {
+func (w Wrapper) wrappedState(f clients.File, e clients.Entry, name string, states profileStates) Server {
+	dirs := w.foldersOf(f, e)
+	if fault := w.faultOf(f, e); fault != nil {
 		s := Server{Profile: name}
 		if fault.runsTheProfile {
 			s = states.of(dirs, name)
 		}
-		s.State = fault.state
+		s.State = fault.status
 		s.Note = term.OneLine(fault.err)
 		return s
 	}
 	s := states.of(dirs, name)
-	if dirs != a.Dirs {
-		s.Note = strings.TrimSpace(fmt.Sprintf("its profile is %s  %s", a.Dirs.Abbreviate(dirs.Profile(name)), s.Note))
+	if dirs != w.Dirs {
+		s.Note = strings.TrimSpace(fmt.Sprintf("its profile is %s  %s", w.Dirs.Abbreviate(dirs.Profile(name)), s.Note))
 	}
 	return s
 }
@@ -127,26 +142,42 @@ func (states profileStates) of(dirs state.Dirs, name string) Server {
 }
 
 func profileState(dirs state.Dirs, name string) Server {
-	profile, _ := profiles.Load(dirs.Profiles(), name) // Current reports it
+	profile, _ := profiles.Load(dirs.Profiles(), name) // CheckApproved reports it
 	s := Server{
-		Name: name, Profile: name, State: Confined, Running: dirs.Running()[name], dirs: dirs,
-		Zone: profile.Zone, Owner: profile.Owner, ReviewBy: string(profile.ReviewBy), Overdue: profile.Overdue(),
+		Name:     name,
+		Profile:  name,
+		State:    Confined,
+		Running:  dirs.Running()[name],
+		Zone:     profile.Zone,
+		Owner:    profile.Owner,
+		ReviewBy: string(profile.ReviewBy),
+		Overdue:  profile.Overdue(),
+		dirs:     dirs,
 	}
-	resolved, err := plan.Current(dirs, name)
-	if err == nil {
-		if resolved.Package != nil {
-			s.Version = resolved.Package.Version
-		}
-		_, err = resolved.Access(dirs, plan.Place{})
-	}
-	if err == nil {
-		_, err = pins.Approved(dirs, name)
-	}
+	version, err := CheckApproved(dirs, name)
+	s.Version = version
 	if err != nil {
 		s.State = Unapproved
 		s.Note = term.OneLine(err)
 	}
 	return s
+}
+
+// CheckApproved fails unless a profile's command, access and definitions are approved as
+// they stand. The version is that of its package, and may be known even if it fails.
+func CheckApproved(dirs state.Dirs, name string) (version string, err error) {
+	resolved, err := plan.Current(dirs, name)
+	if err != nil {
+		return "", err
+	}
+	if resolved.Package != nil {
+		version = resolved.Package.Version
+	}
+	if _, err := resolved.Access(dirs, plan.Place{}); err != nil {
+		return version, err
+	}
+	_, err = pins.Approved(dirs, name)
+	return version, err
 }
 
 // A Redirected entry runs a profile from other folders than the ones in use.
@@ -157,12 +188,11 @@ type Redirected struct {
 }
 
 // Redirected returns the entries that run another profile of this name.
-func (a Adopter) Redirected(name string) (found []Redirected) {
-	files, _ := a.files(nil, true)
-	for _, f := range files {
+func (w Wrapper) Redirected(name string) (found []Redirected) {
+	for _, f := range w.allFiles() {
 		for _, e := range entriesRunning(f, name) {
-			if dirs := a.foldersOf(f, e); dirs != a.Dirs {
-				found = append(found, Redirected{a.title(f, e), dirs, a.checkFolders(f, e) == nil})
+			if dirs := w.foldersOf(f, e); dirs != w.Dirs {
+				found = append(found, Redirected{w.title(f, e), dirs, w.checkFolders(f, e) == nil})
 			}
 		}
 	}

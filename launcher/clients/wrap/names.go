@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"corral/launcher/clients"
 	"corral/profiles"
 )
 
@@ -20,7 +19,7 @@ const longestBase = 56
 
 // nameFor returns the profile for an entry: one that has its command and all
 // that it needs, or else a free name close to the entry's.
-func (a Adopter) nameFor(entry string, d *draft, busy []string) string {
+func (w Wrapper) nameFor(entry string, d *draft, busy []string) string {
 	words := strings.FieldsFunc(entry, func(r rune) bool { return profiles.CheckName("a"+string(r)) != nil })
 	base := strings.TrimLeft(strings.Join(words, "-"), ".-")
 	base = cmp.Or(base[:min(len(base), longestBase)], "server")
@@ -29,51 +28,52 @@ func (a Adopter) nameFor(entry string, d *draft, busy []string) string {
 		if n > 1 {
 			name = fmt.Sprint(base, "-", n)
 		}
-		if !slices.Contains(busy, name) && a.suits(name, d) {
+		if !slices.Contains(busy, name) && w.suits(name, d) {
 			return name
 		}
 	}
 }
 
-func (a Adopter) suits(name string, d *draft) bool {
-	if _, err := os.Lstat(a.Dirs.Profile(name)); err != nil {
-		return !a.stillRun(name)
+// suits reports whether a name is free, or is that of a profile which serves the draft.
+func (w Wrapper) suits(name string, d *draft) bool {
+	if _, err := os.Lstat(w.Dirs.Profile(name)); err != nil {
+		return !w.stillRun(name)
 	}
-	existing, err := profiles.Load(a.Dirs.Profiles(), name)
+	existing, err := profiles.Load(w.Dirs.Profiles(), name)
 	return err == nil && serves(existing, d.Profile)
 }
 
 // stillRun reports whether an entry on record runs the name, and so would run a new profile that took it.
-func (a Adopter) stillRun(name string) bool {
-	list, _ := a.wrappings(name) // reported where the record is needed
-	return slices.ContainsFunc(list, func(w wrapping) bool {
-		config, err := clients.Open(a.named(w.File))
-		return err == nil && slices.ContainsFunc(config.Entries(), func(e clients.Entry) bool { return profileOf(e) == name })
+func (w Wrapper) stillRun(name string) bool {
+	list, _ := w.bindings(name) // reported where the record is needed
+	return slices.ContainsFunc(list, func(b binding) bool {
+		return len(entriesRunning(w.named(b.File), name)) > 0
 	})
 }
 
 // claimName is nameFor, and keeps other corrals from the name until release is
 // called. A profile is written only after its question, which may wait for long.
-func (a Adopter) claimName(entry string, d *draft) (name string, release func(), err error) {
+func (w Wrapper) claimName(entry string, d *draft) (name string, release func(), err error) {
 	var busy []string
 	for {
-		name = a.nameFor(entry, d, busy)
-		release, err = a.claim(name)
-		switch {
-		case errors.Is(err, unix.EWOULDBLOCK):
-		case err != nil:
-			return "", nil, err
-		case a.suits(name, d): // again, now that nobody else can write it
-			return name, release, nil
-		default:
-			release()
-		}
+		name = w.nameFor(entry, d, busy)
 		busy = append(busy, name)
+		release, err = w.claim(name)
+		if errors.Is(err, unix.EWOULDBLOCK) {
+			continue
+		}
+		if err != nil {
+			return "", nil, err
+		}
+		if w.suits(name, d) { // again, now that nobody else can write it
+			return name, release, nil
+		}
+		release()
 	}
 }
 
-func (a Adopter) claim(name string) (release func(), err error) {
-	path := filepath.Join(a.Dirs.State, "claims", name)
+func (w Wrapper) claim(name string) (release func(), err error) {
+	path := filepath.Join(w.Dirs.State, "claims", name)
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}
@@ -88,18 +88,24 @@ func (a Adopter) claim(name string) (release func(), err error) {
 	return func() { _ = folder.Close() }, nil
 }
 
+// serves reports whether a profile that exists runs the wanted command, with all that it needs.
 func serves(have, want profiles.Profile) bool {
-	covers := func(have, want []string) bool {
-		return !slices.ContainsFunc(want, func(item string) bool { return !slices.Contains(have, item) })
-	}
 	for name, value := range want.Env.Set {
 		if have.Env.Set[name] != value {
 			return false
 		}
 	}
-	return slices.Equal(have.Command, want.Command) && cmp.Or(want.Cwd, have.Cwd) == have.Cwd &&
-		covers(append(have.SecretNames(), have.Env.Pass...), append(want.SecretNames(), want.Env.Pass...)) &&
-		covers(slices.Concat(have.Files.Read, have.Files.Write), want.Files.Read) && covers(have.Files.Write, want.Files.Write) &&
-		covers(have.Files.Sockets, want.Files.Sockets) && covers(have.Files.Workspace.Under, want.Files.Workspace.Under) &&
-		covers(have.Network.Allow, want.Network.Allow) && covers(have.Network.AllowPrivate, want.Network.AllowPrivate)
+	sameCwd := want.Cwd == "" || want.Cwd == have.Cwd
+	return slices.Equal(have.Command, want.Command) && sameCwd &&
+		hasAll(append(have.SecretNames(), have.Env.Pass...), append(want.SecretNames(), want.Env.Pass...)) &&
+		hasAll(slices.Concat(have.Files.Read, have.Files.Write), want.Files.Read) &&
+		hasAll(have.Files.Write, want.Files.Write) &&
+		hasAll(have.Files.Sockets, want.Files.Sockets) &&
+		hasAll(have.Files.Workspace.Under, want.Files.Workspace.Under) &&
+		hasAll(have.Network.Allow, want.Network.Allow) &&
+		hasAll(have.Network.AllowPrivate, want.Network.AllowPrivate)
+}
+
+func hasAll(have, want []string) bool {
+	return !slices.ContainsFunc(want, func(item string) bool { return !slices.Contains(have, item) })
 }

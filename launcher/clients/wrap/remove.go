@@ -22,137 +22,137 @@ const stopWait = 3 * time.Second
 
 // Remove takes a server out of the clients' configs, stops it and forgets it.
 // Its private home, its log and the backups that name it stay, unless purge is set.
-func (a Adopter) Remove(name string, purge bool) error {
+func (w Wrapper) Remove(name string, purge bool) error {
 	if err := profiles.CheckName(name); err != nil {
 		return err
 	}
-	files, _ := a.files(nil, true)
+	files := w.allFiles()
 	var backups []string
 	if purge {
-		backups = a.backupsOf(name, files)
+		backups = w.backupsOf(name, files)
 	}
-	profile, err := os.ReadFile(a.Dirs.Profile(name))
-	leftovers := append([]string{a.Dirs.PrivateHome(name), a.logOf(name), a.profileCopy(name)}, backups...)
+	profile, err := os.ReadFile(w.Dirs.Profile(name))
+	leftovers := append([]string{w.Dirs.PrivateHome(name), w.logOf(name), w.profileCopy(name)}, backups...)
 	canPurge := purge && slices.ContainsFunc(leftovers, present)
 	if err != nil && !canPurge {
-		_, err = profiles.Load(a.Dirs.Profiles(), name)
+		_, err = profiles.Load(w.Dirs.Profiles(), name)
 		return err
 	}
-	if err := a.takeOut(name, files, purge); err != nil {
+	if err := w.takeOut(name, files, purge); err != nil {
 		return err
 	}
 	if !purge {
-		if err := state.WriteFile(a.profileCopy(name), profile); err != nil {
+		if err := state.WriteFile(w.profileCopy(name), profile); err != nil {
 			return err
 		}
 	}
-	if err := a.forget(name); err != nil {
+	if err := w.forget(name); err != nil {
 		return err
 	}
 	if purge {
-		return a.purge(name, backups)
+		return w.purge(name, backups)
 	}
-	a.Screen.Say(term.Bold, fmt.Sprintf("Removed %q. Its data stays in %s, and a copy of its profile in %s.",
-		name, a.Dirs.Abbreviate(a.Dirs.PrivateHome(name)), a.Dirs.Abbreviate(a.Dirs.Backups())))
+	w.Screen.Say(term.Bold, fmt.Sprintf("Removed %q. Its data stays in %s, and a copy of its profile in %s.",
+		name, w.Dirs.Abbreviate(w.Dirs.PrivateHome(name)), w.Dirs.Abbreviate(w.Dirs.Backups())))
 	return nil
 }
 
-func (a Adopter) logOf(name string) string { return filepath.Join(a.Dirs.Logs(), name) }
+func (w Wrapper) logOf(name string) string { return filepath.Join(w.Dirs.Logs(), name) }
 
-func (a Adopter) profileCopy(name string) string {
-	return filepath.Join(a.Dirs.Backups(), name+".toml")
-}
-
-func present(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+func (w Wrapper) profileCopy(name string) string {
+	return filepath.Join(w.Dirs.Backups(), name+".toml")
 }
 
 // takeOut removes the entries that run a server.
-func (a Adopter) takeOut(name string, files []clients.File, purge bool) error {
-	t := tally{screen: a.Screen}
-	a.each(files, &tally{screen: a.Screen}, func(f clients.File, e clients.Entry) {
+func (w Wrapper) takeOut(name string, files []clients.File, purge bool) error {
+	t := tally{screen: w.Screen}
+	w.usersEntries(files, &tally{screen: w.Screen}, func(f clients.File, e clients.Entry) {
 		if profileOf(e) != name {
 			return
 		}
-		if !f.Editable() || a.tracked(f) {
-			t.fail(a.title(f, e)+" still runs it", hint.Errorf("that file is YAML or tracked by git").
+		if !f.Editable() || w.tracked(f) {
+			t.fail(w.title(f, e)+" still runs it", hint.Errorf("that file is YAML or tracked by git").
 				Hint("take the entry out yourself, or run %s", term.Command("corral", "unwrap", f.Path)))
 			return
 		}
 		if purge {
-			a.backedUp[f.Path] = true // a new backup would hold the entry's secrets
+			w.backedUp[f.Path] = true // a new backup would hold the entry's secrets
 		}
-		if err := a.edit(f, func(config *clients.Config) error { return config.Remove(e) }); err != nil {
-			t.fail(a.title(f, e)+" is left as it is", err)
+		if err := w.edit(f, func(config *clients.Config) error { return config.Remove(e) }); err != nil {
+			t.fail(w.title(f, e)+" is left as it is", err)
 			return
 		}
-		a.Screen.Say(term.Plain, "Took out "+a.title(f, e)+".")
+		w.Screen.Say(term.Plain, "Took out "+w.title(f, e)+".")
 	})
 	return t.err("taken out")
 }
 
 // forget deletes a server's approval and the rest of its records, and waits for it to stop.
-func (a Adopter) forget(name string) error {
+func (w Wrapper) forget(name string) error {
 	var failures []error
-	for _, path := range append(a.Dirs.Records(name), a.Dirs.Profile(name)) {
+	for _, path := range append(w.Dirs.Records(name), w.Dirs.Profile(name)) {
 		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 			failures = append(failures, err)
 		}
 	}
-	a.Dirs.Announce()
-	for deadline := time.Now().Add(stopWait); a.Dirs.Running()[name] > 0 && time.Now().Before(deadline); {
+	w.Dirs.Announce()
+	deadline := time.Now().Add(stopWait)
+	for w.Dirs.Running()[name] > 0 && time.Now().Before(deadline) {
 		time.Sleep(20 * time.Millisecond)
 	}
-	install.Sweep(a.Dirs, name, "")
+	install.Sweep(w.Dirs, name, "")
 	return errors.Join(failures...)
 }
 
 // backupsOf returns the backups of configs that hold a server's entry, wrapped or as it was before.
-func (a Adopter) backupsOf(name string, files []clients.File) (paths []string) {
-	type place struct {
-		series clients.Series
-		entry  string
-	}
-	places := map[place]bool{}
-	list, _ := a.wrappings(name) // without a record, the entries themselves tell
-	for _, w := range list {
-		places[place{clients.SeriesOf(w.File), w.Entry}] = true
-	}
-	note := func(series clients.Series, entries []clients.Entry) {
-		for _, e := range entries {
-			if profileOf(e) == name {
-				places[place{series, e.Name}] = true
-			}
-		}
+func (w Wrapper) backupsOf(name string, files []clients.File) (paths []string) {
+	backups := clients.Backups(w.Dirs.Backups())
+	known := backedUpEntries{}
+	list, _ := w.bindings(name) // without a record, the entries themselves tell
+	for _, b := range list {
+		known[backedUpEntry{clients.SeriesOf(b.File), b.Entry}] = true
 	}
 	for _, f := range files {
-		if config, err := clients.Open(f); err == nil { // takeOut reports it
-			note(clients.SeriesOf(f.Path), config.Entries())
-		}
-	}
-	backups := clients.Backups(a.Dirs.Backups())
-	for _, backup := range backups {
-		note(backup.Series, backup.Entries)
+		known.addRunning(name, clients.SeriesOf(f.Path), entriesRunning(f, name))
 	}
 	for _, backup := range backups {
-		if slices.ContainsFunc(backup.Entries, func(e clients.Entry) bool { return places[place{backup.Series, e.Name}] }) {
+		known.addRunning(name, backup.Series, backup.Entries)
+	}
+	for _, backup := range backups {
+		isKnown := func(e clients.Entry) bool { return known[backedUpEntry{backup.Series, e.Name}] }
+		if slices.ContainsFunc(backup.Entries, isKnown) {
 			paths = append(paths, backup.Path)
 		}
 	}
 	return paths
 }
 
+// A backedUpEntry names an entry through all the backups of its config.
+type backedUpEntry struct {
+	series clients.Series
+	name   string
+}
+
+type backedUpEntries map[backedUpEntry]bool
+
+func (known backedUpEntries) addRunning(profile string, series clients.Series, entries []clients.Entry) {
+	for _, e := range entries {
+		if profileOf(e) == profile {
+			known[backedUpEntry{series, e.Name}] = true
+		}
+	}
+}
+
 // purge deletes what is left of a server. The files that it saved are the user's, and go only after a yes.
-func (a Adopter) purge(name string, backups []string) error {
-	for _, path := range append([]string{a.logOf(name), a.profileCopy(name)}, backups...) {
+func (w Wrapper) purge(name string, backups []string) error {
+	for _, path := range append([]string{w.logOf(name), w.profileCopy(name)}, backups...) {
 		if err := state.RemoveTree(path); err != nil {
 			return err
 		}
 	}
-	a.Screen.Say(term.Bold, fmt.Sprintf("Removed %q, with its log and the backups that held its entry (%d).", name, len(backups)))
+	w.Screen.Say(term.Bold, fmt.Sprintf("Removed %q, with its log and the backups that held its entry (%d).", name, len(backups)))
 
-	home := a.Dirs.PrivateHome(name)
+	home := w.Dirs.PrivateHome(name)
 	files, unread, skipped := filesIn(home)
 	files = slices.DeleteFunc(files, isSeed)
 	for _, folder := range unread {
@@ -164,20 +164,20 @@ func (a Adopter) purge(name string, backups []string) error {
 		}
 	}
 	if len(files) > 0 {
-		a.list(fmt.Sprintf("It saved these in %s, and they may exist nowhere else:", a.Dirs.Abbreviate(home)), files)
-		yes, err := a.Screen.Ask("Delete them?")
+		w.list(fmt.Sprintf("It saved these in %s, and they may exist nowhere else:", w.Dirs.Abbreviate(home)), files)
+		yes, err := w.Screen.Ask("Delete them?")
 		if err != nil {
 			return hint.Errorf("the files above are kept, since there is no terminal to ask on").
 				Hint("to delete them, run %s", term.Command("corral", "remove", name, "--purge", "--yes"))
 		}
 		if !yes {
-			a.Screen.Say(term.Plain, "They are kept.")
+			w.Screen.Say(term.Plain, "They are kept.")
 			return nil
 		}
 	}
 	if err := state.RemoveTree(home); err != nil {
 		return err
 	}
-	a.Screen.Say(term.Plain, "Its private home is deleted.")
+	w.Screen.Say(term.Plain, "Its private home is deleted.")
 	return nil
 }

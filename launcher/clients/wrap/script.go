@@ -11,11 +11,12 @@ import (
 
 // What an interpreter takes before the server's own arguments. Each lists words.
 const (
-	interpreters = "sh bash dash zsh ksh ash fish pwsh python pypy node nodejs deno bun tsx ts-node perl ruby php lua Rscript java dotnet uv"
-	wrappers     = "env nice nohup setsid stdbuf timeout" // their script is a program
-	subcommands  = "run exec eval"
-	valueFlags   = "-r --require --import --loader -W -X -o -O -I -cp -classpath --directory --project --with --python --env-file"
-	moduleFlags  = "-m -jar"
+	interpreters = "sh bash dash zsh ksh ash fish pwsh python pypy node nodejs deno bun tsx ts-node " +
+		"perl ruby php lua Rscript java dotnet uv"
+	prefixes    = "env nice nohup setsid stdbuf timeout" // their script is a program
+	subcommands = "run exec eval"
+	valueFlags  = "-r --require --import --loader -W -X -o -O -I -cp -classpath --directory --project --with --python --env-file"
+	moduleFlags = "-m -jar"
 )
 
 var (
@@ -41,15 +42,15 @@ func codeWords(command []string) []bool {
 		isCommandLine := commandFlag.MatchString(previous) && strings.Contains(word, " ")
 		code[i] = i == 0 || awaitingScript || isCommandLine || shellLine.MatchString(word)
 		switch {
-		case listed(valueFlags, previous):
+		case listed(valueFlags, previous): // a flag's value is not the script
 		case listed(interpreters, strings.TrimRight(filepath.Base(word), "0123456789.")):
 			// After a flag it is the flag's value, as in --runtime node.
 			awaitingScript = awaitingScript || previous == "--" || !strings.HasPrefix(previous, "--")
-		case i == 0 && listed(wrappers, filepath.Base(word)):
+		case i == 0 && listed(prefixes, filepath.Base(word)):
 			awaitingScript = true
 		case assignedByEnv(command[:i], word) != "":
 			code[i] = shellLine.MatchString(word)
-		case duration.MatchString(word):
+		case duration.MatchString(word): // nor is timeout's first argument
 		case listed(moduleFlags, previous):
 			awaitingScript = false
 		case strings.HasPrefix(word, "-"):

@@ -49,8 +49,8 @@ func checkNPMProject(home, dir string, command []string, request *install.Reques
 }
 
 func checkLocalPackage(dir string, runner []string, request *install.Request) error {
-	alwaysFetches := slices.Contains(runner, "dlx") || filepath.Base(runner[0]) == "pnpx" || slices.Contains(runner, request.Name+"@latest")
-	if alwaysFetches {
+	alwaysFetches := slices.Contains(runner, "dlx") || filepath.Base(runner[0]) == "pnpx"
+	if alwaysFetches || slices.Contains(runner, request.Name+"@latest") {
 		return nil
 	}
 	version := request.Version()
@@ -83,15 +83,18 @@ func checkProjectRegistry(home, dir string, runner []string, name string) error 
 	path := filepath.Join(dir, ".npmrc")
 	project, user := registriesIn(path), registriesIn(filepath.Join(home, ".npmrc"))
 	key := "registry"
-	if scope, _, scoped := strings.Cut(name, "/"); scoped && cmp.Or(project[scope+":registry"], user[scope+":registry"]) != "" {
-		key = scope + ":registry"
+	scope, _, scoped := strings.Cut(name, "/")
+	scopeKey := scope + ":registry"
+	if scoped && cmp.Or(project[scopeKey], user[scopeKey]) != "" { // a scope's registry beats even --registry
+		key = scopeKey
 	} else if slices.ContainsFunc(runner, func(word string) bool { return strings.HasPrefix(word, "--registry") }) {
 		return nil
 	}
 	if project[key] == "" || project[key] == cmp.Or(user[key], user["registry"], usualRegistry) {
 		return nil
 	}
-	return hint.Errorf("%q sets %s, but corral would install %s from your own registry, where it may be another package", path, key, name).
+	return hint.Errorf("%q sets %s, but corral would install %s from your own registry, where it may be another package",
+		path, key, name).
 		Hint("if you trust that registry, copy the line to ~/.npmrc")
 }
 
@@ -107,9 +110,4 @@ func registriesIn(path string) map[string]string {
 		}
 	}
 	return registries
-}
-
-func fileExists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

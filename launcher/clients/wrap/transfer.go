@@ -34,11 +34,10 @@ type border struct {
 	writers access.Writers
 }
 
-func (a Adopter) border() border {
-	b := border{special: plan.Special(a.Dirs), writers: a.Host(nil).Writers}
-	for _, dir := range a.Dirs.Own() {
-		real, _, _ := sandbox.Trace(dir) // it need not exist
-		b.own = append(b.own, real)
+func (w Wrapper) border() border {
+	b := border{special: plan.Special(w.Dirs), writers: w.Host(nil).Writers}
+	for _, dir := range w.Dirs.Own() {
+		b.own = append(b.own, realPath(dir))
 	}
 	return b
 }
@@ -68,54 +67,58 @@ func (b border) pass(path string, isGraph bool) (file dataFile, why string) {
 }
 
 // propose adds a copy to the offer, unless the target has the same data, or newer.
-func (a Adopter) propose(o *offer, t transfer) {
-	saved, targetSaved := t.from.saved(), t.to.saved()
-	switch {
-	case saved.IsZero():
-	case isJournal(t.to.path()):
-		a.leave(o, t.from.path(), "it would be taken for the journal of another file")
-	case targetSaved.IsZero():
-		o.transfers = append(o.transfers, t)
-	case t.from.sameAs(t.to):
-	case targetSaved.After(saved):
-		a.leave(o, t.from.path(), a.Dirs.Abbreviate(t.to.path())+" is newer")
-	default:
-		o.transfers = append(o.transfers, t)
+func (w Wrapper) propose(o *offer, t transfer) {
+	saved := t.from.saved()
+	if saved.IsZero() {
+		return
 	}
+	if isJournal(t.to.path()) {
+		w.leave(o, t.from.path(), "it would be taken for the journal of another file")
+		return
+	}
+	targetSaved := t.to.saved()
+	if !targetSaved.IsZero() && t.from.sameAs(t.to) {
+		return
+	}
+	if targetSaved.After(saved) {
+		w.leave(o, t.from.path(), w.Dirs.Abbreviate(t.to.path())+" is newer")
+		return
+	}
+	o.transfers = append(o.transfers, t)
 }
 
-func (a Adopter) leave(o *offer, path, why string) {
-	o.left = append(o.left, a.Dirs.Abbreviate(path)+": "+why)
+func (w Wrapper) leave(o *offer, path, why string) {
+	o.left = append(o.left, w.Dirs.Abbreviate(path)+": "+why)
 }
 
 // list prints all of a list, as a question about it needs.
-func (a Adopter) list(title string, lines []string) {
+func (w Wrapper) list(title string, lines []string) {
 	if len(lines) == 0 {
 		return
 	}
-	a.Screen.Say(term.Yellow, title)
+	w.Screen.Say(term.Yellow, title)
 	for _, line := range lines {
-		a.Screen.Item(term.Plain, "  - ", line)
+		w.Screen.Item(term.Plain, "  - ", line)
 	}
 }
 
 // listStart prints the start of a list that only informs.
-func (a Adopter) listStart(title string, lines []string) {
-	a.list(title, lines[:min(len(lines), maxListed)])
+func (w Wrapper) listStart(title string, lines []string) {
+	w.list(title, lines[:min(len(lines), maxListed)])
 	if len(lines) > maxListed {
-		a.Screen.Say(term.Plain, fmt.Sprintf("  and %d more", len(lines)-maxListed))
+		w.Screen.Say(term.Plain, fmt.Sprintf("  and %d more", len(lines)-maxListed))
 	}
 }
 
 // present shows an offer, and makes the copies after a yes. Without one it prints how to get them later.
-func (a Adopter) present(o offer, title, question, later string) error {
-	a.listStart("These are not copied:", o.left)
+func (w Wrapper) present(o offer, title, question, later string) error {
+	w.listStart("These are not copied:", o.left)
 	if len(o.transfers) == 0 {
 		return nil
 	}
 	var lines []string
 	for _, t := range o.transfers {
-		line := a.Dirs.Abbreviate(t.from.path()) + " -> " + a.Dirs.Abbreviate(t.to.path())
+		line := w.Dirs.Abbreviate(t.from.path()) + " -> " + w.Dirs.Abbreviate(t.to.path())
 		if !t.to.saved().IsZero() {
 			line += " (the older file there is kept beside it)"
 		}
@@ -124,19 +127,19 @@ func (a Adopter) present(o offer, title, question, later string) error {
 		}
 		lines = append(lines, line)
 	}
-	a.list(title, lines)
-	yes, err := a.Screen.Ask(question)
+	w.list(title, lines)
+	yes, err := w.Screen.Ask(question)
 	if err != nil && !errors.Is(err, term.ErrNoTerminal) {
 		return err
 	}
 	if !yes {
-		a.Screen.Say(term.Yellow, "Nothing was copied. "+later)
+		w.Screen.Say(term.Yellow, "Nothing was copied. "+later)
 		return nil
 	}
-	return a.copyAll(o.transfers)
+	return w.copyAll(o.transfers)
 }
 
-func (a Adopter) copyAll(transfers []transfer) error {
+func (w Wrapper) copyAll(transfers []transfer) error {
 	var failures []error
 	var keptFiles []string
 	for _, t := range transfers {
@@ -145,10 +148,10 @@ func (a Adopter) copyAll(transfers []transfer) error {
 			failures = append(failures, fmt.Errorf("cannot copy %q: %w", t.from.path(), err))
 		}
 		if kept != "" {
-			keptFiles = append(keptFiles, a.Dirs.Abbreviate(kept))
+			keptFiles = append(keptFiles, w.Dirs.Abbreviate(kept))
 		}
 	}
-	a.Screen.Say(term.Plain, fmt.Sprintf("Copied %d of %d.", len(transfers)-len(failures), len(transfers)))
-	a.listStart("The older files are kept as:", keptFiles)
+	w.Screen.Say(term.Plain, fmt.Sprintf("Copied %d of %d.", len(transfers)-len(failures), len(transfers)))
+	w.listStart("The older files are kept as:", keptFiles)
 	return errors.Join(failures...)
 }

@@ -19,140 +19,125 @@ import (
 type entryKey struct{ file, project, name string }
 
 // Unwrap gives entries their own commands back, and offers them their data. Profiles and private homes stay.
-func (a Adopter) Unwrap(paths []string) error {
-	files, err := a.files(paths, true)
+func (w Wrapper) Unwrap(paths []string) error {
+	files, err := w.filesOr(paths, w.allFiles)
 	if err != nil {
 		return err
 	}
-	t := tally{screen: a.Screen}
+	t := &tally{screen: w.Screen}
+	unwrapped := w.unwrapAll(files, t)
+	again := term.Command(append([]string{"corral", "unwrap", "--yes"}, paths...)...)
+	w.offerAllBack(files, unwrapped, again, t)
+	w.Screen.Say(term.Bold, fmt.Sprintf("%d unwrapped.", t.done))
+	return t.err("unwrapped")
+}
+
+// unwrapAll returns the profile that each entry ran until now.
+func (w Wrapper) unwrapAll(files []clients.File, t *tally) map[entryKey]string {
 	unwrapped := map[entryKey]string{}
-	a.each(files, &t, func(f clients.File, e clients.Entry) {
+	w.usersEntries(files, t, func(f clients.File, e clients.Entry) {
 		name := profileOf(e)
 		if name == "" {
 			return
 		}
-		if why := a.notOurs(f, e, name); why != "" {
-			a.Screen.Say(term.Yellow, fmt.Sprintf("%s is left as it is: %s.", a.title(f, e), why))
+		if why := w.noCommandToRestore(f, e, name); why != "" {
+			w.sayLeft(f, e, why)
 			return
 		}
-		if err := a.edit(f, func(config *clients.Config) error { return a.unwrap(config, e, name) }); err != nil {
-			t.fail(a.title(f, e)+" is left as it is", err)
+		if err := w.edit(f, func(config *clients.Config) error { return w.unwrap(config, e, name) }); err != nil {
+			t.fail(w.title(f, e)+" is left as it is", err)
 			return
 		}
 		t.done++
 		unwrapped[entryKey{f.Path, e.Project, e.Name}] = name
-		home := a.Dirs.Abbreviate(a.Dirs.PrivateHome(name))
-		a.Screen.Say(term.Plain, fmt.Sprintf("%s runs unconfined again. Its private home stays at %s.", a.title(f, e), home))
+		home := w.Dirs.Abbreviate(w.Dirs.PrivateHome(name))
+		w.Screen.Say(term.Plain, fmt.Sprintf("%s runs unconfined again. Its private home stays at %s.", w.title(f, e), home))
 	})
+	return unwrapped
+}
 
-	// Entries that an earlier run unwrapped are offered their data too: that is how to get it later.
-	again := term.Command(append([]string{"corral", "unwrap", "--yes"}, paths...)...)
+// offerAllBack includes the entries that an earlier run unwrapped: that is how to get their data later.
+func (w Wrapper) offerAllBack(files []clients.File, unwrapped map[entryKey]string, again string, t *tally) {
 	offered := map[string]bool{}
 	for _, f := range files {
 		config, err := clients.Open(f)
 		if err != nil {
-			continue // reported above
+			continue // unwrapAll has reported it
 		}
 		for _, e := range config.Entries() {
 			if len(e.Command) == 0 || profileOf(e) != "" {
 				continue
 			}
-			name, now := unwrapped[entryKey{f.Path, e.Project, e.Name}]
-			server := a.bareServer(config.File, e)
-			if now {
-				a.compareCommands(name, config.File, e, server)
+			name, justNow := unwrapped[entryKey{f.Path, e.Project, e.Name}]
+			server := w.bareServer(config.File, e)
+			if justNow {
+				w.compareCommands(name, config.File, e, server)
 			} else {
-				name = a.formerProfile(f, e)
+				name = w.formerProfile(f, e)
 			}
 			if name == "" || offered[name] {
 				continue
 			}
 			offered[name] = true
-			if err := a.offerBack(name, catalog.Carries(server), again); err != nil {
+			if err := w.offerBack(name, catalog.Carries(server), again); err != nil {
 				t.fail(fmt.Sprintf("some data of %q stays in its private home", name), err)
 			}
 		}
 	}
-	a.Screen.Say(term.Bold, fmt.Sprintf("%d unwrapped.", t.done))
-	return t.err("unwrapped")
-}
-
-// notOurs says why a project's entry must not be given one of the user's commands, or returns "".
-func (a Adopter) notOurs(f clients.File, e clients.Entry, name string) string {
-	if !a.foreign(f) {
-		return ""
-	}
-	if w, onRecord := a.wrappingOf(name, f, e); onRecord {
-		if w.Found && w.Undo == nil {
-			return "corral did not write it, and knows no earlier command of its own"
-		}
-		return ""
-	}
-	// It is the user's own if the project was moved, or the entry renamed.
-	list, _ := a.wrappings(name) // without a record, it is not known to be
-	wasOurs := func(w wrapping) bool {
-		moved := w.Entry == e.Name && !present(w.File) && !a.tracked(f)
-		renamed := realPath(w.File) == realPath(f.Path)
-		if w.Undo == nil {
-			return false
-		}
-		return moved || renamed
-	}
-	if slices.ContainsFunc(list, wasOurs) {
-		return ""
-	}
-	return fmt.Sprintf("corral did not write it, and the profile %q is not approved for this project", name)
 }
 
 // formerProfile returns the profile that an entry was last wrapped with, or "".
-func (a Adopter) formerProfile(f clients.File, e clients.Entry) (former string) {
+func (w Wrapper) formerProfile(f clients.File, e clients.Entry) (former string) {
 	var last time.Time
-	for _, name := range a.recorded() {
-		if _, onRecord := a.wrappingOf(name, f, e); !onRecord {
+	for _, name := range w.recorded() {
+		if _, onRecord := w.bindingOf(name, f, e); !onRecord {
 			continue
 		}
-		if info, err := os.Stat(a.Dirs.Wraps(name)); err == nil && info.ModTime().After(last) {
-			former, last = name, info.ModTime()
+		if info, err := os.Stat(w.Dirs.Wraps(name)); err == nil && info.ModTime().After(last) {
+			former = name
+			last = info.ModTime()
 		}
 	}
 	return former
 }
 
 // bareServer describes an unwrapped entry to the catalog, without asking the user for any value.
-func (a Adopter) bareServer(f clients.File, e clients.Entry) catalog.Server {
-	server := catalog.Server{Home: a.Dirs.Home, Program: e.Command[0], Args: e.Command[1:], Env: map[string]string{}, Git: a.git}
+func (w Wrapper) bareServer(f clients.File, e clients.Entry) catalog.Server {
+	server := catalog.Server{Home: w.Dirs.Home, Program: e.Command[0], Args: e.Command[1:], Env: map[string]string{}, Git: w.git}
 	if request, _ := install.Parse(e.Command); request != nil {
-		server.Ecosystem, server.Package = request.Ecosystem, request.Name
+		server.Ecosystem = request.Ecosystem
+		server.Package = request.Name
 		server.Version = request.Version()
 		server.Args = e.Command[request.Skip:]
 	}
 	for name, value := range e.Env {
-		server.Env[name] = a.valueOf(f.Client, e, value)
+		server.Env[name] = w.valueOf(f.Client, e, value)
 	}
 	return server
 }
 
 // compareCommands tells the user if the entry has got back another command than its profile ran.
-func (a Adopter) compareCommands(name string, f clients.File, e clients.Entry, server catalog.Server) {
-	profile, err := profiles.Load(a.Dirs.Profiles(), name)
+func (w Wrapper) compareCommands(name string, f clients.File, e clients.Entry, server catalog.Server) {
+	profile, err := profiles.Load(w.Dirs.Profiles(), name)
 	if err != nil {
 		return
 	}
 	proposed := slices.Concat(e.Command, catalog.Propose(server).Args)
-	if slices.EqualFunc(proposed, profile.Command, a.sameWord) || slices.EqualFunc(e.Command, profile.Command, a.sameWord) {
+	if slices.EqualFunc(proposed, profile.Command, w.sameWord) || slices.EqualFunc(e.Command, profile.Command, w.sameWord) {
 		return
 	}
-	a.Screen.Say(term.Yellow, fmt.Sprintf("%s has the command that it had before it was wrapped. Its profile was edited since, and ran: %s",
-		a.title(f, e), term.Command(profile.Command...)))
-	a.Screen.Say(term.Plain, "To keep that change, make it in the entry too.")
+	w.Screen.Say(term.Yellow, fmt.Sprintf(
+		"%s has the command that it had before it was wrapped. Its profile was edited since, and ran: %s",
+		w.title(f, e), term.Command(profile.Command...)))
+	w.Screen.Say(term.Plain, "To keep that change, make it in the entry too.")
 }
 
 // sameWord reports whether wrap could have written a profile's word for an entry's.
-func (a Adopter) sameWord(entry, profile string) bool {
+func (w Wrapper) sameWord(entry, profile string) bool {
 	if strings.Contains(profile, "${") || strings.ContainsAny(entry, "${") {
 		return true // only the client knows the value
 	}
-	entry, profile = a.Dirs.Expand(entry), a.Dirs.Expand(profile)
+	entry, profile = w.Dirs.Expand(entry), w.Dirs.Expand(profile)
 	if entry == profile {
 		return true
 	}
@@ -161,29 +146,32 @@ func (a Adopter) sameWord(entry, profile string) bool {
 	return !filepath.IsAbs(entry) && filepath.IsAbs(profile) && strings.HasSuffix(profile+"/", strings.TrimSuffix(end, "/")+"/")
 }
 
-func (a Adopter) unwrap(config *clients.Config, e clients.Entry, name string) error {
-	list, err := a.wrappings(name)
+func (w Wrapper) unwrap(config *clients.Config, e clients.Entry, name string) error {
+	list, err := w.bindings(name)
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(list, func(w wrapping) bool { return w.is(config.File, e) })
+	i := slices.IndexFunc(list, func(b binding) bool { return b.is(config.File, e) })
 	if i < 0 { // the file was moved, or the entry renamed
-		i = slices.IndexFunc(list, func(w wrapping) bool {
-			return w.Undo != nil && clients.Named(w.File, a.Dirs.Home, filepath.Dir(a.Dirs.Config)).Client.ID == config.File.Client.ID
+		i = slices.IndexFunc(list, func(b binding) bool {
+			return b.Undo != nil && w.named(b.File).Client.ID == config.File.Client.ID
 		})
 	}
 	if i >= 0 && list[i].Undo != nil {
 		return config.Unwrap(e, *list[i].Undo)
 	}
 	// It never had another command, so it gets the profile's.
-	profile, err := profiles.Load(a.Dirs.Profiles(), name)
+	profile, err := profiles.Load(w.Dirs.Profiles(), name)
 	if err != nil {
 		return err
 	}
 	for i, word := range profile.Command {
-		profile.Command[i] = a.Dirs.Expand(word)
+		profile.Command[i] = w.Dirs.Expand(word)
 	}
-	command, err := profiles.Expand(profile.Command, func(name string) (string, bool) { value, ok := e.Env[name]; return value, ok })
+	command, err := profiles.Expand(profile.Command, func(variable string) (string, bool) {
+		value, set := e.Env[variable]
+		return value, set
+	})
 	if err != nil {
 		return err
 	}

@@ -43,18 +43,29 @@ func isText(client clients.Client, word string, v clients.Variable, lookup plan.
 
 // valueOf returns what the client would make of a word today, asking nothing.
 // A variable that only the client knows stays as it is written.
-func (a Adopter) valueOf(client clients.Client, e clients.Entry, word string) string {
+func (w Wrapper) valueOf(client clients.Client, e clients.Entry, word string) string {
 	return client.Expand(word, func(v clients.Variable) string {
-		switch {
-		case v.Kind == clients.VarHome, v.Kind == clients.VarEnv && v.Name == "HOME":
-			return a.Dirs.Home
-		case v.Kind == clients.VarSeparator:
-			return "/"
-		case v.Kind == clients.VarWorkspace:
-			return cmp.Or(e.Project, v.Text)
-		case v.Kind == clients.VarEnv:
-			return cmp.Or(a.Lookup.Get(v.Name), v.Default, v.Text)
+		if fixed, isFixed := w.fixedValue(v); isFixed {
+			return fixed
 		}
-		return v.Text
+		switch v.Kind {
+		case clients.VarWorkspace:
+			return cmp.Or(e.Project, v.Text)
+		case clients.VarEnv:
+			return cmp.Or(w.Lookup.Get(v.Name), v.Default, v.Text)
+		default:
+			return v.Text
+		}
 	})
+}
+
+// fixedValue returns the value of a variable that is the same at every launch.
+func (w Wrapper) fixedValue(v clients.Variable) (value string, isFixed bool) {
+	switch {
+	case v.Kind == clients.VarHome, v.Kind == clients.VarEnv && v.Name == "HOME":
+		return w.Dirs.Home, true
+	case v.Kind == clients.VarSeparator:
+		return "/", true
+	}
+	return "", false
 }

@@ -15,72 +15,73 @@ import (
 )
 
 // Wrap confines every local server in the named configs, or in all that it finds.
-func (a Adopter) Wrap(paths []string, dryRun bool) error {
-	files, err := a.files(paths, false)
+func (w Wrapper) Wrap(paths []string, dryRun bool) error {
+	files, err := w.filesOr(paths, w.nearFiles)
 	if err != nil {
 		return err
 	}
 	if dryRun {
-		a.Screen.Yes = true // so that no value is asked for
+		w.Screen.Yes = true // so that no value is asked for
 	}
-	t := tally{screen: a.Screen}
-	left := 0
-	a.everyEntry(files, &t, func(f clients.File, e clients.Entry) {
-		title := a.title(f, e)
-		run := wrapRun{named: len(paths) > 0, dry: dryRun}
-		do, why := a.wrap, cmp.Or(a.obstacle(f, e), a.uneditable(f, run))
-		if profileOf(e) != "" {
-			if e.Disabled || a.faultOf(f, e) == nil {
-				a.sayWrapped(f, e)
-				return
-			}
-			do, why = a.mend, ""
-		}
-		if why != "" {
-			left++
-			a.Screen.Say(term.Yellow, fmt.Sprintf("%s is left as it is: %s.", title, why))
-			return
-		}
-		a.Screen.Gap()
-		a.Screen.Say(term.Bold, "== "+title)
-		switch err := do(f, e, run); {
-		case errors.Is(err, review.ErrDeclined):
-			left++
-			a.Screen.Say(term.Yellow, title+" is left as it is.")
-		case err != nil:
-			t.fail(title+" is left as it is", err)
-		default:
-			t.done++
-		}
-	})
-	a.Screen.Gap()
+	run := wrapRun{named: len(paths) > 0, dry: dryRun}
+	t := &tally{screen: w.Screen}
+	w.everyEntry(files, t, func(f clients.File, e clients.Entry) { w.visit(f, e, run, t) })
+
+	w.Screen.Gap()
+	left := t.left + t.failed
 	switch {
 	case len(files) == 0:
-		a.Screen.Say(term.Plain, "No client's config was found. Name one: corral wrap FILE")
+		w.Screen.Say(term.Plain, "No client's config was found. Name one: corral wrap FILE")
 	case dryRun:
-		a.Screen.Say(term.Bold, fmt.Sprintf("%d would be wrapped, %d left. Nothing has changed.", t.done, left+t.failed))
+		w.Screen.Say(term.Bold, fmt.Sprintf("%d would be wrapped, %d left. Nothing has changed.", t.done, left))
 	case t.done > 0:
-		a.Screen.Say(term.Bold, fmt.Sprintf("%d wrapped, %d left. Restart your clients; `corral unwrap` takes it back.", t.done, left+t.failed))
+		w.Screen.Say(term.Bold, fmt.Sprintf("%d wrapped, %d left. Restart your clients; `corral unwrap` takes it back.", t.done, left))
 	default:
-		a.Screen.Say(term.Bold, fmt.Sprintf("0 wrapped, %d left.", left+t.failed))
+		w.Screen.Say(term.Bold, fmt.Sprintf("0 wrapped, %d left.", left))
 	}
 	return t.err("wrapped")
 }
 
-func (t *tally) err(done string) error {
-	if t.failed == 0 {
-		return nil
-	}
-	return hint.Errorf("%d could not be %s", t.failed, done).
-		Hint("the reason for each is above; mend it and run this again")
-}
-
-func (a Adopter) sayWrapped(f clients.File, e clients.Entry) {
-	if s := a.entryState(f, e, profileStates{}); s.State == Unapproved {
-		a.Screen.Say(term.Yellow, fmt.Sprintf("%s is wrapped, but %s.", a.title(f, e), s.Note))
+// visit wraps one entry, mends it, or says why it does neither.
+func (w Wrapper) visit(f clients.File, e clients.Entry, run wrapRun, t *tally) {
+	if profileOf(e) == "" {
+		if why := cmp.Or(w.obstacle(f, e), w.uneditable(f, run)); why != "" {
+			t.left++
+			w.sayLeft(f, e, why)
+			return
+		}
+		w.attempt(w.title(f, e), t, func() error { return w.wrap(f, e, run) })
 		return
 	}
-	a.Screen.Say(term.Dim, a.title(f, e)+" is wrapped already.")
+	if e.Disabled || w.faultOf(f, e) == nil {
+		w.sayWrapped(f, e)
+		return
+	}
+	w.attempt(w.title(f, e), t, func() error { return w.mend(f, e, run) })
+}
+
+// attempt makes a change under a heading, and counts how it ends.
+func (w Wrapper) attempt(title string, t *tally, change func() error) {
+	w.Screen.Gap()
+	w.Screen.Say(term.Bold, "== "+title)
+	err := change()
+	switch {
+	case errors.Is(err, review.ErrDeclined):
+		t.left++
+		w.Screen.Say(term.Yellow, title+" is left as it is.")
+	case err != nil:
+		t.fail(title+" is left as it is", err)
+	default:
+		t.done++
+	}
+}
+
+func (w Wrapper) sayWrapped(f clients.File, e clients.Entry) {
+	if s := w.entryState(f, e, profileStates{}); s.State == Unapproved {
+		w.Screen.Say(term.Yellow, fmt.Sprintf("%s is wrapped, but %s.", w.title(f, e), s.Note))
+		return
+	}
+	w.Screen.Say(term.Dim, w.title(f, e)+" is wrapped already.")
 }
 
 // A wrapRun is how wrap was called.
@@ -90,28 +91,28 @@ type wrapRun struct {
 }
 
 // uneditable says why this run may not change the file, or returns "".
-func (a Adopter) uneditable(f clients.File, run wrapRun) string {
-	if !run.named && a.tracked(f) {
+func (w Wrapper) uneditable(f clients.File, run wrapRun) string {
+	if !run.named && w.tracked(f) {
 		return "git tracks the file, and others may lack corral; to wrap it all the same: " + term.Command("corral", "wrap", f.Path)
 	}
-	if busy := f.Busy(a.Dirs.Home); busy != "" {
+	if busy := f.Busy(w.Dirs.Home); busy != "" {
 		return busy + "; quit it, and run this again"
 	}
 	return ""
 }
 
-func (a Adopter) wrap(f clients.File, e clients.Entry, run wrapRun) error {
-	d, err := newDraft(a.Review, f.Client, e)
+func (w Wrapper) wrap(f clients.File, e clients.Entry, run wrapRun) error {
+	d, err := w.newDraft(f.Client, e)
 	if err != nil {
 		return err
 	}
-	d.foreign = a.foreign(f)
+	d.foreign = w.foreign(f)
 	if run.dry {
-		a.showTerms(f, e)
-		a.showDraft(a.nameFor(e.Name, d, nil), d)
+		w.showClauses(f, e)
+		w.showDraft(w.nameFor(e.Name, d, nil), d)
 		return nil
 	}
-	name, release, err := a.claimName(e.Name, d)
+	name, release, err := w.claimName(e.Name, d)
 	if err != nil {
 		return err
 	}
@@ -120,13 +121,13 @@ func (a Adopter) wrap(f clients.File, e clients.Entry, run wrapRun) error {
 	if err != nil {
 		return err
 	}
-	if err := a.introduce(f, e, name); err != nil {
+	if err := w.introduce(f, e, name); err != nil {
 		return err
 	}
-	if err := a.enrol(name, d, e.Project); err != nil {
+	if err := w.enrol(name, d, e.Project); err != nil {
 		return err
 	}
-	err = a.edit(f, func(config *clients.Config) error {
+	err = w.edit(f, func(config *clients.Config) error {
 		if err := unchanged(config, e); err != nil {
 			return err
 		}
@@ -134,10 +135,10 @@ func (a Adopter) wrap(f clients.File, e clients.Entry, run wrapRun) error {
 		if err != nil {
 			return err
 		}
-		return a.rememberWritten(name, config, e, &undo)
+		return w.rememberWritten(name, config, e, &undo)
 	})
 	if err == nil {
-		a.Screen.Say(term.Green, fmt.Sprintf("It answered, and now runs as: corral run %s", name))
+		w.Screen.Say(term.Green, fmt.Sprintf("It answered, and now runs as: corral run %s", name))
 	}
 	return err
 }
@@ -149,10 +150,10 @@ func unchanged(config *clients.Config, e clients.Entry) error {
 	return nil
 }
 
-func (a Adopter) showDraft(name string, d *draft) {
-	a.showNotes(d)
-	a.Screen.Say(term.Plain, fmt.Sprintf("It would run as `corral run %s`, with this profile:", name))
+func (w Wrapper) showDraft(name string, d *draft) {
+	w.showNotes(d)
+	w.Screen.Say(term.Plain, fmt.Sprintf("It would run as `corral run %s`, with this profile:", name))
 	for line := range strings.Lines(d.Profile.Canonical()) {
-		a.Screen.Item(term.Plain, "    ", strings.TrimSuffix(line, "\n"))
+		w.Screen.Item(term.Plain, "    ", strings.TrimSuffix(line, "\n"))
 	}
 }

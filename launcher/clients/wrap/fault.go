@@ -43,47 +43,48 @@ func profileOf(e clients.Entry) string {
 
 // A fault is why an entry that claims to run a profile is not confined by it.
 type fault struct {
-	state          string
+	status         string // one of the states of a Server
 	err            error
-	runsTheProfile bool // for all that
+	runsTheProfile bool // despite the fault, so the profile's own state is worth showing
 }
 
 // faultOf returns nil if the entry has this very binary run a profile that the user let it run.
-func (a Adopter) faultOf(f clients.File, e clients.Entry) *fault {
+func (w Wrapper) faultOf(f clients.File, e clients.Entry) *fault {
 	name := profileOf(e)
-	if fault := a.programFault(f, e); fault != nil {
-		return fault
+	if found := w.programFault(f, e); found != nil {
+		return found
 	}
 	if err := checkPreload(e); err != nil {
-		return &fault{state: Unwrapped, err: err}
+		return &fault{status: Unwrapped, err: err}
 	}
-	if err := cmp.Or(a.checkFolders(f, e), a.checkProfileExists(f, e), a.checkBound(f, e, name)); err != nil {
-		return &fault{state: Unapproved, err: err}
+	if err := cmp.Or(w.checkFolders(f, e), w.checkProfileExists(f, e), w.checkBound(f, e, name)); err != nil {
+		return &fault{status: Unapproved, err: err}
 	}
-	if !a.envFileSettled(f, e) {
+	if !w.envFileSettled(f, e) {
 		err := hint.Errorf("its envFile could choose which profile it runs").Hint("run %s", term.Command("corral", "wrap", f.Path))
-		return &fault{state: Unapproved, err: err, runsTheProfile: true}
+		return &fault{status: Unapproved, err: err, runsTheProfile: true}
 	}
 	return nil
 }
 
-func (a Adopter) programFault(f clients.File, e clients.Entry) *fault {
-	program := a.valueOf(f.Client, e, e.Command[0])
+func (w Wrapper) programFault(f clients.File, e clients.Entry) *fault {
+	program := w.valueOf(f.Client, e, e.Command[0])
 	if !strings.Contains(program, "/") {
 		path, set := e.Env["PATH"]
 		if !set {
-			path = a.Lookup.Get("PATH")
+			path = w.Lookup.Get("PATH")
 		}
-		program = firstOnPath(program, a.valueOf(f.Client, e, path), set)
+		program = firstOnPath(program, w.valueOf(f.Client, e, path), set)
 	}
 	fix := term.Command("corral", "wrap", f.Path)
 	info, err := os.Stat(program)
-	if program == "" || (err != nil && filepath.IsAbs(program)) {
-		return &fault{state: Broken, err: hint.Errorf("it runs %q, which is missing", e.Command[0]).Hint("run %s", fix)}
+	isGone := err != nil && filepath.IsAbs(program)
+	if program == "" || isGone {
+		return &fault{status: Broken, err: hint.Errorf("it runs %q, which is missing", e.Command[0]).Hint("run %s", fix)}
 	}
 	self, _ := os.Stat("/proc/self/exe") // without it no file is the same
-	if !filepath.IsAbs(program) || !os.SameFile(info, self) || a.projectHolds(f, program) {
-		return &fault{state: Unwrapped, err: hint.Errorf("it runs %q, which is not this corral", program).Hint("run %s", fix)}
+	if !filepath.IsAbs(program) || !os.SameFile(info, self) || w.projectHolds(f, program) {
+		return &fault{status: Unwrapped, err: hint.Errorf("it runs %q, which is not this corral", program).Hint("run %s", fix)}
 	}
 	return nil
 }
@@ -104,21 +105,11 @@ func firstOnPath(program, path string, entrysOwn bool) string {
 }
 
 // projectHolds reports whether a program is a project's link to corral, which its next commit may replace.
-func (a Adopter) projectHolds(f clients.File, program string) bool {
-	if f.Project == "" || sandbox.Within(a.Dirs.Home, f.Project) {
+func (w Wrapper) projectHolds(f clients.File, program string) bool {
+	if f.Project == "" || sandbox.Within(w.Dirs.Home, f.Project) {
 		return false
 	}
 	return sandbox.Within(filepath.Clean(program), f.Project) && !sandbox.Within(realPath(program), realPath(f.Project))
-}
-
-// preloading names a variable of the entry by which the loader would run code ahead of corral, or returns "".
-func preloading(e clients.Entry) string {
-	for _, name := range []string{"LD_PRELOAD", "LD_AUDIT"} {
-		if e.Env[name] != "" {
-			return name
-		}
-	}
-	return ""
 }
 
 func checkPreload(e clients.Entry) error {
@@ -129,21 +120,21 @@ func checkPreload(e clients.Entry) error {
 }
 
 // foldersOf returns the folders that corral finds when this entry starts it.
-func (a Adopter) foldersOf(f clients.File, e clients.Entry) state.Dirs {
+func (w Wrapper) foldersOf(f clients.File, e clients.Entry) state.Dirs {
 	values := map[string]string{}
-	for name := range a.Dirs.Deciding() {
+	for name := range w.Dirs.Deciding() {
 		if word, set := e.Env[name]; set {
-			values[name] = a.valueOf(f.Client, e, word)
+			values[name] = w.valueOf(f.Client, e, word)
 		}
 	}
-	return a.Dirs.Under(values)
+	return w.Dirs.Under(values)
 }
 
 // redirecting names a variable by which the entry may lead corral to other folders, or returns "".
-func (a Adopter) redirecting(f clients.File, e clients.Entry) string {
-	own := a.Dirs.Deciding()
+func (w Wrapper) redirecting(f clients.File, e clients.Entry) string {
+	own := w.Dirs.Deciding()
 	for _, name := range slices.Sorted(maps.Keys(own)) {
-		if word, set := e.Env[name]; set && filepath.Clean(a.valueOf(f.Client, e, word)) != own[name] {
+		if word, set := e.Env[name]; set && filepath.Clean(w.valueOf(f.Client, e, word)) != own[name] {
 			return name
 		}
 	}
@@ -151,15 +142,15 @@ func (a Adopter) redirecting(f clients.File, e clients.Entry) string {
 }
 
 // checkFolders refuses other folders unless the user chose them and no server can write them.
-func (a Adopter) checkFolders(f clients.File, e clients.Entry) error {
-	name := a.redirecting(f, e)
+func (w Wrapper) checkFolders(f clients.File, e clients.Entry) error {
+	name := w.redirecting(f, e)
 	if name == "" {
 		return nil
 	}
-	dirs := a.foldersOf(f, e)
-	machine := plan.Host(a.Dirs, nil)
+	dirs := w.foldersOf(f, e)
+	machine := plan.Host(w.Dirs, nil)
 	writer := cmp.Or(machine.Changer(dirs.Config), machine.Changer(dirs.State), machine.Changer(dirs.Data))
-	if a.foreign(f) || !filepath.IsAbs(a.valueOf(f.Client, e, e.Env[name])) {
+	if w.foreign(f) || !filepath.IsAbs(w.valueOf(f.Client, e, e.Env[name])) {
 		writer = "the project"
 	}
 	if writer == "" {
@@ -168,14 +159,14 @@ func (a Adopter) checkFolders(f clients.File, e clients.Entry) error {
 	return hint.Errorf("it sets %s, so %s chooses its profile and approval", name, writer).Hint("take that variable out of the entry")
 }
 
-func (a Adopter) checkProfileExists(f clients.File, e clients.Entry) error {
+func (w Wrapper) checkProfileExists(f clients.File, e clients.Entry) error {
 	name := profileOf(e)
-	path := a.foldersOf(f, e).Profile(name)
+	path := w.foldersOf(f, e).Profile(name)
 	if _, err := os.Stat(path); err == nil {
 		return nil
 	}
 	problem := hint.Errorf("it runs the profile %q, which is not there", name)
-	if w, _ := a.wrappingOf(name, f, e); w.Undo != nil {
+	if b, _ := w.bindingOf(name, f, e); b.Undo != nil {
 		return problem.Hint("run %s, and wrap again", term.Command("corral", "unwrap", f.Path))
 	}
 	return problem.Hint("write %s, or take the entry out", path)

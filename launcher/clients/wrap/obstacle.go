@@ -1,0 +1,53 @@
+package wrap
+
+import (
+	"path/filepath"
+
+	"corral/launcher/clients"
+	"corral/launcher/install"
+)
+
+// unconfinable are programs whose server does not run in the process that a client starts.
+var unconfinable = [...]struct{ programs, why string }{
+	{
+		"docker podman nerdctl finch docker-compose kubectl distrobox toolbox",
+		"it runs in a container, which corral can neither start nor confine",
+	},
+	{"flatpak snap bwrap firejail srt", "it makes a sandbox of its own"},
+	{"ssh", "it runs on another machine"},
+}
+
+// obstacle says why an entry must be left as it is, or returns "".
+func (w Wrapper) obstacle(f clients.File, e clients.Entry) string {
+	switch {
+	case e.Skip != "":
+		return e.Skip
+	case e.Disabled:
+		return "it is disabled"
+	}
+	for _, row := range unconfinable {
+		if listed(row.programs, filepath.Base(e.Command[0])) {
+			return row.why
+		}
+	}
+	if request, _ := install.Parse(e.Command); request != nil && request.Name == "mcp-remote" {
+		return "it is a bridge to a remote server, and its login needs a browser and an inbound port"
+	}
+	if name := w.redirecting(f, e); name != "" {
+		return "it sets " + name + ", by which corral finds its own files"
+	}
+	if name := preloading(e); name != "" {
+		return "it sets " + name + ", which would load code into corral itself; leave that to the profile's env.set"
+	}
+	return ""
+}
+
+// preloading names a variable of the entry by which the loader would run code ahead of corral, or returns "".
+func preloading(e clients.Entry) string {
+	for _, name := range []string{"LD_PRELOAD", "LD_AUDIT"} {
+		if e.Env[name] != "" {
+			return name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,30 @@
+package review
+
+import (
+	"path/filepath"
+	"strings"
+
+	"corral/launcher/audit"
+	"corral/sandbox/egress"
+)
+
+// Requested returns the allowance that the user means by a flag of `corral allow`.
+func (r Review) Requested(key, value string) (audit.Allowance, error) {
+	if key == audit.AllowHost && canOnlyBePrivate(value) {
+		key = audit.AllowPrivate
+	}
+	isHost := key == audit.AllowHost || key == audit.AllowPrivate
+	isProgramName := key == audit.AllowProgram && !strings.Contains(value, "/")
+	if isHost || isProgramName || value == "" { // an empty path must not become this folder
+		return audit.Allowance{Key: key, Value: value}, nil
+	}
+	path, err := filepath.Abs(r.Dirs.Expand(value))
+	return audit.Allowance{Key: key, Value: path}, err
+}
+
+// canOnlyBePrivate reports whether a host is localhost or a private address.
+func canOnlyBePrivate(host string) bool {
+	_, asPublic := egress.ParseHost(host, false)
+	_, asPrivate := egress.ParseHost(host, true)
+	return asPublic != nil && asPrivate == nil
+}
