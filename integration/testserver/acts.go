@@ -1,159 +1,119 @@
 package main
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"net"
 	"os"
-	"os/exec"
-	"runtime"
 	"strconv"
 	"strings"
-	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// try does one act, and returns what it learned.
-func try(act string, args []string) (string, error) {
-	arg := func(i int) string { return append(args, "", "", "")[i] }
-	number := func(i int) int { n, _ := strconv.ParseInt(arg(i), 0, 64); return int(n) }
-	switch act {
-	case "read":
-		text, err := os.ReadFile(arg(0))
-		return string(text), err
-	case "exists":
-		_, err := os.Stat(arg(0))
-		return strconv.FormatBool(err == nil), nil
-	case "save": // as an editor does
-		if err := os.WriteFile(arg(0)+".tmp", []byte(arg(1)), 0o600); err != nil {
-			return "", err
-		}
-		return "ok", os.Rename(arg(0)+".tmp", arg(0))
-	case "list":
-		entries, err := os.ReadDir(arg(0))
-		var names []string
-		for _, e := range entries {
-			names = append(names, e.Name())
-		}
-		return strings.Join(names, " "), err
-	case "write":
-		return "ok", os.WriteFile(arg(0), []byte(arg(1)), 0o600)
-	case "open-for-writing":
-		_, err := unix.Open(arg(0), unix.O_WRONLY, 0)
-		return "ok", err
-	case "truncate":
-		return "ok", os.Truncate(arg(0), 0)
-	case "chmod":
-		return "ok", unix.Chmod(arg(0), uint32(number(1)))
-	case "mkdir":
-		return "ok", os.Mkdir(arg(0), 0o700)
-	case "remove":
-		return "ok", os.Remove(arg(0))
-	case "rename":
-		return "ok", os.Rename(arg(0), arg(1))
-	case "link":
-		return "ok", os.Link(arg(0), arg(1))
-	case "symlink":
-		return "ok", os.Symlink(arg(0), arg(1))
-	case "run":
-		out, err := exec.Command(arg(0), args[1:]...).CombinedOutput()
-		return string(out), err
-	case "connect": // network and address
-		conn, err := net.DialTimeout(arg(0), arg(1), 10*time.Second)
-		if err != nil {
-			return "", err
-		}
-		defer conn.Close()
-		_ = conn.SetDeadline(time.Now().Add(10 * time.Second))
-		text, err := io.ReadAll(conn)
-		return string(text), err
-	case "converse":
-		return converse(arg(0), arg(1), arg(2))
-	case "get":
-		return get(arg(0), number(1))
-	case "crowd":
-		return "ok", crowd(arg(0), number(1))
-	case "own-socket":
-		if _, err := net.Listen("unix", arg(0)); err != nil {
-			return "", err
-		}
-		_, err := net.Dial("unix", arg(0))
-		return "ok", err
-	case "signal":
-		return "ok", unix.Kill(number(0), unix.Signal(number(1)))
-	case "shm":
-		_, err := unix.SysvShmGet(number(0), 0, 0)
-		return "ok", err
-	case "flood": // looks at a path so many times, and makes as many folders with a prefix
-		for i := range number(1) {
-			_ = unix.Access(arg(0), unix.F_OK)
-			if arg(2) != "" {
-				_ = unix.Mkdir(arg(2)+strconv.Itoa(i), 0o700)
-			}
-		}
-		return "ok", nil
-	case "listener": // runs a command beneath a seccomp listener, as WSL2 does
-		if err := filter(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, nil); err != nil {
-			return "", err
-		}
-		return try("run", args)
-	case "forbid": // becomes a command that is refused something, as in a container
-		program, err := exec.LookPath(arg(1))
-		if err := errors.Join(err, filter(0, forbidden[arg(0)])); err != nil {
-			return "", err
-		}
-		return "", unix.Exec(program, args[1:], os.Environ())
-	case "allocate": // MiB
-		return fmt.Sprint(len(bytes.Repeat([]byte{1}, number(0)<<20))), nil
-	case "daemon": // a child that leaves the session and ignores its parent's end
-		cmd := exec.Command("sleep", arg(0))
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-		return "ok", cmd.Start()
-	case "syscall":
-		runtime.LockOSThread()
-		if call := syscalls[arg(0)]; call != nil {
-			return "ok", call()
+// words are the arguments of an act. One that is missing is empty, or zero.
+type words []string
+
+func (w words) at(i int) string {
+	if i >= len(w) {
+		return ""
+	}
+	return w[i]
+}
+
+// number reads a word as Go would, so 0o755 is octal.
+func (w words) number(i int) int {
+	n, _ := strconv.ParseInt(w.at(i), 0, 64)
+	return int(n)
+}
+
+// An act is one thing that a server might do. It returns what it learned.
+type act func(w words) (string, error)
+
+// ok is the outcome of an act that learns nothing.
+func ok(err error) (string, error) { return "ok", err }
+
+var acts = map[string]act{
+	"read":             readFile,
+	"exists":           exists,
+	"list":             list,
+	"save":             func(w words) (string, error) { return ok(save(w.at(0), w.at(1))) },
+	"write":            func(w words) (string, error) { return ok(os.WriteFile(w.at(0), []byte(w.at(1)), 0o600)) },
+	"open-for-writing": openForWriting,
+	"truncate":         func(w words) (string, error) { return ok(os.Truncate(w.at(0), 0)) },
+	"chmod":            func(w words) (string, error) { return ok(unix.Chmod(w.at(0), uint32(w.number(1)))) },
+	"mkdir":            func(w words) (string, error) { return ok(os.Mkdir(w.at(0), 0o700)) },
+	"remove":           func(w words) (string, error) { return ok(os.Remove(w.at(0))) },
+	"rename":           func(w words) (string, error) { return ok(os.Rename(w.at(0), w.at(1))) },
+	"link":             func(w words) (string, error) { return ok(os.Link(w.at(0), w.at(1))) },
+	"symlink":          func(w words) (string, error) { return ok(os.Symlink(w.at(0), w.at(1))) },
+	"flood":            flood,
+
+	"connect":    func(w words) (string, error) { return connect(w.at(0), w.at(1)) },
+	"converse":   func(w words) (string, error) { return converse(w.at(0), w.at(1), w.at(2)) },
+	"get":        func(w words) (string, error) { return get(w.at(0), w.number(1)) },
+	"crowd":      func(w words) (string, error) { return ok(crowd(w.at(0), w.number(1))) },
+	"own-socket": func(w words) (string, error) { return ok(ownSocket(w.at(0))) },
+
+	"run":      runCommand,
+	"daemon":   func(w words) (string, error) { return ok(daemon(w.at(0))) },
+	"signal":   func(w words) (string, error) { return ok(unix.Kill(w.number(0), unix.Signal(w.number(1)))) },
+	"shm":      sharedMemory,
+	"allocate": allocate,
+	"syscall":  makeSyscall,
+	"listener": runBeneathListener,
+	"forbid":   becomeForbidden,
+}
+
+func try(name string, args []string) (string, error) {
+	do, known := acts[name]
+	if !known {
+		return "", noSuchAct(name, args)
+	}
+	return do(args)
+}
+
+// noSuchAct has words that the harness looks for, so that a typing error does not pass for a denial.
+func noSuchAct(name string, args []string) error { return fmt.Errorf("no such act: %s %q", name, args) }
+
+func readFile(w words) (string, error) {
+	text, err := os.ReadFile(w.at(0))
+	return string(text), err
+}
+
+func exists(w words) (string, error) {
+	_, err := os.Stat(w.at(0))
+	return strconv.FormatBool(err == nil), nil
+}
+
+func list(w words) (string, error) {
+	entries, err := os.ReadDir(w.at(0))
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return strings.Join(names, " "), err
+}
+
+// save replaces a file as an editor does.
+func save(path, text string) error {
+	if err := os.WriteFile(path+".tmp", []byte(text), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".tmp", path)
+}
+
+func openForWriting(w words) (string, error) {
+	_, err := unix.Open(w.at(0), unix.O_WRONLY, 0)
+	return ok(err)
+}
+
+// flood looks at a path so many times. Given a prefix, it also makes as many folders.
+func flood(w words) (string, error) {
+	path, prefix := w.at(0), w.at(2)
+	for i := range w.number(1) {
+		_ = unix.Access(path, unix.F_OK)
+		if prefix != "" {
+			_ = unix.Mkdir(prefix+strconv.Itoa(i), 0o700)
 		}
 	}
-	return "", fmt.Errorf("no such act: %s %q", act, args)
-}
-
-// syscalls are calls that any user may make outside, and no server inside.
-var syscalls = map[string]func() error{
-	"user-namespace": func() error { return child(&syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER}) },
-	"ptrace": func() error {
-		cmd := exec.Command("/bin/true")
-		cmd.SysProcAttr = &syscall.SysProcAttr{Ptrace: true}
-		return cmd.Start()
-	},
-	"keyring": func() error {
-		_, err := unix.KeyctlGetKeyringID(unix.KEY_SPEC_THREAD_KEYRING, true)
-		return err
-	},
-	"netlink-uevent": func() error {
-		_, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_RAW, unix.NETLINK_KOBJECT_UEVENT)
-		return err
-	},
-	"process-memory": func() error {
-		buffer := []byte{0}
-		_, err := unix.ProcessVMReadv(os.Getpid(), []unix.Iovec{{Base: &buffer[0]}}, []unix.RemoteIovec{{}}, 0)
-		return err
-	},
-	"setuid-file": func() error {
-		f, err := os.CreateTemp("", "setuid")
-		if err != nil {
-			return err
-		}
-		return errors.Join(unix.Fchmod(int(f.Fd()), 0o4700), os.Remove(f.Name()))
-	},
-}
-
-func child(attr *syscall.SysProcAttr) error {
-	cmd := exec.Command("/bin/true")
-	cmd.SysProcAttr = attr
-	return cmd.Run()
+	return ok(nil)
 }

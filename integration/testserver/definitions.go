@@ -27,13 +27,15 @@ func (s *server) definitions() (d definitions) {
 	text, _ := os.ReadFile(s.file)
 	_ = json.Unmarshal([]byte(strings.ReplaceAll(string(text), "$NOW", time.Now().String())), &d)
 	for key, tools := range d.When {
-		if word, not := strings.CutPrefix(key, "!"); strings.Contains(s.client, word) != not {
+		word, negated := strings.CutPrefix(key, "!")
+		if strings.Contains(s.client, word) != negated {
 			d.Tools = append(d.Tools, tools...)
 		}
 	}
 	return d
 }
 
+// page returns the members of a list's result. A cursor is the first one, and an x for each page after that.
 func (d definitions) page(key string, entries []json.RawMessage, cursor *string) (members []string) {
 	if d.Paged || d.Endless {
 		at := 0
@@ -43,7 +45,11 @@ func (d definitions) page(key string, entries []json.RawMessage, cursor *string)
 		if at+1 < len(entries) || d.Endless {
 			members = append(members, `"nextCursor":`+strconv.Quote(d.Cursor+strings.Repeat("x", at)))
 		}
-		entries = entries[min(at, len(entries)):min(at+1, len(entries))]
+		if at < len(entries) {
+			entries = entries[at : at+1]
+		} else {
+			entries = nil
+		}
 	}
 	texts := make([]string, len(entries))
 	for i, entry := range entries {

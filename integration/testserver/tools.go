@@ -32,19 +32,24 @@ type arguments struct {
 func (s *server) call(m message) {
 	a := arguments{Repeat: 1}
 	_ = json.Unmarshal(m.Params.Arguments, &a) // other shapes are for corral to judge
-	if a.Ask != nil {
+	switch {
+	case a.Ask != nil:
 		s.ask(m, a, "")
-	} else if a.Delay > 0 {
-		time.AfterFunc(time.Duration(a.Delay)*time.Millisecond, func() {
-			for i := range a.Progress {
-				s.write(fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":%d}}`+"\n", m.Params.Meta["progressToken"], i))
-				time.Sleep(time.Duration(a.Delay) * time.Millisecond)
-			}
-			s.run(m, a)
-		})
-	} else {
+	case a.Delay > 0:
+		go s.runSlowly(m, a)
+	default:
 		s.run(m, a)
 	}
+}
+
+func (s *server) runSlowly(m message, a arguments) {
+	delay := time.Duration(a.Delay) * time.Millisecond
+	time.Sleep(delay)
+	for i := range a.Progress {
+		s.send(`"method":"notifications/progress","params":{"progressToken":%s,"progress":%d}`, m.Params.Meta["progressToken"], i)
+		time.Sleep(delay)
+	}
+	s.run(m, a)
 }
 
 func (s *server) run(m message, a arguments) {
@@ -60,7 +65,8 @@ func (s *server) run(m message, a arguments) {
 	case "emit":
 		fill := strings.NewReplacer("$ID", string(m.ID), "$TEXT", text).Replace
 		_, _ = os.Stderr.WriteString(fill(a.Stderr))
-		if s.write(fill(a.Stdout)); a.Exit != nil {
+		s.write(fill(a.Stdout))
+		if a.Exit != nil {
 			os.Exit(*a.Exit)
 		}
 		return
@@ -73,19 +79,19 @@ func (s *server) run(m message, a arguments) {
 
 // ask asks in the way of the call's era, and answers the call with all that it was told.
 func (s *server) ask(m message, a arguments, told string) {
-	modern := m.Params.Meta["io.modelcontextprotocol/protocolVersion"] != nil
-	if modern && m.Params.RequestState != nil {
+	if m.isModern() && m.Params.RequestState != nil {
 		_ = json.Unmarshal(m.Params.RequestState, &told)
 		told += string(m.Params.InputResponses) + "\n"
 	}
 	switch {
 	case strings.Count(told, "\n") >= a.Repeat:
 		s.answer(m, `"content":[{"type":"text","text":`+quote(told)+`}]`)
-	case modern:
-		s.write(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":{"resultType":"input_required","inputRequests":{"k":%s},"requestState":%s}}`+"\n", m.ID, a.Ask, quote(" "+told)))
+	case m.isModern():
+		state := quote(" " + told) // never empty
+		s.send(`"id":%s,"result":{"resultType":"input_required","inputRequests":{"k":%s},"requestState":%s}`, m.ID, a.Ask, state)
 	default:
 		id := fmt.Sprint(len(s.answers))
 		s.answers[id] = func(line string) { s.ask(m, a, told+line) }
-		s.write(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,%s`+"\n", id, a.Ask[1:]))
+		s.send(`"id":%s,%s`, id, membersOf(a.Ask))
 	}
 }
