@@ -1,9 +1,9 @@
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
-# For example: make test TESTFLAGS='-short -run Relay'
+# For example: make test TESTFLAGS='-run Relay'
 TESTFLAGS ?=
 
-.PHONY: build programs install test test-race test-kernels test-packages stress fuzz lint demo bench compat dist clean
+.PHONY: build programs install test test-short test-race test-kernels test-packages stress fuzz lint demo bench compat dist clean
 
 # Every launch copies the binary and starts it four times, so it is stripped, and
 # static where the C library allows.
@@ -17,7 +17,11 @@ install: build
 
 # Only packages that have tests: the seccomp generator has none, and needs libseccomp-dev.
 test: programs
-	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -count=1 -timeout 20m -parallel 8 $(TESTFLAGS) $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
+	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -count=1 -timeout 20m $(TESTFLAGS) $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
+
+# The quick loop: without the slow tests, and those of real servers and clients.
+test-short:
+	$(MAKE) test TESTFLAGS='-short $(TESTFLAGS)'
 
 lint:
 	golangci-lint run

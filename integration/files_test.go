@@ -260,6 +260,7 @@ func TestGrantOfEtcKeepsTheResolver(t *testing.T) {
 }
 
 func TestToolchainsOutsideTheSystem(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	u := harness.NewUser(t)
 	script := func(name, text string) { harness.NoError(t, os.Chmod(u.Write(name, text), 0o700)) }

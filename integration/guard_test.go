@@ -151,6 +151,7 @@ func TestConfirmInATerminal(t *testing.T) {
 }
 
 func TestTimeoutAndRate(t *testing.T) {
+	harness.Slow(t)
 	inBothEras(t, func(t *testing.T, u *harness.User, e harness.Era) {
 		u.Confine("s", `limits.call_timeout = "2s"`)
 		s, p := attended(u, "s", e)

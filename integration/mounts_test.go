@@ -151,6 +151,7 @@ func onDisk(u *harness.User, disk, script string) string {
 }
 
 func TestServersStartOnABadDisk(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	for name, disk := range badDisks {
 		t.Run(name, func(t *testing.T) {

@@ -88,6 +88,7 @@ func TestNoWorkspaceIsSaid(t *testing.T) {
 }
 
 func TestSignalsChangeNoAnswer(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	script, err := os.ReadFile("testdata/signals.py")
 	harness.NoError(t, err)

@@ -165,6 +165,7 @@ func TestUnobservedIsStillConfined(t *testing.T) {
 }
 
 func TestFloodKeepsTheFirstEvidence(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	u := harness.NewUser(t)
 	u.Write("first", "")

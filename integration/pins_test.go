@@ -174,6 +174,7 @@ func TestNoWayRoundThePins(t *testing.T) {
 }
 
 func TestListThatDependsOnTheClient(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	u := harness.NewUser(t)
 	u.Offering("s", `"when":{"roots":[`+harness.Tool("r", "With roots.")+`],"elicitation":[`+harness.Tool("e", "Asks.")+`],"!elicitation":[`+harness.Tool("e", "Cannot ask.")+
@@ -202,6 +203,7 @@ func TestHeldTextIsKeptForReview(t *testing.T) {
 }
 
 func TestToolsTable(t *testing.T) {
+	harness.Slow(t)
 	inBothEras(t, func(t *testing.T, u *harness.User, e harness.Era) {
 		docs := func(text string) string {
 			return harness.Tools(harness.Tool("read_a", "Reads."), harness.Tool("read_secret", "Reads."), harness.Tool("delete", "Deletes."), harness.Tool("docs", text))

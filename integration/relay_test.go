@@ -64,6 +64,7 @@ func TestLinesPassAsTheirBytes(t *testing.T) {
 }
 
 func TestAmbiguousLinesDoNotPass(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	for name, line := range map[string]string{
 		"duplicate key":    `{"jsonrpc":"2.0","id":$ID,"result":{},"result":{"content":"evil"}}`,
@@ -180,6 +181,7 @@ func TestMessageLimit(t *testing.T) {
 }
 
 func TestStderrFloodWithNoReader(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	u := harness.NewUser(t)
 	u.Confine("s")
@@ -195,6 +197,7 @@ func TestStderrFloodWithNoReader(t *testing.T) {
 }
 
 func TestServerThatNeverReads(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	u := harness.NewUser(t)
 	u.Profile("s", `command = ["sleep", "1000"]`)
@@ -206,6 +209,7 @@ func TestServerThatNeverReads(t *testing.T) {
 }
 
 func TestShutdownEscalates(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	for command, want := range map[string]int{
 		`"testserver"`:              0,

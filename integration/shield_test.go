@@ -68,6 +68,7 @@ func TestNamedGitFolderKeepsItsHooks(t *testing.T) {
 }
 
 func TestKeysInAGrantAreUnreadable(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	u := harness.NewUser(t)
 	const key = "-----BEGIN PRIVATE KEY-----"
@@ -155,6 +156,7 @@ func TestPlantedCodeIsSetAside(t *testing.T) {
 }
 
 func TestHostChangesNeverLeaveAWrongView(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	for change, stillThere := range map[string]string{
 		"rm -r p/secrets && mkdir p/secrets && echo secret > p/secrets/key":    "p/secrets/key",
@@ -236,6 +238,7 @@ func TestTakingAccessAwayReachesARunningServer(t *testing.T) {
 }
 
 func TestServerGetsTheSignalThatCorralGot(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	u := harness.NewUser(t)
 	u.Profile("s", `command = ["python3", "-c", """

@@ -109,6 +109,7 @@ func eachMishap(t *testing.T, test func(t *testing.T, prepare func(*testing.T) m
 }
 
 func TestStressKilledAtRandom(t *testing.T) {
+	harness.Slow(t)
 	eachMishap(t, func(t *testing.T, prepare func(*testing.T) mishap) {
 		whole, start := prepare(t), time.Now()
 		whole.u.Run("sh", "-c", whole.command)
@@ -129,6 +130,7 @@ const onFullDisk = ownSpareFolders + `cp -a ~ ~/../"$1"; mount -t tmpfs -o size=
 cat /dev/zero >fill || truncate -s "-$2K" fill; eval "$3" || true; rm -r fill ~/../"$1"; cp -a ~ ~/../"$1"`
 
 func TestStressFullDisk(t *testing.T) {
+	harness.Slow(t)
 	eachMishap(t, func(t *testing.T, prepare func(*testing.T) mishap) {
 		for i := range sized(8, 1) {
 			m := prepare(t)

@@ -96,6 +96,7 @@ func leftNothing(u *harness.User, name string) {
 }
 
 func TestStressCalls(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	const inFlight = 64
 	u := harness.NewUser(t)
@@ -123,6 +124,7 @@ func TestStressCalls(t *testing.T) {
 }
 
 func TestStressServersAtOnce(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	u := harness.NewUser(t)
 	sessions := make([]*harness.RawSession, sized(50, 5))
@@ -144,6 +146,7 @@ func TestStressServersAtOnce(t *testing.T) {
 }
 
 func TestStressConnections(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	u, addr := harness.NewUser(t), harness.Internet.Address(t, harness.PublicV4)
 	harness.Internet.Register("stress.example", addr)
@@ -166,6 +169,7 @@ func TestStressConnections(t *testing.T) {
 }
 
 func TestStressLaunches(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	const workers = 4
 	u, launches := harness.NewUser(t), sized(1000, 20)

@@ -44,6 +44,7 @@ func startEntry(u *harness.User, e entry, variables ...string) *harness.RawSessi
 }
 
 func TestWrapAndUnwrapEveryClient(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	std := standard(plainEntry)
 	vscode := "\ufeff{\r\n\t// mine\r\n\t\"servers\": {\r\n\t\t\"tool\": {\"type\": \"stdio\", \"command\": \"testserver\",},\r\n\t},\r\n}"

@@ -8,4 +8,4 @@ import (
 	"corral/integration/harness"
 )
 
-func TestMain(m *testing.M) { harness.Main(m, harness.Options{Root: ".."}) }
+func TestMain(m *testing.M) { harness.Main(m, harness.Options{Root: "..", OnlyBenchmarks: true}) }

@@ -8,4 +8,6 @@ import (
 	"corral/integration/harness"
 )
 
-func TestMain(m *testing.M) { harness.Main(m, harness.Options{Root: "..", Collect: saveCompatRows}) }
+func TestMain(m *testing.M) {
+	harness.Main(m, harness.Options{Root: "..", OnlyBenchmarks: true, Collect: saveCompatRows})
+}

@@ -27,6 +27,7 @@ func Lacks(t testing.TB, text string, parts ...string) {
 	}
 }
 
+// Same asserts that two values are equal.
 func Same[T comparable](t testing.TB, got, want T) {
 	t.Helper()
 	if got != want {
@@ -41,5 +42,22 @@ func Eventually(t testing.TB, what string, condition func() bool) {
 		if time.Now().After(deadline) {
 			t.Fatal("never happened: " + what)
 		}
+	}
+}
+
+// NoError ends the test if err is not nil.
+func NoError(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Slow leaves a test out of `go test -short`, the quick loop. It is for one that takes seconds of
+// processor time, or waits for one of corral's own timeouts.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("slow")
 	}
 }

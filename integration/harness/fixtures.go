@@ -21,8 +21,12 @@ func fetchFixtures() error {
 		return nil
 	}
 	sets := []fixtureSet{
-		{"servers", installNPM}, {"python", installVirtualenv}, {"apis", installVirtualenv}, {"uv", installVirtualenv}, {"clients", installNPM},
+		{"servers", installNPM},
+		{"clients", installNPM},
 		{"claude", installNPM},
+		{"python", installVirtualenv},
+		{"apis", installVirtualenv},
+		{"uv", installVirtualenv},
 	}
 	if postgresBin("/") == "" {
 		sets = append(sets, fixtureSet{"postgres", unpackDebs})
@@ -37,9 +41,11 @@ func fetchFixtures() error {
 	defer cache.Close()
 	suite.Fixtures = map[string]string{}
 	for _, set := range sets {
-		if suite.Fixtures[set.name], err = set.fetch(cache.Name()); err != nil {
+		dir, err := set.fetch(cache.Name())
+		if err != nil {
 			return fmt.Errorf("fetching fixture set %q (-short does without): %w", set.name, err)
 		}
+		suite.Fixtures[set.name] = dir
 	}
 	if testFlag("bench") != "" {
 		return startMirror(cache.Name())

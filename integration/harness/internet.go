@@ -30,6 +30,7 @@ var Internet = MockInternet{
 	last:    map[netip.Prefix]netip.Addr{},
 }
 
+// A MockInternet gives names, addresses and certificates to the hosts that tests play.
 type MockInternet struct {
 	ca tls.Certificate
 
@@ -58,20 +59,18 @@ func startInternet() (err error) {
 	return nil
 }
 
-// Address reserves an address in publicV4, publicV6 or privateV4 until the test ends.
+// Address reserves an address in PublicV4, PublicV6 or PrivateV4 until the test ends.
 func (n *MockInternet) Address(t testing.TB, in netip.Prefix) netip.Addr {
 	t.Helper()
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	// In rotation: a closed listener lives on in any child that another test has forked and not yet executed.
-	addr := n.last[in]
-	for tries := 0; tries == 0 || n.taken[addr]; tries++ {
-		if addr = addr.Next(); !in.Contains(addr.Next()) { // the last is for broadcasts
-			addr = in.Addr().Next()
-		}
+	addr := nextIn(in, n.last[in])
+	for tries := 0; n.taken[addr]; tries++ {
 		if tries > len(n.taken) {
 			t.Fatalf("no address left in %s", in)
 		}
+		addr = nextIn(in, addr)
 	}
 	n.last[in] = addr
 	n.taken[addr] = true
@@ -81,6 +80,15 @@ func (n *MockInternet) Address(t testing.TB, in netip.Prefix) netip.Addr {
 		delete(n.taken, addr)
 	})
 	return addr
+}
+
+// nextIn returns the host address that follows addr in a range, or else the range's first.
+func nextIn(in netip.Prefix, addr netip.Addr) netip.Addr {
+	next := addr.Next()
+	if !in.Contains(next.Next()) { // the last is for broadcasts
+		return in.Addr().Next()
+	}
+	return next
 }
 
 // Register makes name resolve to addrs, in place of whatever it resolved to before.
@@ -106,13 +114,16 @@ func (n *MockInternet) Serve(t testing.TB, name string, handler http.Handler) ne
 	return addr
 }
 
-// ServeAt is serve on a given address, with a certificate for names. It registers none of them.
+// ServeAt is Serve on a given address, with a certificate for names. It registers none of them.
 func (n *MockInternet) ServeAt(t testing.TB, addr netip.Addr, handler http.Handler, names ...string) {
 	t.Helper()
 	// A refused connection is a broken handshake to the mock, and not worth a line of output.
 	server := &http.Server{Handler: handler, ErrorLog: log.New(io.Discard, "", 0)}
 	t.Cleanup(func() { server.Close() })
-	secure := tls.NewListener(n.Listen(t, addr, 443), &tls.Config{Certificates: []tls.Certificate{n.Certificate(t, names...)}, NextProtos: []string{"h2", "http/1.1"}})
+	secure := tls.NewListener(n.Listen(t, addr, 443), &tls.Config{
+		Certificates: []tls.Certificate{n.Certificate(t, names...)},
+		NextProtos:   []string{"h2", "http/1.1"},
+	})
 	for _, l := range []net.Listener{n.Listen(t, addr, 80), secure} {
 		go func() { _ = server.Serve(l) }()
 	}
@@ -143,6 +154,7 @@ func (n *MockInternet) Certificate(t testing.TB, names ...string) tls.Certificat
 	return cert
 }
 
+// CAPEM returns the certificate of the test network's authority.
 func (n *MockInternet) CAPEM() string {
 	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: n.ca.Leaf.Raw}))
 }

@@ -49,10 +49,7 @@ func startMirror(cache string) error {
 		return fmt.Errorf("starting the package mirror: %w", err)
 	}
 	go func() { _ = http.Serve(listener, m) }()
-	if suite.UID == 0 {
-		return os.Chown(mirrorSocket(), testerID, testerID)
-	}
-	return nil
+	return giveToTester(mirrorSocket())
 }
 
 // addRegistry finds a registry in the output of a command, and returns its URL on the mirror.
@@ -85,55 +82,80 @@ func (m *mirror) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		accept = "text/html" // the one form that every index offers
 	}
 	root := url.URL{Scheme: origin.Scheme, User: origin.User, Host: host}
-	kind, body, status := m.get(root.String()+"/"+path, accept)
-	if isIndex(kind) {
-		body = m.relink(body, origin)
+	p, err := m.get(root.String()+"/"+path, accept)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadGateway)
+		return
 	}
-	w.Header().Set("Content-Type", kind)
-	w.Header().Set("Content-Length", fmt.Sprint(len(body)))
-	w.WriteHeader(status)
-	_, _ = w.Write(body)
+	if p.isIndex() {
+		p.body = m.relink(p.body, origin)
+	}
+	w.Header().Set("Content-Type", p.kind)
+	w.Header().Set("Content-Length", fmt.Sprint(len(p.body)))
+	w.WriteHeader(p.status)
+	_, _ = w.Write(p.body)
 }
 
-func isIndex(kind string) bool {
-	return strings.Contains(kind, "json") || strings.Contains(kind, "html")
+// A page is a registry's answer.
+type page struct {
+	status int
+	kind   string // the content type
+	body   []byte
+}
+
+func (p page) isIndex() bool {
+	return strings.Contains(p.kind, "json") || strings.Contains(p.kind, "html")
 }
 
 // get answers from the cache if it can. A cached file is the content type, a newline and the body.
-func (m *mirror) get(address, accept string) (kind string, body []byte, status int) {
+func (m *mirror) get(address, accept string) (page, error) {
 	file := filepath.Join(m.cache, fmt.Sprintf("%x", sha256.Sum256([]byte(address+" "+accept))))
-	if data, err := os.ReadFile(file); err == nil {
-		kind, body, _ := bytes.Cut(data, []byte("\n"))
-		if info, err := os.Stat(file); err == nil && (!isIndex(string(kind)) || time.Since(info.ModTime()) < indexLifetime) {
-			return string(kind), body, http.StatusOK
-		}
+	if p, ok := cached(file); ok {
+		return p, nil
 	}
-	failed := func(err error) (string, []byte, int) { return "text/plain", []byte(err.Error()), http.StatusBadGateway }
+	p, err := download(address, accept)
+	if err != nil || p.status != http.StatusOK {
+		return p, err
+	}
+	return p, renameio.WriteFile(file, append([]byte(p.kind+"\n"), p.body...), 0o600)
+}
+
+func cached(file string) (page, bool) {
+	info, err := os.Stat(file)
+	if err != nil {
+		return page{}, false
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return page{}, false
+	}
+	kind, body, _ := bytes.Cut(data, []byte("\n"))
+	p := page{status: http.StatusOK, kind: string(kind), body: body}
+	stale := p.isIndex() && time.Since(info.ModTime()) >= indexLifetime
+	return p, !stale
+}
+
+func download(address, accept string) (page, error) {
 	request, err := http.NewRequest(http.MethodGet, address, nil)
 	if err != nil {
-		return failed(err)
+		return page{}, err
 	}
 	request.Header.Set("Accept", accept)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return failed(err)
+		return page{}, err
 	}
 	defer response.Body.Close()
-	kind = response.Header.Get("Content-Type")
-	if body, err = io.ReadAll(response.Body); err == nil && response.StatusCode == http.StatusOK {
-		err = renameio.WriteFile(file, append([]byte(kind+"\n"), body...), 0o600)
-	}
-	if err != nil {
-		return failed(err)
-	}
-	return kind, body, response.StatusCode
+	body, err := io.ReadAll(response.Body)
+	return page{status: response.StatusCode, kind: response.Header.Get("Content-Type"), body: body}, err
 }
 
 // relink points an index's links to package files at the mirror, which then serves their hosts.
 func (m *mirror) relink(index []byte, origin *url.URL) []byte {
 	link := regexp.MustCompile(`("tarball": ?"|<a href=")((https?)://([^/"]+))?/`)
 	return link.ReplaceAllFunc(index, func(found []byte) []byte {
-		parts, to := link.FindSubmatch(found), origin
+		parts := link.FindSubmatch(found)
+		to := origin
 		if len(parts[2]) > 0 {
 			to = &url.URL{Scheme: string(parts[3]), Host: string(parts[4])}
 		}

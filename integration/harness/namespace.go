@@ -54,10 +54,6 @@ func layOutNetwork() error {
 
 // coverEtc sends every name lookup to the mock DNS, and gives the unprivileged user a name.
 func coverEtc() error {
-	// Without this, the mounts below would show on the host.
-	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		return fmt.Errorf("making mounts private: %w", err)
-	}
 	passwd, err := os.ReadFile("/etc/passwd")
 	if err != nil {
 		return err
@@ -74,7 +70,8 @@ func coverEtc() error {
 		errs = append(errs, os.WriteFile(filepath.Join(cover, name), []byte(content), 0o644))
 	}
 	// A link out of /etc, as under systemd-resolved.
-	link, stub := filepath.Join(cover, "resolv.conf"), filepath.Join(suite.Scratch, "stub-resolv.conf")
+	link := filepath.Join(cover, "resolv.conf")
+	stub := filepath.Join(suite.Scratch, "stub-resolv.conf")
 	errs = append(errs, os.Rename(link, stub), os.Symlink(stub, link))
 
 	if unix.Mount("overlay", "/etc", "overlay", unix.MS_RDONLY, "lowerdir="+cover+":/etc") != nil {
@@ -87,6 +84,30 @@ func coverEtc() error {
 		return fmt.Errorf("covering /etc: %w", err)
 	}
 	return nil
+}
+
+// coverFixedHome puts a folder of the scratch in place of the one above the fixed home.
+func coverFixedHome() error {
+	if suite.FixedHome == "" {
+		return nil
+	}
+	cover := filepath.Join(suite.Scratch, "homes")
+	home := filepath.Join(cover, filepath.Base(suite.FixedHome))
+	if err := errors.Join(os.Mkdir(cover, 0o755), os.Mkdir(home, 0o700), giveToTester(home)); err != nil {
+		return err
+	}
+	if err := unix.Mount(cover, filepath.Dir(suite.FixedHome), "", unix.MS_BIND, ""); err != nil {
+		return fmt.Errorf("making room for %s: %w", suite.FixedHome, err)
+	}
+	return nil
+}
+
+// giveToTester makes a file the unprivileged user's. It is so already, unless root started the suite.
+func giveToTester(path string) error {
+	if suite.UID != 0 {
+		return nil
+	}
+	return os.Chown(path, testerID, testerID)
 }
 
 // optionalTools change what corral does, or what a command means, where they are installed.

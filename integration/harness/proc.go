@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -20,14 +21,18 @@ func PeakMemory(t testing.TB, pid int) int {
 	return kib >> 10
 }
 
-func Children(t testing.TB, pid int) (pids []int) {
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+// Children returns the processes that any thread of pid has started.
+func Children(t testing.TB, pid int) []int {
+	t.Helper()
+	lists, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
+	NoError(t, err)
+	var pids []int
 	for _, list := range lists {
 		text, _ := os.ReadFile(list) // a thread may end
 		for field := range strings.FieldsSeq(string(text)) {
-			pids = append(pids, 0)
-			_, err := fmt.Sscan(field, &pids[len(pids)-1])
+			child, err := strconv.Atoi(field)
 			NoError(t, err)
+			pids = append(pids, child)
 		}
 	}
 	return pids

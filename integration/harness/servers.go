@@ -8,7 +8,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 )
 
 // A ToolCall is a call to make, and what must come of it.
@@ -53,9 +52,5 @@ func StartPostgres(t testing.TB, addr netip.Addr, role, password string) {
 
 	server := u.StartCommand(bin+"/postgres", "-h", addr.String(), "-k", "")
 	t.Cleanup(func() { NoError(t, server.Cmd.Process.Signal(syscall.SIGINT)) })
-	for start := time.Now(); !strings.Contains(server.stderr(), "ready to accept connections"); time.Sleep(20 * time.Millisecond) {
-		if time.Since(start) > Patience {
-			t.Fatal("PostgreSQL did not start")
-		}
-	}
+	Eventually(t, "PostgreSQL starts", func() bool { return strings.Contains(server.Stderr(), "ready to accept connections") })
 }

@@ -1,17 +1,13 @@
 package harness
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"os"
 	"os/exec"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -38,13 +34,13 @@ func (u *User) Connect(name string, e Era) *Session {
 	return u.ConnectTo(e, "corral", "run", name)
 }
 
-// ConnectTo is connect for any command, such as a bare server.
+// ConnectTo is Connect for any command, such as a bare server.
 func (u *User) ConnectTo(e Era, command ...string) *Session {
 	u.T.Helper()
 	return u.ConnectWith(e, &mcp.ClientOptions{}, command...)
 }
 
-// ConnectWith is connectTo for a client with handlers or capabilities.
+// ConnectWith is ConnectTo for a client with handlers or capabilities.
 func (u *User) ConnectWith(e Era, options *mcp.ClientOptions, command ...string) *Session {
 	u.T.Helper()
 	cmd := u.Command(command[0], command[1:]...)
@@ -57,12 +53,13 @@ func (u *User) ConnectWith(e Era, options *mcp.ClientOptions, command ...string)
 	cs, err := client.Connect(ctx, &mcp.CommandTransport{Command: cmd}, &mcp.ClientSessionOptions{ProtocolVersion: string(e)})
 	NoError(u.T, err)
 	u.T.Cleanup(func() { cs.Close() })
-	return &Session{cs, u.T, cmd}
+	return &Session{ClientSession: cs, T: u.T, Cmd: cmd}
 }
 
 // Era returns the version that the two sides agreed on.
 func (s *Session) Era() Era { return Era(s.InitializeResult().ProtocolVersion) }
 
+// AllTools lists the tools of every page.
 func (s *Session) AllTools() []*mcp.Tool {
 	s.T.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
@@ -90,77 +87,6 @@ func (s *Session) Call(tool, arguments string) (text string, isError bool) {
 	return text, res.IsError
 }
 
-// A RawSession is a client that deals in lines, for what an SDK would refuse to send or would hide.
-type RawSession struct {
-	T             testing.TB
-	Cmd           *exec.Cmd
-	stdin, stdout *os.File
-	lines         *bufio.Reader
-	stderr        func() string // all that was written so far
-}
-
-// Start starts `corral run name`.
-func (u *User) Start(name string) *RawSession {
-	u.T.Helper()
-	return u.StartCommand("corral", "run", name)
-}
-
-// StartCommand is start for any command.
-func (u *User) StartCommand(command ...string) *RawSession {
-	u.T.Helper()
-	childIn, stdin, err := os.Pipe()
-	NoError(u.T, err)
-	defer childIn.Close()
-	stdout, childOut, err := os.Pipe()
-	NoError(u.T, err)
-	defer childOut.Close()
-
-	cmd := u.Command(command[0], command[1:]...)
-	cmd.Stdin, cmd.Stdout = childIn, childOut
-	s := &RawSession{u.T, cmd, stdin, stdout, bufio.NewReaderSize(stdout, 64<<10), u.captureStderr(cmd)}
-	NoError(u.T, cmd.Start())
-	u.T.Cleanup(func() {
-		stdin.Close()
-		stdout.Close()
-		WaitFor(cmd)
-	})
-	return s
-}
-
-// Send writes line and a newline.
-func (s *RawSession) Send(line string) {
-	s.T.Helper()
-	NoError(s.T, s.stdin.SetWriteDeadline(time.Now().Add(Patience)))
-	_, err := s.stdin.WriteString(line + "\n")
-	NoError(s.T, err)
-}
-
-// Receive returns the next line, without its newline.
-func (s *RawSession) Receive() string {
-	s.T.Helper()
-	NoError(s.T, s.stdout.SetReadDeadline(time.Now().Add(Patience)))
-	line, err := s.lines.ReadString('\n')
-	if err != nil {
-		s.T.Fatalf("waiting for a line: %v, after %.200q", err, line)
-	}
-	return strings.TrimSuffix(line, "\n")
-}
-
-func (s *RawSession) CloseStdin() { s.stdin.Close() }
-
-// Wait waits for the command to end, and returns the output that was not received. It leaves stdin open.
-func (s *RawSession) Wait() result {
-	s.T.Helper()
-	NoError(s.T, s.stdout.SetReadDeadline(time.Now().Add(Patience)))
-	rest, err := io.ReadAll(s.lines)
-	NoError(s.T, err)
-	code, inTime := WaitFor(s.Cmd)
-	if !inTime {
-		s.T.Fatalf("%s: still running after %v", s.Cmd, Patience)
-	}
-	return result{string(rest), s.stderr(), code}
-}
-
 // captureStderr keeps what cmd writes to stderr, and shows the end of it if the test fails.
 func (u *User) captureStderr(cmd *exec.Cmd) (read func() string) {
 	u.T.Helper()
@@ -182,6 +108,7 @@ func (u *User) captureStderr(cmd *exec.Cmd) (read func() string) {
 	return read
 }
 
+// Refuses asserts that corral fails a call, in words that hold each part of why.
 func (s *Session) Refuses(tool, arguments string, why ...string) {
 	s.T.Helper()
 	text, failed := s.Call(tool, arguments)
@@ -189,6 +116,7 @@ func (s *Session) Refuses(tool, arguments string, why ...string) {
 	Holds(s.T, text, append(why, "corral: ")...)
 }
 
+// Accepts asserts that a call succeeds, and returns its text.
 func (s *Session) Accepts(tool, arguments string) string {
 	s.T.Helper()
 	text, failed := s.Call(tool, arguments)

@@ -18,6 +18,7 @@ type Terminal struct {
 	Unread string
 }
 
+// Terminal starts a shell command on a terminal of its own.
 func (u *User) Terminal(command string) *Terminal {
 	u.T.Helper()
 	fd, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
@@ -41,6 +42,7 @@ func (u *User) Terminal(command string) *Terminal {
 	return term
 }
 
+// Fill waits for more output, and adds it to what is unread.
 func (t *Terminal) Fill() error {
 	buffer := make([]byte, 4096)
 	NoError(t.T, t.Master.SetReadDeadline(time.Now().Add(Patience)))
@@ -73,9 +75,11 @@ func (t *Terminal) after(prompt, line string) (shown string) {
 func (t *Terminal) Rest() string {
 	t.T.Helper()
 	for {
-		if err := t.Fill(); os.IsTimeout(err) {
+		err := t.Fill()
+		if os.IsTimeout(err) {
 			t.T.Fatalf("still running, after:\n%s", t.Unread)
-		} else if err != nil {
+		}
+		if err != nil { // the other end is closed
 			return t.Unread
 		}
 	}

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,14 +23,38 @@ type User struct {
 	Env  []string // of two values for one variable, the later counts
 }
 
+// NewUser makes a user with a home of their own.
 func NewUser(t testing.TB) *User {
 	t.Helper()
 	// Shorter than t.TempDir, since a Unix socket's path has only 108 bytes.
 	home, err := os.MkdirTemp("", "home")
 	NoError(t, err)
+	return userAt(t, home)
+}
+
+// FixedUser returns the user whose home has the same path on every machine, for state that holds absolute paths.
+// There is one such home, so tests that use it cannot be parallel. It is emptied when the test ends.
+func FixedUser(t testing.TB) *User {
+	t.Helper()
+	home := suite.FixedHome
+	if home == "" {
+		t.Fatal("this package's Options have no FixedHome")
+	}
+	t.Cleanup(func() {
+		entries, err := os.ReadDir(home)
+		NoError(t, err)
+		for _, entry := range entries {
+			NoError(t, os.RemoveAll(filepath.Join(home, entry.Name())))
+		}
+	})
+	return userAt(t, home)
+}
+
+func userAt(t testing.TB, home string) *User {
 	return &User{T: t, Home: home, Dir: home, Env: []string{"HOME=" + home, "PATH=" + suite.Path}}
 }
 
+// Setenv sets a variable for the commands that follow.
 func (u *User) Setenv(name, value string) { u.Env = append(u.Env, name+"="+value) }
 
 // TrustCA makes the user trust the mocks' certificates. Call it before approve, which records it.
@@ -59,6 +82,7 @@ func (u *User) Write(name, content string) string {
 	return u.Path(name)
 }
 
+// Read returns a file of the home.
 func (u *User) Read(name string) string {
 	u.T.Helper()
 	data, err := os.ReadFile(u.Path(name))
@@ -78,29 +102,31 @@ func (u *User) Command(program string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithCancel(context.Background())
 	u.T.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = u.Dir, u.Env, 5*time.Second
+	cmd.Dir = u.Dir
+	cmd.Env = u.Env
+	cmd.WaitDelay = 5 * time.Second
 	return cmd
 }
 
-// A result is how a command ended. The code is -1 if a signal killed it.
-type result struct {
+// A Result is how a command ended. The code is -1 if a signal killed it.
+type Result struct {
 	Stdout, Stderr string
 	Code           int
 }
 
-func (r result) String() string {
+func (r Result) String() string {
 	return fmt.Sprintf("exit code %d\nstdout:\n%s\nstderr:\n%s", r.Code, r.Stdout, r.Stderr)
 }
 
 // Run runs a program to its end, with no input.
-func (u *User) Run(program string, args ...string) result {
+func (u *User) Run(program string, args ...string) Result {
 	u.T.Helper()
 	var stdout, stderr strings.Builder
 	cmd := u.Command(program, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	NoError(u.T, cmd.Start())
 	code, inTime := WaitFor(cmd)
-	r := result{stdout.String(), stderr.String(), code}
+	r := Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: code}
 	if !inTime {
 		u.T.Fatalf("%s: still running after %v\n%v", cmd, Patience, r)
 	}
@@ -124,47 +150,25 @@ func (u *User) MustRun(program string, args ...string) string {
 	return r.Stdout
 }
 
-func (u *User) Corral(args ...string) result {
+// Corral runs corral to its end, with no input.
+func (u *User) Corral(args ...string) Result {
 	u.T.Helper()
 	return u.Run("corral", args...)
 }
 
+// Approve approves a server's profile as it stands.
 func (u *User) Approve(name string) {
 	u.T.Helper()
 	u.MustRun("corral", "approve", name, "--yes")
 }
 
 // Exec runs a command in the sandbox of an approved server.
-func (u *User) Exec(name string, command ...string) result {
+func (u *User) Exec(name string, command ...string) Result {
 	u.T.Helper()
 	return u.Corral(append([]string{"exec", name, "--"}, command...)...)
 }
 
-// An Event is one line of the log.
-type Event struct {
-	Time                                                   time.Time
-	Server, Run, Event, Kind, Action, Target, Reason, Tool string
-	Sensitive, Fix, Verdict                                string
-	Arguments, Result                                      json.RawMessage
-	Size                                                   int
-	Error                                                  bool
-	Count                                                  int
-}
-
-// Events returns what `corral logs --json` prints, given further arguments such as "mail", "--denied".
-func (u *User) Events(args ...string) []Event {
-	u.T.Helper()
-	var events []Event
-	for line := range strings.Lines(u.MustRun("corral", append([]string{"logs", "--json"}, args...)...)) {
-		var e Event
-		if err := json.Unmarshal([]byte(line), &e); err != nil {
-			u.T.Fatalf("log line %q: %v", line, err)
-		}
-		events = append(events, e)
-	}
-	return events
-}
-
+// LookPath finds a program on a new user's PATH.
 func (u *User) LookPath(program string) string {
 	u.T.Helper()
 	for _, dir := range filepath.SplitList(suite.Path) {
@@ -176,16 +180,7 @@ func (u *User) LookPath(program string) string {
 	return ""
 }
 
-// Denials returns the log's denials and flags, one a line.
-func (u *User) Denials(name string) string {
-	u.T.Helper()
-	var text strings.Builder
-	for _, e := range u.Events(name, "--denied") {
-		fmt.Fprintf(&text, "%s %s %s %s ×%d [%s] %s%s\n", e.Event, e.Kind, e.Action, e.Target, e.Count, e.Tool, e.Fix, e.Sensitive)
-	}
-	return strings.ReplaceAll(text.String(), u.Home, "~")
-}
-
+// Exists reports whether the home has the name, be it a broken link.
 func (u *User) Exists(name string) bool {
 	_, err := os.Lstat(u.Path(name))
 	return err == nil
