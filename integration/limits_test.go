@@ -3,6 +3,7 @@ package integration
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -10,6 +11,11 @@ import (
 )
 
 // These run under whichever of a cgroup and rlimits the machine has; `make test-kernels` has both.
+
+// limitedByCgroup reports whether corral can see a server reach its limits. A cgroup counts that; an rlimit tells nobody.
+func limitedByCgroup(u *harness.User, name string) bool {
+	return strings.Contains(u.MustRun("corral", "show", name), "by a cgroup")
+}
 
 func TestLimitOnMemory(t *testing.T) {
 	t.Parallel()
@@ -24,10 +30,15 @@ func TestLimitOnMemory(t *testing.T) {
 	harness.Same(t, u.Denials("s")+u.Denials("more"), "")
 	s := u.Start("s")
 	s.Send(harness.CallLine(1, "try", `{"act":"allocate","args":["300"]}`))
-	harness.Holds(t, s.Receive(), "limits.memory")
+	answer := s.Receive()
+	harness.Holds(t, answer, `"id":1`)
+	harness.Lacks(t, answer, `"isError":false`, strconv.Itoa(300<<20))
 	s.CloseStdin()
 	s.Wait()
-	harness.Holds(t, u.Denials("s"), "denied limit", "limits.memory")
+	if limitedByCgroup(u, "s") {
+		harness.Holds(t, answer, "limits.memory")
+		harness.Holds(t, u.Denials("s"), "denied limit", "limits.memory")
+	}
 }
 
 func TestLimitOnProcesses(t *testing.T) {
@@ -38,7 +49,9 @@ func TestLimitOnProcesses(t *testing.T) {
 	u.Confine("more")
 	harness.Holds(t, u.Exec("more", "sh", "-c", forty).Stdout, "started")
 	harness.Lacks(t, u.Exec("s", "sh", "-c", forty).Stdout, "started")
-	harness.Holds(t, u.Denials("s"), "denied limit", "limits.processes")
+	if limitedByCgroup(u, "s") {
+		harness.Holds(t, u.Denials("s"), "denied limit", "limits.processes")
+	}
 	harness.Same(t, u.Denials("more"), "")
 }
 
