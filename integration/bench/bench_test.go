@@ -13,40 +13,7 @@ import (
 	"corral/integration/harness"
 )
 
-const (
-	// A row gets at least this many rounds, and more until it has had benchTime: quick rows are the noisiest.
-	benchRounds = 11
-	benchTime   = 10 * time.Second
-	restTime    = 1500 * time.Millisecond // after which a server counts as idle
-)
-
 var only = flag.String("only", "", "measure only the rows that have this text")
-
-// A comparison is one row of the benchmark's table.
-type comparison struct {
-	what, unit string
-	corral     measure
-	against    string // with other, empty if the figure stands alone
-	other      measure
-	target     target
-}
-
-// A measure takes one sample. Less is better.
-type measure func() float64
-
-// A target judges the two medians. The zero value is no target.
-type target struct {
-	text string
-	met  func(corral, other float64) bool
-}
-
-func ratioAtMost(limit float64) target {
-	return target{fmt.Sprintf("ratio at most %g", limit), func(corral, other float64) bool { return corral/other <= limit }}
-}
-
-func under(limit float64, unit string) target {
-	return target{fmt.Sprintf("under %g %s", limit, unit), func(corral, _ float64) bool { return corral < limit }}
-}
 
 // BenchmarkTargets prints a Markdown table of corral's costs. A missed target is no failure.
 // Run it with `make bench`: it makes its own rounds, so it wants -benchtime=1x.
@@ -98,13 +65,12 @@ func comparisons(b *testing.B) []comparison {
 	for i := range 20000 {
 		u.Write(fmt.Sprintf("notes/tree/%d/%d.txt", i/100, i), "")
 	}
-	// Its row must come before those that leave a session open: PSS splits the binary's pages
-	// among all who run it.
+	// The binary's own pages are left out: they are the page cache's, and all launchers share them.
 	idle := func() float64 {
 		s := openAndList(u, confined)
 		defer func() { s.CloseStdin(); s.Wait() }()
 		time.Sleep(restTime)
-		return sumOwn(b, s.Cmd.Process.Pid, "smaps_rollup", "\nPss:") * 1024 / 1e6
+		return sumOwn(b, s.Cmd.Process.Pid, "smaps_rollup", "\nAnonymous:") * 1024 / 1e6
 	}
 	var resting *harness.RawSession
 	idleCPU := func() float64 {
@@ -122,9 +88,10 @@ func comparisons(b *testing.B) []comparison {
 	return slices.Concat([]comparison{
 		{"Launch /bin/true", "ms", corralExec, "srt", srt, ratioAtMost(0.1)},
 		{"Launch /bin/true", "ms", corralExec, "bubblewrap", bwrap, target{}},
-		{"Own processes, idle (PSS)", "MB", idle, "", nil, under(15, "MB")},
+		{"Own processes, idle (anonymous memory)", "MB", idle, "", nil, target{}},
 		{"Own processes, idle (CPU)", "µs/s", idleCPU, "", nil, under(100, "µs/s")},
 		{"Filesystem server: first tools/list", "ms", firstList(u, confined), "bare", firstList(u, bare), ratioAtMost(1.2)},
+		largeGrant(b),
 		againstNPX(b),
 		checkingAList(b),
 		versusBare("small call", "read_text_file", fmt.Sprintf(`{"path":%q}`, small), 100, ratioAtMost(1.2)),
@@ -150,45 +117,6 @@ func firstList(u *harness.User, command []string) measure {
 		var s *harness.RawSession
 		defer func() { s.CloseStdin(); s.Wait() }()
 		return milliseconds(1, func() { s = openAndList(u, command) })()
-	}
-}
-
-// row samples the two sides in turn, so that a busy spell slows both.
-func (c comparison) row() string {
-	var ours, theirs []float64
-	for start := time.Now(); len(ours) < benchRounds || time.Since(start) < benchTime; {
-		ours = append(ours, c.corral())
-		if c.other != nil {
-			theirs = append(theirs, c.other())
-		}
-	}
-	corral, other := median(ours), median(theirs)
-	var against, ratio, met string
-	if c.other != nil {
-		against, ratio = fmt.Sprintf("%s: %.2f %s", c.against, other, c.unit), fmt.Sprintf("%.2f", corral/other)
-	}
-	if c.target.met != nil {
-		met = map[bool]string{true: "yes", false: "**no**"}[c.target.met(corral, other)]
-	}
-	return fmt.Sprintf("| %s | %.2f %s | %s | %s | %s | %s |\n", c.what, corral, c.unit, against, ratio, c.target.text, met)
-}
-
-func median(samples []float64) float64 {
-	if len(samples) == 0 {
-		return 0
-	}
-	slices.Sort(samples)
-	return samples[len(samples)/2]
-}
-
-// milliseconds measures the mean time of f over some repeats.
-func milliseconds(repeats int, f func()) measure {
-	return func() float64 {
-		start := time.Now()
-		for range repeats {
-			f()
-		}
-		return time.Since(start).Seconds() * 1000 / float64(repeats)
 	}
 }
 
@@ -259,8 +187,4 @@ func checkingAList(b *testing.B) comparison {
 		}
 	}
 	return comparison{"A tools/list of 76 KB", "ms", list("corral", "run", "s"), "bare", list("testserver", "-definitions", u.Path("defs/s")), addsUnder(2, "ms")}
-}
-
-func addsUnder(limit float64, unit string) target {
-	return target{fmt.Sprintf("adds under %g %s", limit, unit), func(corral, other float64) bool { return corral-other < limit }}
 }

@@ -2,6 +2,8 @@ package bench
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -47,4 +49,30 @@ func fileRows(b *testing.B) []comparison {
 		row("tar", ratioAtMost(1.3), "tar", "-cf", "-", "--exclude=.git", "-C", tree, "."),
 		row("rg", target{}, "rg", "line 9999", tree),
 	}
+}
+
+// largeGrant is what the size of a write grant adds to a launch.
+func largeGrant(b *testing.B) comparison {
+	const folders, filesEach = 5000, 100
+	u := harness.NewUser(b)
+	prepare := sync.OnceFunc(func() {
+		for i := range folders {
+			// Links are quicker to make than files, and a walk cannot tell them apart.
+			first := u.Write(fmt.Sprintf("large/%d/%d/0.txt", i/100, i), "")
+			for j := 1; j < filesEach; j++ {
+				harness.NoError(b, os.Link(first, filepath.Join(filepath.Dir(first), fmt.Sprintf("%d.txt", j))))
+			}
+		}
+		u.Mkdir("empty")
+		u.Confine("large", `files.write = ["~/large"]`)
+		u.Confine("empty", `files.write = ["~/empty"]`)
+	})
+	launch := func(profile string) measure {
+		timed := milliseconds(1, func() { u.MustRun("corral", "exec", profile, "--", "/bin/true") })
+		return func() float64 {
+			prepare()
+			return timed()
+		}
+	}
+	return comparison{"Launch with a write grant of 500,000 files", "ms", launch("large"), "empty", launch("empty"), addsUnder(200, "ms")}
 }
