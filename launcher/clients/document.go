@@ -103,16 +103,6 @@ func (n *node) words() (words []string, ok bool) {
 
 func under(key []string, names ...string) []string { return slices.Concat(key, names) }
 
-// malformed gives a position and never the parser's message, which may quote a secret.
-func malformed(format string, line, column int) error {
-	where := fmt.Sprintf("line %d", line)
-	if column > 0 {
-		where += fmt.Sprintf(", column %d", column)
-	}
-	return hint.Errorf("%s: not valid %s", where, format).
-		Hint("correct it in an editor; look there for a missing comma, quote or bracket")
-}
-
 // checkDepth keeps the parsers, which recurse, from running out of stack.
 func checkDepth(source string) error {
 	const limit = 1000

@@ -35,9 +35,9 @@ func parseJSON(source string) (*jsonDocument, error) {
 		var line, column int
 		_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d", &line, &column) // it has no other form
 		if lastLine, lastColumn := endOf(source); line > lastLine {
-			return nil, malformed("JSON", lastLine, lastColumn)
+			return nil, malformed("JSON", source, lastLine, lastColumn)
 		}
-		return nil, malformed("JSON", line, column)
+		return nil, malformed("JSON", source, line, column)
 	}
 	d.before = source[:value.StartOffset]
 	d.top = jsonNode(source, &value)

@@ -19,7 +19,7 @@ func parseTOML(source string) (*tomlDocument, error) {
 	doc, err := tomledit.Parse(source)
 	if err != nil {
 		syntax, _ := errors.AsType[toml.ParseError](err)
-		return nil, malformed("TOML, or a key given twice", syntax.Position.Line, syntax.Position.Col)
+		return nil, malformed("TOML, or a key given twice", source, syntax.Position.Line, syntax.Position.Col)
 	}
 	return &tomlDocument{doc}, nil
 }

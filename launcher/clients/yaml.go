@@ -21,7 +21,7 @@ func parseYAML(source string) (yamlDocument, error) {
 	if err := yaml.Unmarshal([]byte(source), &doc); err != nil {
 		line := 1
 		_, _ = fmt.Sscanf(err.Error(), "yaml: line %d", &line) // it does not name the first line
-		return yamlDocument{}, malformed("YAML", line, 0)
+		return yamlDocument{}, malformed("YAML", source, line, 0)
 	}
 	if len(doc.Content) == 0 {
 		return yamlDocument{&node{kind: table}}, nil

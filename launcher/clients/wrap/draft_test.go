@@ -1,7 +1,6 @@
 package wrap
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -128,7 +127,7 @@ func TestObstacle(t *testing.T) {
 	} {
 		got := w.obstacle(clients.File{}, c.entry)
 		if (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
-			t.Error(fmt.Sprint(c.entry.Command, c.entry.Env), "gives", got)
+			t.Errorf("%q with %v: got %q", c.entry.Command, c.entry.Env, got)
 		}
 	}
 }
