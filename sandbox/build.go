@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// memoryLimits cap each of /tmp and /dev/shm.
-var memoryLimits = [...][2]string{{"mode", "1777"}, {"size", "1g"}, {"nr_inodes", "500k"}}
+// tmpfsOptions cap each of /tmp and /dev/shm.
+var tmpfsOptions = [...]struct{ name, value string }{{"mode", "1777"}, {"size", "1g"}, {"nr_inodes", "500k"}}
 
 // build makes the tree in the new mount namespace, before libcontainer adds
 // /proc and enters it.
@@ -36,7 +36,7 @@ func (t tree) build() error {
 			if s.Own {
 				advice = "if the server has left something at that place in its private home, move it away"
 			}
-			return hint.Errorf("cannot set up %q: %w", s.Path, err).Hint("%s", advice)
+			return &hint.Error{Problem: fmt.Errorf("cannot set up %q: %w", s.Path, err), Hint: advice}
 		}
 	}
 	if t.Sealed != "" {
@@ -55,14 +55,22 @@ func (s step) apply(root int) error {
 	case s.Target != "":
 		return placeLink(dir, name, string(s.Target))
 	case s.Text != "":
-		fd, err := unix.Openat(dir, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o644)
-		if err != nil {
-			return err
-		}
-		file := os.NewFile(uintptr(fd), name)
-		_, err = file.WriteString(s.Text)
-		return errors.Join(err, file.Close())
+		return placeFile(dir, name, s.Text)
 	}
+	return s.placeMount(dir, name)
+}
+
+func placeFile(dir int, name, text string) error {
+	fd, err := unix.Openat(dir, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o644)
+	if err != nil {
+		return err
+	}
+	file := os.NewFile(uintptr(fd), name)
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}
+
+func (s step) placeMount(dir int, name string) error {
 	source, err := s.openSource()
 	if err != nil {
 		return err
@@ -83,18 +91,7 @@ func (s step) apply(root int) error {
 // openSource returns a mount that is not attached anywhere yet.
 func (s step) openSource() (int, error) {
 	if s.Memory {
-		context, err := unix.Fsopen("tmpfs", unix.FSOPEN_CLOEXEC)
-		if err != nil {
-			return -1, err
-		}
-		defer unix.Close(context)
-		for _, option := range memoryLimits {
-			err = errors.Join(err, unix.FsconfigSetString(context, option[0], option[1]))
-		}
-		if err := errors.Join(err, unix.FsconfigCreate(context)); err != nil {
-			return -1, err
-		}
-		return unix.Fsmount(context, unix.FSMOUNT_CLOEXEC, writable)
+		return newTmpfs()
 	}
 	// A link at the very end is mounted as the link that it is, which opens nothing.
 	path, err := openExact(unix.AT_FDCWD, string(s.Source), unix.O_NOFOLLOW)
@@ -102,51 +99,80 @@ func (s step) openSource() (int, error) {
 		return -1, err
 	}
 	defer unix.Close(path)
-	mount, err := unix.OpenTree(path, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE|unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
+	const wholeTree = unix.AT_EMPTY_PATH | unix.AT_RECURSIVE
+	clone, err := unix.OpenTree(path, "", wholeTree|unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC)
 	if err != nil {
 		return -1, err
 	}
 	// Private, or what the host mounts beneath a read-only grant later would arrive writable.
-	return mount, unix.MountSetattr(mount, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: s.Attr, Propagation: unix.MS_PRIVATE})
+	attributes := unix.MountAttr{Attr_set: s.Attr, Propagation: unix.MS_PRIVATE}
+	return clone, unix.MountSetattr(clone, "", wholeTree, &attributes)
 }
 
+func newTmpfs() (int, error) {
+	context, err := unix.Fsopen("tmpfs", unix.FSOPEN_CLOEXEC)
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(context)
+	for _, option := range tmpfsOptions {
+		if err := unix.FsconfigSetString(context, option.name, option.value); err != nil {
+			return -1, err
+		}
+	}
+	if err := unix.FsconfigCreate(context); err != nil {
+		return -1, err
+	}
+	return unix.Fsmount(context, unix.FSMOUNT_CLOEXEC, writable)
+}
+
+// openParent walks to the folder that holds the step's path.
 func (s step) openParent(root int) (dir int, name string, err error) {
-	if !s.Own { // nothing is made on the way, so the kernel can walk it in one call
-		folder, name := filepath.Split(string(s.Path))
-		dir, err = openExact(root, "."+folder, unix.O_DIRECTORY)
-		return dir, name, err
-	}
-	names := strings.Split(string(s.Path[1:]), "/")
+	folders, name := filepath.Split(string(s.Path))
 	dir, err = openExact(root, ".", 0)
-	for _, name := range names[:len(names)-1] {
-		if err != nil {
-			break
-		}
-		parent := dir
-		dir, err = s.open(parent, name, unix.S_IFDIR)
-		_ = unix.Close(parent)
+	if err != nil {
+		return -1, "", err
 	}
-	return dir, names[len(names)-1], err
+	for folder := range strings.SplitSeq(folders, "/") {
+		if folder == "" {
+			continue
+		}
+		next, err := s.open(dir, folder, unix.S_IFDIR)
+		_ = unix.Close(dir)
+		if err != nil {
+			return -1, "", err
+		}
+		dir = next
+	}
+	return dir, name, nil
 }
 
-// open opens a name in dir. Where the step may, it makes a folder or a file
-// there first, in place of a link: a link holds no data.
+// open opens a name in dir. Where the step may, it makes the name first.
 func (s step) open(dir int, name string, kind uint32) (int, error) {
-	var stat unix.Stat_t
-	if err := unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW); s.Own && (err != nil || stat.Mode&unix.S_IFMT == unix.S_IFLNK) {
-		if err == nil {
-			_ = unix.Unlinkat(dir, name, 0) // the open reports whatever failure matters
-		}
-		if kind == unix.S_IFDIR {
-			_ = unix.Mkdirat(dir, name, 0o700)
-		} else {
-			_ = unix.Mknodat(dir, name, unix.S_IFREG|0o600, 0)
-		}
+	if s.Own {
+		makeName(dir, name, kind)
 	}
 	if kind == unix.S_IFDIR {
 		return openExact(dir, name, unix.O_DIRECTORY)
 	}
 	return openExact(dir, name, unix.O_NOFOLLOW)
+}
+
+// makeName makes a folder or a file where there is nothing, or a link, which holds
+// no data. The open that follows reports whatever failure matters.
+func makeName(dir int, name string, kind uint32) {
+	var stat unix.Stat_t
+	if unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
+		if stat.Mode&unix.S_IFMT != unix.S_IFLNK {
+			return
+		}
+		_ = unix.Unlinkat(dir, name, 0)
+	}
+	if kind == unix.S_IFDIR {
+		_ = unix.Mkdirat(dir, name, 0o700)
+	} else {
+		_ = unix.Mknodat(dir, name, unix.S_IFREG|0o600, 0)
+	}
 }
 
 func placeLink(dir int, name, target string) error {

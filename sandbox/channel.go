@@ -42,6 +42,19 @@ type command struct {
 	Limits    Limits // as rlimits, unless a cgroup.procs comes with the message
 }
 
+func newCommand(policy Policy, mounts layout) command {
+	return command{
+		Program: policy.Program,
+		Args:    raw(policy.Args),
+		Env:     raw(policy.Env),
+		Dir:     policy.Dir,
+		Rules:   mounts.rules(),
+		Observe: policy.Observe,
+		Lookups: policy.Lookups,
+		Limits:  policy.Limits,
+	}
+}
+
 // A report goes to the launcher.
 type report struct {
 	Error string `json:",omitempty"`
@@ -60,6 +73,12 @@ func newChannel() (ours channel, theirs *os.File, err error) {
 	return channel{os.NewFile(uintptr(fds[0]), "channel")}, os.NewFile(uintptr(fds[1]), "channel"), nil
 }
 
+// inherited returns a stage's end of a channel.
+func inherited(fd uintptr) channel { return channel{os.NewFile(fd, "channel")} }
+
+// shutDown ends every wait on either end. What was sent before can still be read.
+func (c channel) shutDown() { _ = unix.Shutdown(int(c.file.Fd()), unix.SHUT_RDWR) }
+
 // send writes a length with the descriptors attached, then the message.
 func send[M message](c channel, m M, files ...*os.File) error {
 	body, err := json.Marshal(m)
@@ -74,16 +93,20 @@ func send[M message](c channel, m M, files ...*os.File) error {
 		}
 		rights = unix.UnixRights(fds...)
 	}
-	if err := unix.Sendmsg(int(c.file.Fd()), binary.NativeEndian.AppendUint32(nil, uint32(len(body))), rights, nil, unix.MSG_NOSIGNAL); err != nil {
+	size := binary.NativeEndian.AppendUint32(nil, uint32(len(body)))
+	if err := unix.Sendmsg(int(c.file.Fd()), size, rights, nil, unix.MSG_NOSIGNAL); err != nil {
 		return err
 	}
 	_, err = c.file.Write(body)
 	return err
 }
 
-func receive[M message](c channel) (m M, files []*os.File, err error) {
+// receive returns no files with an error.
+func receive[M message](c channel) (M, []*os.File, error) {
 	const maxFiles = 16
-	size, rights := make([]byte, 4), make([]byte, unix.CmsgSpace(4*maxFiles))
+	var m M
+	size := make([]byte, 4)
+	rights := make([]byte, unix.CmsgSpace(4*maxFiles))
 	n, rightsLen, _, _, err := unix.Recvmsg(int(c.file.Fd()), size, rights, unix.MSG_CMSG_CLOEXEC)
 	if err != nil {
 		return m, nil, err
@@ -91,18 +114,38 @@ func receive[M message](c channel) (m M, files []*os.File, err error) {
 	if n < len(size) {
 		return m, nil, io.EOF
 	}
-	controls, _ := unix.ParseSocketControlMessage(rights[:rightsLen]) // written by the kernel
+	files := filesIn(rights[:rightsLen])
+	body := make([]byte, binary.NativeEndian.Uint32(size))
+	_, err = io.ReadFull(c.file, body)
+	if err == nil {
+		err = json.Unmarshal(body, &m)
+	}
+	if err != nil {
+		closeAll(files...)
+		return m, nil, err
+	}
+	return m, files, nil
+}
+
+// filesIn reads control messages. The kernel wrote them, so they are well formed.
+func filesIn(rights []byte) (files []*os.File) {
+	controls, _ := unix.ParseSocketControlMessage(rights)
 	for _, control := range controls {
 		fds, _ := unix.ParseUnixRights(&control)
 		for _, fd := range fds {
 			files = append(files, os.NewFile(uintptr(fd), "socket"))
 		}
 	}
-	body := make([]byte, binary.NativeEndian.Uint32(size))
-	if _, err := io.ReadFull(c.file, body); err != nil {
-		return m, nil, err
+	return files
+}
+
+// onlyFile returns the file of a reply that was sent with one.
+func onlyFile(files []*os.File) (*os.File, error) {
+	if len(files) != 1 {
+		closeAll(files...)
+		return nil, unix.EMFILE // the kernel drops descriptors that do not fit
 	}
-	return m, files, json.Unmarshal(body, &m)
+	return files[0], nil
 }
 
 // reply sends the outcome of a step, and closes the files that it hands over.

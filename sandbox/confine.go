@@ -8,9 +8,11 @@ import (
 	"runtime"
 	"strings"
 
-	"corral/sandbox/hint"
-
 	"golang.org/x/sys/unix"
+
+	"corral/sandbox/filter"
+	"corral/sandbox/hint"
+	"corral/sandbox/observe"
 )
 
 // confine takes away all that the command must not have, then becomes it.
@@ -28,7 +30,7 @@ func confine(launcher channel) error {
 		}
 		c.Limits = Limits{}
 	}
-	args, env := texts(c.Args), texts(c.Env)
+	env := texts(c.Env)
 	if err := os.Chdir(c.Dir); err != nil {
 		return hint.For(err).Hint("set cwd to a folder that is granted")
 	}
@@ -57,7 +59,7 @@ func confine(launcher channel) error {
 		return fmt.Errorf("applying the limits: %w", err)
 	}
 	// Only here does the command's environment apply: LD_PRELOAD reaches no stage of ours.
-	err = unix.Exec(program, args, env)
+	err = unix.Exec(program, texts(c.Args), env)
 	return hint.Errorf("cannot run %q in the sandbox: %w", program, err).Hint(programHint)
 }
 
@@ -92,6 +94,21 @@ func dropCapabilities() error {
 	return errors.Join(
 		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]),
 		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+}
+
+// installFilter loads seccomp on this thread and hands the launcher a listener,
+// if it wants one and the kernel has one to give. The rules are the same either way.
+func installFilter(launcher channel, c command) error {
+	if c.Observe {
+		listener, err := filter.InstallObserved(observe.Watches(c.Lookups))
+		if err == nil {
+			return reply(launcher, nil, os.NewFile(uintptr(listener), "listener"))
+		}
+		if !errors.Is(err, unix.EBUSY) { // a chain of filters can have one listener
+			return err
+		}
+	}
+	return filter.Install()
 }
 
 func texts(list [][]byte) (out []string) {

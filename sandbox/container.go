@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"fmt"
 	"os"
+	"strings"
 
 	"github.com/opencontainers/cgroups"
 	"github.com/opencontainers/runc/libcontainer/configs"
@@ -19,16 +21,21 @@ var pid1Capabilities = [...]string{
 	"CAP_NET_BIND_SERVICE", // DNS and low ports
 }
 
-func containerConfig(id string, root string) *configs.Config {
-	mask := unix.Umask(0o077)
-	unix.Umask(mask)
-	umask := uint32(mask)
+func containerConfig(id string, root string) (*configs.Config, error) {
+	umask, err := currentUmask()
+	if err != nil {
+		return nil, err
+	}
+	capabilities := pid1Capabilities[:]
 	return &configs.Config{
 		Rootfs:     root,
 		Readonlyfs: true,
 		Mounts: []*configs.Mount{
 			{Device: "proc", Source: "proc", Destination: "/proc", Flags: unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC},
-			{Device: "devpts", Source: "devpts", Destination: "/dev/pts", Flags: unix.MS_NOSUID | unix.MS_NOEXEC, Data: "newinstance,ptmxmode=0666,mode=0620,max=256"},
+			{
+				Device: "devpts", Source: "devpts", Destination: "/dev/pts", Flags: unix.MS_NOSUID | unix.MS_NOEXEC,
+				Data: "newinstance,ptmxmode=0666,mode=0620,max=256",
+			},
 		},
 		MaskPaths: maskedProc[:],
 		Hostname:  hostname,
@@ -46,9 +53,19 @@ func containerConfig(id string, root string) *configs.Config {
 		// A new keyring would count against the user's quota of 200; the filter refuses keyring calls.
 		NoNewKeyring: true,
 		// Left nil, this would keep every capability.
-		Capabilities: &configs.Capabilities{Bounding: pid1Capabilities[:], Permitted: pid1Capabilities[:], Effective: pid1Capabilities[:]},
+		Capabilities: &configs.Capabilities{Bounding: capabilities, Permitted: capabilities, Effective: capabilities},
 		Cgroups:      cgroup(id),
+	}, nil
+}
+
+// currentUmask asks /proc. The syscall reads the mask only by changing it, for every thread of the launcher.
+func currentUmask() (uint32, error) {
+	_, rest, _ := strings.Cut(kernelText("/proc/self/status"), "\nUmask:")
+	var umask uint32
+	if _, err := fmt.Sscanf(rest, "%o", &umask); err != nil {
+		return 0, fmt.Errorf("cannot read the umask in /proc/self/status: %w", err)
 	}
+	return umask, nil
 }
 
 // cgroup keeps the sandbox in the client's cgroup where it can. libcontainer
@@ -57,7 +74,8 @@ func containerConfig(id string, root string) *configs.Config {
 func cgroup(id string) *cgroups.Cgroup {
 	c := &cgroups.Cgroup{Name: "corral-" + id, Rootless: true, Resources: &cgroups.Resources{}}
 	if cgroups.IsCgroup2UnifiedMode() {
-		c.Parent, c.Name = "/", "none\n"
+		c.Parent = "/"
+		c.Name = "none\n"
 	}
 	return c
 }

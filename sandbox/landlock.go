@@ -25,10 +25,22 @@ var landlockRights = [...]struct {
 	before string // what holds without it
 }{
 	{abi: abiRequired, files: ll.AccessFSRefer<<1 - 1}, // all up to renaming across folders
-	{abi: 3, files: ll.AccessFSTruncate, before: "truncation is stopped by read-only mounts alone"},
-	{abi: 5, files: ll.AccessFSIoctlDev, before: "device ioctls are limited by the minimal /dev and seccomp alone"},
-	{abi: 6, scoped: ll.ScopeAbstractUnixSocket | ll.ScopeSignal, before: "signals and abstract sockets are confined by the namespaces alone"},
-	{abi: abiUnixConnect, files: ll.AccessFSResolveUnix, before: "in a granted folder, a Unix socket that is made or moved there after the start is reachable, and so is a container's"},
+	{
+		abi: 3, files: ll.AccessFSTruncate,
+		before: "truncation is stopped by read-only mounts alone",
+	},
+	{
+		abi: 5, files: ll.AccessFSIoctlDev,
+		before: "device ioctls are limited by the minimal /dev and seccomp alone",
+	},
+	{
+		abi: 6, scoped: ll.ScopeAbstractUnixSocket | ll.ScopeSignal,
+		before: "signals and abstract sockets are confined by the namespaces alone",
+	},
+	{
+		abi: abiUnixConnect, files: ll.AccessFSResolveUnix,
+		before: "in a granted folder, a Unix socket that is made or moved there after the start is reachable, and so is a container's",
+	},
 }
 
 // LandlockGaps says what an ABI leaves to the other layers, or open.
@@ -57,7 +69,8 @@ func LandlockABI() (int, error) {
 	if errors.Is(err, unix.EOPNOTSUPP) {
 		return 0, hint.Errorf("this kernel's Landlock is turned off").
 			Hint(`boot with lsm= set to "landlock," and the list in /sys/kernel/security/lsm`)
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, hint.Errorf("this kernel has no Landlock, or a container's seccomp profile hides it: %w", err).
 			Hint("use Linux 5.19 or later, built with CONFIG_SECURITY_LANDLOCK, and Docker 23 or later")
 	}

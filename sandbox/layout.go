@@ -44,11 +44,15 @@ func newLayout(home string, grants []Grant) layout {
 	})
 	for i, g := range grants {
 		above := l.at(g.Path)
+		outranked := i > 0 && grants[i-1].Path == g.Path
+		if outranked || above.access == Hidden {
+			continue
+		}
+		alreadyGiven := above.origin == fromHost && above.access == g.Access
 		switch {
-		case i > 0 && grants[i-1].Path == g.Path, above.access == Hidden:
 		case g.Access == Hidden:
 			l[g.Path] = mount{g.Path, Hidden, fromNothing}
-		case above.origin != fromHost || above.access != g.Access:
+		case !alreadyGiven:
 			l[g.Path] = mount{g.Path, g.Access, fromHost}
 		}
 	}
@@ -59,7 +63,8 @@ func newLayout(home string, grants []Grant) layout {
 // it, deepest first. They must keep their names, so that the path of such a
 // mount is the same thing at the next launch.
 func (l layout) pins() map[string][]string {
-	pins, seen := map[string][]string{}, map[string]bool{}
+	pins := map[string][]string{}
+	seen := map[string]bool{}
 	for path := range l {
 		above := l.above(path)
 		if above.origin != fromHost || above.access != Write {

@@ -12,6 +12,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	Reenter()
 	_ = flag.Set("rapid.seed", "1")
 	os.Exit(m.Run())
 }

@@ -23,29 +23,50 @@ const cgroupRoot = "/sys/fs/cgroup"
 
 // Cgroup returns the cgroup beneath which the limits would be enforced: the one
 // above ours, if it is delegated to this user. It is "" where rlimits stand in.
-// Root owns every cgroup, which delegates none.
 func (l Limits) Cgroup() string {
-	table, _ := os.ReadFile("/proc/self/cgroup") // without it there are no cgroups
-	own, unified := strings.CutPrefix(strings.TrimSpace(string(table)), "0::")
-	parent := filepath.Dir(cgroupRoot + own)
-	var stat unix.Stat_t
-	if !unified || !Within(parent, cgroupRoot) || unix.Stat(parent+"/cgroup.procs", &stat) != nil || stat.Uid == 0 || int(stat.Uid) != os.Geteuid() {
-		return ""
-	}
-	text, _ := os.ReadFile(parent + "/cgroup.subtree_control")
-	if on := strings.Fields(string(text)); !slices.Contains(on, "pids") || l.Memory > 0 && !slices.Contains(on, "memory") {
+	name, unified := strings.CutPrefix(kernelText("/proc/self/cgroup"), "0::")
+	own := cgroupRoot + name
+	parent := filepath.Dir(own)
+	if !unified || !Within(parent, cgroupRoot) {
 		return ""
 	}
 	// In a cgroup beside ours, the command would escape what the user has set for the client.
-	for _, file := range [...]string{"/memory.max", "/memory.high", "/cpu.max"} {
-		if text, err := os.ReadFile(cgroupRoot + own + file); err == nil && !strings.HasPrefix(string(text), "max") {
-			return ""
-		}
+	if isLimited(own) {
+		return ""
 	}
-	if kind, _ := os.ReadFile(parent + "/cgroup.type"); string(kind) != "domain\n" || unix.Access(parent, unix.W_OK) != nil {
+	if !isDelegated(parent) || !l.enforceableIn(parent) {
 		return ""
 	}
 	return parent
+}
+
+// isDelegated reports whether this user may make cgroups for processes in one.
+// Root owns every cgroup, which delegates none.
+func isDelegated(cgroup string) bool {
+	var stat unix.Stat_t
+	if unix.Stat(cgroup+"/cgroup.procs", &stat) != nil {
+		return false
+	}
+	owned := stat.Uid != 0 && int(stat.Uid) == os.Geteuid()
+	return owned && kernelText(cgroup+"/cgroup.type") == "domain" && unix.Access(cgroup, unix.W_OK) == nil
+}
+
+// enforceableIn reports whether a cgroup's children have the controllers that l needs.
+func (l Limits) enforceableIn(cgroup string) bool {
+	controllers := strings.Fields(kernelText(cgroup + "/cgroup.subtree_control"))
+	if l.Memory > 0 && !slices.Contains(controllers, "memory") {
+		return false
+	}
+	return slices.Contains(controllers, "pids")
+}
+
+func isLimited(cgroup string) bool {
+	for _, file := range [...]string{"/memory.max", "/memory.high", "/cpu.max"} {
+		if limit := kernelText(cgroup + file); limit != "" && !strings.HasPrefix(limit, "max") {
+			return true
+		}
+	}
+	return false
 }
 
 // makeCgroup returns the path of a new cgroup with the limits, or "" where there can be none.
@@ -74,25 +95,27 @@ func (l Limits) makeCgroup(dir runDir) (string, error) {
 // under them. Only here, in the nested namespace, does RLIMIT_NPROC count the
 // command's processes alone.
 func (l Limits) apply() error {
-	// RLIMIT_AS would break WebAssembly, which reserves gigabytes.
-	for resource, limit := range map[int]uint64{unix.RLIMIT_NPROC: uint64(l.Processes), unix.RLIMIT_DATA: uint64(l.Memory)} {
-		var old unix.Rlimit
-		if err := unix.Getrlimit(resource, &old); err != nil {
-			return err
-		}
-		if limit > 0 {
-			if err := unix.Setrlimit(resource, &unix.Rlimit{Cur: min(limit, old.Cur), Max: min(limit, old.Max)}); err != nil {
-				return err
-			}
-		}
+	if err := lowerRlimit(unix.RLIMIT_NPROC, uint64(l.Processes)); err != nil {
+		return err
 	}
-	return nil
+	// RLIMIT_AS would break WebAssembly, which reserves gigabytes.
+	return lowerRlimit(unix.RLIMIT_DATA, uint64(l.Memory))
+}
+
+func lowerRlimit(resource int, limit uint64) error {
+	if limit == 0 {
+		return nil
+	}
+	var old unix.Rlimit
+	if err := unix.Getrlimit(resource, &old); err != nil {
+		return err
+	}
+	return unix.Setrlimit(resource, &unix.Rlimit{Cur: min(limit, old.Cur), Max: min(limit, old.Max)})
 }
 
 // counter reads one of a cgroup's event counts.
 func counter(path, name string) int {
-	text, _ := os.ReadFile(path) // a controller that is off has no events
-	fields := strings.Fields(string(text))
+	fields := strings.Fields(kernelText(path)) // a controller that is off has no events
 	if i := slices.Index(fields, name); i >= 0 {
 		n, _ := strconv.Atoi(fields[i+1])
 		return n

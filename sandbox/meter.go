@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"sync"
@@ -10,29 +11,53 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// After Stir, a meter looks at these growing intervals, then rests.
-const firstLook, lastLook = 100 * time.Millisecond, 30 * time.Second
+// Once stirred, a meter looks at intervals that double from the first to the last, then rests.
+const (
+	firstLook = 100 * time.Millisecond
+	lastLook  = 30 * time.Second
+)
 
 // A meter reports when the command meets its limits. It enforces nothing.
 type meter struct {
-	Limits
-	cgroup  string
-	proc    *os.File // the sandbox's /proc
-	denied  func(Denial)
-	crowded func() // there are as many processes as there may be
+	limits   Limits
+	cgroup   string   // "" under rlimits
+	proc     *os.File // the sandbox's /proc
+	denied   func(Denial)
+	crowded  func()         // there are as many processes as there may be
+	crowding sync.WaitGroup // the calls of crowded
 
 	mu       sync.Mutex
 	timer    *time.Timer
-	interval time.Duration // 0 while it rests
-	counts   map[string]int
+	interval time.Duration
+	events   map[string]int // the cgroup's counts at the last look, by file
+	closed   bool
 }
 
-// Stir says that the command has been given work, and may soon meet a limit.
-func (p *Process) Stir() {
-	m := p.meter
+func startMeter(limits Limits, cgroup string, root *os.File, denied func(Denial), crowded func()) (*meter, error) {
+	proc, err := unix.Openat(int(root.Fd()), "proc", unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	m := &meter{
+		limits:   limits,
+		cgroup:   cgroup,
+		proc:     os.NewFile(uintptr(proc), "proc"),
+		denied:   denied,
+		crowded:  crowded,
+		interval: firstLook,
+		events:   map[string]int{},
+	}
+	m.mu.Lock() // tick uses the timer
+	defer m.mu.Unlock()
+	m.timer = time.AfterFunc(firstLook, m.tick)
+	return m, nil
+}
+
+func (m *meter) stir() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.interval != firstLook {
+	// A look that is due soon is not put off, or steady work would never be looked at.
+	if !m.closed && m.interval != firstLook {
 		m.interval = firstLook
 		m.timer.Reset(firstLook)
 	}
@@ -42,9 +67,8 @@ func (m *meter) tick() {
 	m.look()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.interval *= 2; m.interval > lastLook {
-		m.interval = 0
-	} else if m.interval > 0 {
+	m.interval *= 2
+	if !m.closed && m.interval <= lastLook {
 		m.timer.Reset(m.interval)
 	}
 }
@@ -52,62 +76,67 @@ func (m *meter) tick() {
 func (m *meter) look() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	rose := func(limit string, count int) bool {
-		before := m.counts[limit]
-		m.counts[limit] = count
-		return count > before
+	if m.closed {
+		return
 	}
-	if m.cgroup != "" && rose("memory", counter(m.cgroup+"/memory.events", "oom")) {
+	if m.ranOutOfMemory() {
 		m.report("memory", "the server has run out of the memory that it may use")
 	}
-	if m.cgroup != "" && rose("processes", counter(m.cgroup+"/pids.events", "max")) || m.cgroup == "" && m.Processes > 0 && m.threads() >= m.Processes*15/16 {
+	if m.ranOutOfProcesses() {
 		m.report("processes", "the server has as many processes and threads as it may")
-		go m.crowded()
+		m.crowding.Go(m.crowded) // pid 1 may be slow to listen, in such a crowd
 	}
+}
+
+// ranOutOfMemory is never true under rlimits: the kernel keeps no record of an allocation that one refused.
+func (m *meter) ranOutOfMemory() bool {
+	return m.cgroup != "" && m.rose("memory.events", "oom")
+}
+
+func (m *meter) ranOutOfProcesses() bool {
+	if m.cgroup != "" {
+		return m.rose("pids.events", "max")
+	}
+	// Nor is a refused fork recorded. Processes come and go while they are counted, so nearly all is enough.
+	nearlyAll := m.limits.Processes * 15 / 16
+	return m.limits.Processes > 0 && m.threads() >= nearlyAll
+}
+
+// rose reports whether the cgroup has counted an event since the last look.
+func (m *meter) rose(file, event string) bool {
+	before := m.events[file]
+	m.events[file] = counter(m.cgroup+"/"+file, event)
+	return m.events[file] > before
 }
 
 // threads counts those of every process but pid 1.
-func (m *meter) threads() (n int) {
-	_, _ = m.proc.Seek(0, 0)
+func (m *meter) threads() int {
+	_, _ = m.proc.Seek(0, io.SeekStart)
 	names, _ := m.proc.Readdirnames(0) // after the end there are none
+	count := 0
 	for _, name := range names {
+		if pid, err := strconv.Atoi(name); err != nil || pid == 1 {
+			continue
+		}
 		var stat unix.Stat_t
-		if pid, _ := strconv.Atoi(name); pid > 1 && unix.Fstatat(int(m.proc.Fd()), name+"/task", &stat, 0) == nil {
-			n += int(stat.Nlink) - 2
+		if unix.Fstatat(int(m.proc.Fd()), name+"/task", &stat, 0) == nil {
+			count += int(stat.Nlink) - 2 // a folder has two links, and one for each folder in it
 		}
 	}
-	return n
+	return count
 }
 
 func (m *meter) report(limit, how string) {
-	m.denied(Denial{Kind: "limit", Action: "exceed", Target: "limits." + limit, Reason: fmt.Sprintf("%s; if it needs more, raise limits.%s in its profile", how, limit)})
+	reason := fmt.Sprintf("%s; if it needs more, raise limits.%s in its profile", how, limit)
+	m.denied(Denial{Kind: "limit", Action: "exceed", Target: "limits." + limit, Reason: reason})
 }
 
+// close follows the end of pid 1. No later call starts the timer again.
 func (m *meter) close() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.interval, m.Processes = 0, 0
+	m.closed = true
 	m.timer.Stop()
+	m.crowding.Wait()
 	closeAll(m.proc)
-}
-
-// startMeter returns the file by which the confining stage joins its cgroup, if it has one.
-func (p *Process) startMeter(limits Limits, root *os.File, denied func(Denial)) ([]*os.File, error) {
-	cgroup, err := limits.makeCgroup(p.dir)
-	if err != nil {
-		return nil, err
-	}
-	proc, err := unix.Openat(int(root.Fd()), "proc", unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	m := &meter{Limits: limits, cgroup: cgroup, proc: os.NewFile(uintptr(proc), "proc"), denied: denied, counts: map[string]int{}}
-	m.crowded = func() { p.give(order{Yield: true}) }
-	m.timer = time.AfterFunc(time.Hour, m.tick)
-	p.meter = m
-	if p.Stir(); cgroup == "" {
-		return nil, nil
-	}
-	procs, err := os.OpenFile(cgroup+"/cgroup.procs", os.O_WRONLY, 0)
-	return []*os.File{procs}, err
 }

@@ -1,49 +1,21 @@
 package sandbox
 
 import (
-	"cmp"
-	"errors"
-	"io"
 	"os"
 	"time"
 
-	"golang.org/x/sys/unix"
-
-	"corral/sandbox/filter"
 	"corral/sandbox/observe"
 )
 
-// installFilter loads seccomp on this thread and hands the launcher a listener,
-// if it wants one and the kernel has one to give. The rules are the same either way.
-func installFilter(launcher channel, c command) error {
-	if c.Observe {
-		listener, err := filter.InstallObserved(observe.Watches(c.Lookups))
-		if err == nil {
-			return reply(launcher, nil, os.NewFile(uintptr(listener), "listener"))
-		}
-		if !errors.Is(err, unix.EBUSY) { // a chain of filters can have one listener
-			return err
-		}
+// observe serves the listener that the confining stage has sent.
+func (p *Process) observe(sent []*os.File, root *os.File, mounts layout) error {
+	listener, err := onlyFile(sent)
+	if err != nil {
+		return err
 	}
-	return filter.Install()
-}
-
-// awaitExec starts the observer if the stage offers a listener, and returns once the command runs.
-func (p *Process) awaitExec(stage channel, root *os.File, mounts layout, denied func(Denial)) error {
-	files, err := await(stage)
-	if err != nil || len(files) != 1 {
-		closeAll(root)
-	} else {
-		view := observe.View{At: mounts.place, HasMountBeneath: mounts.hasMountBeneath}
-		p.observer, err = observe.Start(files[0], root, view, func(d observe.Denial) { denied(observedDenial(d)) })
-		if err == nil {
-			_, err = await(stage)
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return cmp.Or(err, error(unix.EMFILE)) // the kernel drops a descriptor that does not fit
+	view := observe.View{At: mounts.place, HasMountBeneath: mounts.hasMountBeneath}
+	p.observer, err = observe.Start(listener, root, view, func(d observe.Denial) { p.denied(observedDenial(d)) })
+	return err
 }
 
 func observedDenial(d observe.Denial) Denial {
@@ -97,18 +69,4 @@ func (p *Process) LastWrite() time.Time {
 		return time.Time{}
 	}
 	return p.observer.LastWrite()
-}
-
-// Flush returns once the denials that the command has met were reported. Those
-// of the limits take many syscalls, and are left out unless thorough.
-func (p *Process) Flush(thorough bool) {
-	if p.observer != nil {
-		p.observer.Flush()
-	}
-	if p.gateway != nil {
-		p.gateway.Flush()
-	}
-	if thorough && p.meter != nil {
-		p.meter.look()
-	}
 }

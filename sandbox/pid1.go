@@ -1,107 +1,41 @@
 package sandbox
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
+	"syscall"
 
-	"github.com/opencontainers/runc/libcontainer"
-	_ "github.com/opencontainers/runc/libcontainer/nsenter" // enters the namespaces before Go starts
 	"golang.org/x/sys/unix"
 
 	"corral/sandbox/egress"
 )
 
-// The first arguments by which the binary knows its stage. libcontainer chose "init".
-const (
-	stageInit = "init"
-	stagePid1 = "sandbox" // also in split.go
-)
-
-// failed is the exit status of a stage that could not go on.
-const failed = 125
-
-// Reenter must be the first thing that main does. It returns only if this
-// process is not one of a sandbox's stages.
-func Reenter() {
-	if len(os.Args) != 2 {
-		return
-	}
-	switch {
-	case os.Args[1] == stageInit && os.Getenv("_LIBCONTAINER_INITPIPE") != "":
-		runtime.LockOSThread()
-		// The namespaces exist already: nsenter made them before Go started.
-		control := channel{os.NewFile(fdControl, "control")}
-		t, _, err := receive[tree](control)
-		if err == nil {
-			err = t.build()
-		}
-		if err != nil {
-			_ = reply(control, err)
-			os.Exit(failed)
-		}
-		go exitWithLauncher(control)
-		libcontainer.Init()
-	case os.Args[1] == stagePid1:
-		if child, _ := split(); child == 0 {
-			launcher := channel{os.NewFile(fdStage, "stage")}
-			_ = reply(launcher, confine(launcher))
-			os.Exit(failed)
-		}
-		if os.Getpid() == 1 {
-			os.Exit(pid1(channel{os.NewFile(fdControl, "control")}))
-		}
-	}
-}
-
-// exitWithLauncher covers the time in which libcontainer waits on its FIFO,
-// which it would do for ever after the launcher's SIGKILL.
-func exitWithLauncher(control channel) {
-	for {
-		if n, _ := unix.Poll([]unix.PollFd{{Fd: int32(control.file.Fd())}}, -1); n > 0 {
-			os.Exit(failed)
-		}
-	}
-}
-
 // pid1 returns the exit status of its child, the confining stage. When pid 1
 // ends, for any reason, the kernel kills everything in the namespace.
 func pid1(launcher channel) int {
+	// The child waits for the launcher, which waits for our reply: nothing hostile runs before that.
 	child, sockets, err := setUp()
-	if reply(launcher, err, sockets...) != nil || err != nil {
+	if err != nil {
+		_ = reply(launcher, err)
+		return failed
+	}
+	if reply(launcher, nil, sockets...) != nil {
 		return failed
 	}
 	go obey(launcher, child)
-	for {
-		var status unix.WaitStatus
-		switch pid, _ := unix.Wait4(-1, &status, 0, nil); {
-		case pid != child:
-		case status.Signaled():
-			return 128 + int(status.Signal())
-		default:
-			return status.ExitStatus()
-		}
-	}
+	return reap(child)
 }
 
 func setUp() (child int, sockets []*os.File, err error) {
-	// The child waits for the launcher, which waits for our reply: nothing
-	// hostile runs until this function has finished.
-	if child, err = split(); err != nil {
-		return 0, nil, err
-	}
-	if err := restoreIDs(child); err != nil {
+	// First, or the child would inherit the ignored signals, and its ids could not be written to /proc.
+	child, err = startConfiningStage()
+	if err != nil {
 		return 0, nil, fmt.Errorf("nested user namespace: %w", err)
 	}
-	closeAll(os.Stdin, os.Stdout)
-	// The command can fill its stderr. If we crashed into that, we would hang, and so outlive the launcher.
-	null, err := os.Open(os.DevNull)
-	if err := cmp.Or(err, unix.Dup3(int(null.Fd()), 2, 0), null.Close()); err != nil {
+	if err := leaveDescriptors(); err != nil {
 		return 0, nil, err
 	}
-	_, _ = unix.Close(fdBinary), unix.Close(fdStage)
 	// Before Landlock ABI 6 the command can signal us. Orders come by socket.
 	signal.Ignore(unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
@@ -115,8 +49,74 @@ func setUp() (child int, sockets []*os.File, err error) {
 	return child, sockets, err
 }
 
+// startConfiningStage starts it in a session and a user namespace of its own. There it
+// has the user's ids again, and no power over the namespaces that libcontainer made.
+func startConfiningStage() (pid int, err error) {
+	uids, err := reversedMap("/proc/self/uid_map")
+	if err != nil {
+		return 0, err
+	}
+	gids, err := reversedMap("/proc/self/gid_map")
+	if err != nil {
+		return 0, err
+	}
+	const closed = ^uintptr(0)
+	return syscall.ForkExec("/proc/self/exe", []string{os.Args[0], stageConfine}, &syscall.ProcAttr{
+		Files: []uintptr{0, 1, 2, fdBinary: closed, fdControl: closed, fdStage: fdStage},
+		Sys: &syscall.SysProcAttr{
+			Setsid:      true,
+			Cloneflags:  unix.CLONE_NEWUSER,
+			UidMappings: uids,
+			GidMappings: gids,
+			AmbientCaps: []uintptr{unix.CAP_SETPCAP}, // to empty its bounding set
+		},
+	})
+}
+
+// reversedMap returns the map that gives a child the id which pid 1's zero stands for outside.
+func reversedMap(path string) ([]syscall.SysProcIDMap, error) {
+	ours, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var inside, outside int
+	if _, err := fmt.Sscan(string(ours), &inside, &outside); err != nil {
+		return nil, err
+	}
+	return []syscall.SysProcIDMap{{ContainerID: outside, HostID: inside, Size: 1}}, nil
+}
+
+// leaveDescriptors closes all but the launcher's channel, so that the command's ends are the only ones.
+func leaveDescriptors() error {
+	closeAll(os.Stdin, os.Stdout)
+	_ = unix.Close(fdBinary)
+	_ = unix.Close(fdStage)
+	// The command can fill its stderr. If we crashed into that, we would hang, and so outlive the launcher.
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return err
+	}
+	defer null.Close()
+	return unix.Dup3(int(null.Fd()), unix.Stderr, 0)
+}
+
+// reap collects the namespace's orphans until child ends, and returns its exit status.
+func reap(child int) int {
+	for {
+		var status unix.WaitStatus
+		if pid, _ := unix.Wait4(-1, &status, 0, nil); pid != child {
+			continue
+		}
+		if status.Signaled() {
+			return signalled + int(status.Signal())
+		}
+		return status.ExitStatus()
+	}
+}
+
 // obey serves the launcher, and ends the sandbox when the launcher has gone.
 func obey(launcher channel, child int) {
+	const lowestPriority = 19
 	for {
 		o, _, err := receive[order](launcher)
 		switch {
@@ -125,7 +125,7 @@ func obey(launcher channel, child int) {
 		case o.Signal != 0:
 			_ = unix.Kill(-child, o.Signal)
 		case o.Yield:
-			_ = unix.Setpriority(unix.PRIO_USER, 0, 19) // which stops at the pid namespace
+			_ = unix.Setpriority(unix.PRIO_USER, 0, lowestPriority) // which stops at the pid namespace
 		default:
 			listener, err := egress.Listen(o.Listen)
 			_ = reply(launcher, err, listener)

@@ -4,7 +4,7 @@
 // A launch is four processes of one binary, in this order:
 //
 //	Start (start.go)        outside: plans the mounts, serves the network
-//	libcontainer's init     makes the namespaces; build.go makes the mounts
+//	init (stages.go)        libcontainer makes the namespaces, and build.go the mounts
 //	pid 1 (pid1.go)         sets up the network, reaps, ends with the launcher
 //	confine (confine.go)    drops everything, then becomes the command
 //
@@ -85,5 +85,6 @@ type Denial struct {
 // Within reports whether path is dir or lies beneath it. Both are clean.
 func Within(path, dir string) bool {
 	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
+	atBoundary := rest == "" || rest[0] == '/' || dir == "/"
+	return ok && atBoundary
 }

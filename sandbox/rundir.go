@@ -127,7 +127,14 @@ func (d runDir) claim(p points) bool {
 		leftovers(p.Home).remove(live)
 	}
 	list, err := json.Marshal(p)
-	return err == nil && os.WriteFile(d.path+pointsName, list, 0o600) == nil && p.make()
+	if err != nil {
+		return false
+	}
+	// The list comes first, so that a crash leaves no point that nobody knows of.
+	if err := os.WriteFile(d.path+pointsName, list, 0o600); err != nil {
+		return false
+	}
+	return p.make()
 }
 
 // remove removes the run folder and its points.

@@ -55,8 +55,11 @@ func hideSpareFolders(grants []Grant) (masks []Grant, err error) {
 	for _, folder := range SpareFolders() {
 		real, _, _ := Trace(folder) // it need not exist
 		for _, g := range grants {
+			if g.Access == Hidden {
+				continue
+			}
+			// A folder that is not the user's alone is never used, and needs no protection.
 			switch {
-			case g.Access == Hidden:
 			case Within(g.Path, real) && makePrivate(folder) == nil:
 				return nil, hint.Errorf("%q is part of corral's own files", g.Path).Hint("take it out of the profile")
 			case Within(real, g.Path) && makePrivate(folder) == nil:

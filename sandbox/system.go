@@ -53,7 +53,10 @@ var maskedProc = [...]string{"/proc/keys", "/proc/timer_list"}
 func IsSystem(path string) bool {
 	return slices.ContainsFunc(system[:], func(row struct{ path, why string }) bool {
 		start, glob := strings.CutSuffix(row.path, "*")
-		return Within(path, row.path) || glob && strings.HasPrefix(path, start)
+		if glob {
+			return strings.HasPrefix(path, start)
+		}
+		return Within(path, row.path)
 	})
 }
 

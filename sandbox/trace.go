@@ -35,7 +35,8 @@ func Trace(path string) (real string, links []Link, err error) {
 			return next, links, &fs.PathError{Op: "look up", Path: path, Err: unix.ELOOP}
 		}
 		links = append(links, Link{next, target})
-		if rest = target + "/" + rest; filepath.IsAbs(target) {
+		rest = target + "/" + rest
+		if filepath.IsAbs(target) {
 			real = "/"
 		}
 	}

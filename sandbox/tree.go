@@ -57,29 +57,55 @@ const (
 	device = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_RDONLY
 )
 
-// planTree plans the policy's files. It writes in the run folder, and makes the points in the private home.
-func planTree(dir runDir, p Policy, abi int) (tree, layout, error) {
+// planTree plans the policy's files, and extra ones in the root. It writes in
+// the run folder, and makes the points in the private home.
+func planTree(dir runDir, p Policy, abi int, extra []step) (tree, layout, error) {
 	masks, err := hideSpareFolders(p.Grants)
 	if err != nil {
 		return tree{}, nil, err
 	}
-	grants, links := systemGrants()
+	grants, systemLinks := systemGrants()
 	grants = slices.Concat(grants, p.Grants, masks)
-	links = append(links, p.Links...)
 	l := newLayout(p.Home, grants)
-	if abi < abiUnixConnect {
+	if abi < abiUnixConnect { // Landlock cannot refuse a connection, so the sockets are covered
 		l = newLayout(p.Home, append(grants, hostSockets(l)...))
 	}
+
 	covers, err := makeCovers(dir.path)
 	if err != nil {
 		return tree{}, nil, err
 	}
 	steps := l.mountSteps(p.PrivateHome, covers)
+	etcSteps, etcLinks, err := l.generatedSteps(p, dir.path)
+	if err != nil {
+		return tree{}, nil, err
+	}
+	steps = slices.Concat(steps, etcSteps, l.linkSteps(slices.Concat(systemLinks, p.Links, etcLinks)))
+	for i, s := range steps {
+		steps[i].Own = l.above(string(s.Path)).origin != fromHost
+	}
+
+	t := tree{Root: dir.path + rootName, Steps: steps}
+	if needed := pointsOf(steps, l, p.Home, p.PrivateHome); !dir.claim(needed) {
+		if err := t.sealHome(p.Home, needed); err != nil {
+			return tree{}, nil, err
+		}
+	}
+	for _, file := range extra {
+		t.Steps = append(t.Steps, file)
+		l[string(file.Path)] = mount{string(file.Path), Read, fromMemory}
+	}
+	return t, l, nil
+}
+
+// generatedSteps places the generated files. Where /etc is granted, each is written
+// to runFolder and mounted over the host's, which may be at the end of some links.
+func (l layout) generatedSteps(p Policy, runFolder string) (steps []step, links []Link, err error) {
 	for path, text := range generated(p) {
-		if l.at(path).origin == fromHost { // /etc is granted
+		if l.at(path).origin == fromHost {
 			real, via, err := Trace(path)
 			if err != nil {
-				return tree{}, nil, err
+				return nil, nil, err
 			}
 			path = real
 			links = append(links, via...)
@@ -88,25 +114,25 @@ func planTree(dir runDir, p Policy, abi int) (tree, layout, error) {
 			steps = append(steps, step{Path: rawPath(path), Text: text})
 			continue
 		}
-		cover := filepath.Join(dir.path, filepath.Base(path))
+		cover := filepath.Join(runFolder, filepath.Base(path))
 		if err := os.WriteFile(cover, []byte(text), 0o600); err != nil {
-			return tree{}, nil, err
+			return nil, nil, err
 		}
 		steps = append(steps, bind(cover, path, readOnly))
 	}
+	return steps, links, nil
+}
+
+// linkSteps makes the links that no mount brings along or hides.
+func (l layout) linkSteps(links []Link) (steps []step) {
 	for _, link := range links {
-		if m := l.at(link.Path); m.origin != fromHost && m.origin != fromKernel && m.access != Hidden {
+		m := l.at(link.Path)
+		mounted := m.origin == fromHost || m.origin == fromKernel
+		if !mounted && m.access != Hidden {
 			steps = append(steps, step{Path: rawPath(link.Path), Target: rawPath(link.Target)})
 		}
 	}
-	for i, s := range steps {
-		steps[i].Own = l.above(string(s.Path)).origin != fromHost
-	}
-	t := tree{Root: dir.path + rootName, Steps: steps}
-	if points := pointsOf(steps, l, p.Home, p.PrivateHome); !dir.claim(points) {
-		err = t.sealHome(p.Home, points)
-	}
-	return t, l, err
+	return steps
 }
 
 // mountSteps returns the steps for the layout's mounts. It drops from the layout
@@ -120,6 +146,7 @@ func (l layout) mountSteps(privateHome string, covers covers) (steps []step) {
 				steps = append(steps, bind(path, path, device))
 			}
 		case m.path == "/", m.path == "/proc":
+			continue // build mounts the one, and libcontainer the other
 		case m.origin == fromMemory:
 			steps = append(steps, step{Path: rawPath(m.path), Memory: true})
 		case m.origin == fromHome:
@@ -177,7 +204,10 @@ func hostSockets(l layout) (masks []Grant) {
 			continue
 		}
 		path, _, err := Trace("/" + name)
-		if m := l.at(path); err != nil || m.origin != fromHost || m.access == Connect {
+		if err != nil {
+			continue
+		}
+		if m := l.at(path); m.origin != fromHost || m.access == Connect {
 			continue
 		}
 		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSocket != 0 {

@@ -17,43 +17,42 @@ const (
 	scopePublic                 // any entry
 )
 
-// scopes is searched in order; what it does not list is scopeNone. The
-// prefixes are text so that the table costs nothing at start-up.
+// scopes is searched in order; what it does not list is scopeNone.
 var scopes = [...]struct {
-	prefix string
+	prefix netip.Prefix
 	scope  scope
 }{
-	{"0.0.0.0/8", scopeNone},               // Linux takes 0.0.0.0 for this host
-	{"224.0.0.0/4", scopeNone},             // multicast
-	{"255.255.255.255/32", scopeNone},      // broadcast
-	{"169.254.0.0/16", scopeLinkLocal},     // holds most clouds' credential services
-	{"100.100.100.200/32", scopeLinkLocal}, // Alibaba's credential service
-	{"168.63.129.16/32", scopeLinkLocal},   // Azure's host agent
-	{"127.0.0.0/8", scopePrivate},          // loopback
-	{"10.0.0.0/8", scopePrivate},           // RFC 1918
-	{"172.16.0.0/12", scopePrivate},        // RFC 1918
-	{"192.168.0.0/16", scopePrivate},       // RFC 1918
-	{"100.64.0.0/10", scopePrivate},        // carrier-grade NAT, Tailscale
-	{"192.0.0.0/24", scopePrivate},         // protocol assignments
-	{"198.18.0.0/15", scopePrivate},        // benchmarking, used by VPNs
-	{"240.0.0.0/4", scopePrivate},          // reserved, used inside some clouds
-	{"0.0.0.0/0", scopePublic},
+	{netip.MustParsePrefix("0.0.0.0/8"), scopeNone},               // Linux takes 0.0.0.0 for this host
+	{netip.MustParsePrefix("224.0.0.0/4"), scopeNone},             // multicast
+	{netip.MustParsePrefix("255.255.255.255/32"), scopeNone},      // broadcast
+	{netip.MustParsePrefix("169.254.0.0/16"), scopeLinkLocal},     // holds most clouds' credential services
+	{netip.MustParsePrefix("100.100.100.200/32"), scopeLinkLocal}, // Alibaba's credential service
+	{netip.MustParsePrefix("168.63.129.16/32"), scopeLinkLocal},   // Azure's host agent
+	{netip.MustParsePrefix("127.0.0.0/8"), scopePrivate},          // loopback
+	{netip.MustParsePrefix("10.0.0.0/8"), scopePrivate},           // RFC 1918
+	{netip.MustParsePrefix("172.16.0.0/12"), scopePrivate},        // RFC 1918
+	{netip.MustParsePrefix("192.168.0.0/16"), scopePrivate},       // RFC 1918
+	{netip.MustParsePrefix("100.64.0.0/10"), scopePrivate},        // carrier-grade NAT, Tailscale
+	{netip.MustParsePrefix("192.0.0.0/24"), scopePrivate},         // protocol assignments
+	{netip.MustParsePrefix("198.18.0.0/15"), scopePrivate},        // benchmarking, used by VPNs
+	{netip.MustParsePrefix("240.0.0.0/4"), scopePrivate},          // reserved, used inside some clouds
+	{netip.MustParsePrefix("0.0.0.0/0"), scopePublic},
 
-	{"fe80::/10", scopeLinkLocal},
-	{"fd00:ec2::/32", scopeLinkLocal},    // AWS's credential services
-	{"fd20:ce::254/128", scopeLinkLocal}, // Google's credential service
-	{"::1/128", scopePrivate},            // loopback
-	{"fc00::/7", scopePrivate},           // unique local
-	{"fec0::/10", scopePrivate},          // site-local
-	{"64:ff9b:1::/48", scopePrivate},     // local NAT64, whose layout the site chooses
-	{"2001::/32", scopePrivate},          // Teredo, a tunnel to any IPv4 address
-	{"2000::/3", scopePublic},
+	{netip.MustParsePrefix("fe80::/10"), scopeLinkLocal},
+	{netip.MustParsePrefix("fd00:ec2::/32"), scopeLinkLocal},    // AWS's credential services
+	{netip.MustParsePrefix("fd20:ce::254/128"), scopeLinkLocal}, // Google's credential service
+	{netip.MustParsePrefix("::1/128"), scopePrivate},            // loopback
+	{netip.MustParsePrefix("fc00::/7"), scopePrivate},           // unique local
+	{netip.MustParsePrefix("fec0::/10"), scopePrivate},          // site-local
+	{netip.MustParsePrefix("64:ff9b:1::/48"), scopePrivate},     // local NAT64, whose layout the site chooses
+	{netip.MustParsePrefix("2001::/32"), scopePrivate},          // Teredo, a tunnel to any IPv4 address
+	{netip.MustParsePrefix("2000::/3"), scopePublic},
 }
 
 func scopeOf(addr netip.Addr) scope {
 	addr = destination(addr)
 	for _, row := range scopes {
-		if netip.MustParsePrefix(row.prefix).Contains(addr) {
+		if row.prefix.Contains(addr) {
 			return row.scope
 		}
 	}

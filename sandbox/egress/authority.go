@@ -88,7 +88,8 @@ func issue(template *x509.Certificate, issuer *authority) (*authority, error) {
 	if issuer == nil {
 		issuer = &authority{template, key}
 	}
-	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(validity)
+	template.NotBefore = time.Now().Add(-time.Hour)
+	template.NotAfter = time.Now().Add(validity)
 	der, err := x509.CreateCertificate(rand.Reader, template, issuer.cert, key.Public(), issuer.key)
 	if err != nil {
 		return nil, err

@@ -13,8 +13,7 @@ import (
 
 const (
 	acceptRetry = 100 * time.Millisecond // after running out of descriptors
-	copyBuffer  = 8 << 10
-	spliceAfter = 256 << 10
+	copyBuffer  = 16 << 10
 )
 
 // A stream is a connection that can be closed in one direction.
@@ -24,8 +23,11 @@ type stream interface {
 }
 
 func (g *Gateway) accept(listener *net.TCPListener) {
-	for g.ctx.Err() == nil {
+	for {
 		client, err := listener.AcceptTCP()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
 		if err != nil {
 			time.Sleep(acceptRetry)
 			continue
@@ -37,11 +39,10 @@ func (g *Gateway) accept(listener *net.TCPListener) {
 			continue
 		}
 		g.connections.Add(1)
-		go func() {
+		g.serve(client, func() {
 			defer g.connections.Add(-1)
-			defer g.own(client)()
 			g.admit(client, t)
-		}()
+		})
 	}
 }
 
@@ -61,17 +62,24 @@ func (g *Gateway) admit(client *net.TCPConn, t target) {
 	case t.named() && t.port == httpPort:
 		g.carryHTTP(client, t)
 	case t.named() && t.port == httpsPort:
-		switch hello, name, err := readHello(client); {
-		case len(hello) == 0: // a spare connection, closed unused
-		case err != nil:
-			g.refuse(client, t.refused("port 443 carries only TLS that names its host"))
-		case foldName(name) != t.name:
-			g.refuse(client, t.refused("TLS names another host: "+printable(name)))
-		default:
-			g.carry(client, t, hello)
-		}
+		g.carryTLS(client, t)
 	default:
 		g.carry(client, t, nil)
+	}
+}
+
+// carryTLS is carry for port 443.
+func (g *Gateway) carryTLS(client *net.TCPConn, t target) {
+	hello, name, err := readHello(client)
+	switch {
+	case len(hello) == 0:
+		return // a spare connection, closed unused
+	case err != nil:
+		g.refuse(client, t.refused("port 443 carries only TLS that names its host"))
+	case foldName(name) != t.name:
+		g.refuse(client, t.refused("TLS names another host: "+printable(name)))
+	default:
+		g.carry(client, t, hello)
 	}
 }
 
@@ -119,12 +127,9 @@ func join(client, upstream stream) {
 
 // pump copies src to dst, and passes on how it ended.
 func pump(dst, src stream) {
-	// A splice holds a 1 MiB pipe even while idle, and all of a user's pipes
-	// share one quota, so only a connection that proves busy gets one.
-	n, err := io.CopyBuffer(struct{ io.Writer }{dst}, io.LimitReader(src, spliceAfter), make([]byte, copyBuffer))
-	if n == spliceAfter && err == nil {
-		_, err = io.Copy(dst, src)
-	}
+	// The wrappers keep io from splicing. A splice holds a 1 MiB pipe even while
+	// idle and after its end, and all of a user's pipes share one quota.
+	_, err := io.CopyBuffer(struct{ io.Writer }{dst}, struct{ io.Reader }{src}, make([]byte, copyBuffer))
 	finish(dst, err)
 }
 

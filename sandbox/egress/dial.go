@@ -83,7 +83,8 @@ func (g *Gateway) dialDirect(t target, check func(netip.Addr) *Denial) (stream, 
 	var err error
 	for _, name := range names {
 		var conn net.Conn
-		if conn, err = dialer.DialContext(g.ctx, "tcp", target{name, t.port}.String()); err == nil {
+		conn, err = dialer.DialContext(g.ctx, "tcp", target{name, t.port}.String())
+		if err == nil {
 			return conn.(*net.TCPConn), nil
 		}
 	}

@@ -50,6 +50,7 @@ type Gateway struct {
 	connections atomic.Int32
 	exchanges   atomic.Int32
 	handshakes  atomic.Int32
+	running     sync.WaitGroup // the goroutines that serve a socket
 
 	intercepts []Intercept
 	authority  *authority
@@ -76,7 +77,7 @@ func Serve(sockets []*os.File, listen func(port uint16) (*os.File, error), rules
 	g.ctx, g.cancel = context.WithCancel(context.Background())
 	g.rules.Store(&rules)
 	if err := g.start(sockets); err != nil {
-		g.cancel()
+		g.Close()
 		return nil, err
 	}
 	return g, nil
@@ -86,15 +87,13 @@ func (g *Gateway) start(sockets []*os.File) error {
 	if n := len(sockets) - 1; n != ipv4Watches && n != len(watches) {
 		return fmt.Errorf("serve the sandbox's network: got %d sockets", len(sockets))
 	}
-	for i, file := range sockets {
-		conn, err := net.FilePacketConn(file)
-		if err != nil {
-			return err
-		}
-		g.own(conn)
-		if i == 0 {
-			go g.serveDNS(conn)
-		} else if err := g.watch(conn.(*net.IPConn), watches[i-1]); err != nil {
+	dns, err := net.FilePacketConn(sockets[0])
+	if err != nil {
+		return err
+	}
+	g.serve(dns, func() { g.serveDNS(dns) })
+	for i, file := range sockets[1:] {
+		if err := g.watch(file, watches[i]); err != nil {
 			return err
 		}
 	}
@@ -106,6 +105,9 @@ func (g *Gateway) start(sockets []*os.File) error {
 func (g *Gateway) Update(rules Rules) error {
 	g.updating.Lock()
 	defer g.updating.Unlock()
+	if g.ctx.Err() != nil {
+		return nil // a closed gateway allows nothing
+	}
 	rules.Hosts = slices.Clone(rules.Hosts)
 	err := g.openPorts(rules)
 	g.enforce(&rules)
@@ -137,8 +139,7 @@ func (g *Gateway) open(port uint16) error {
 	if err != nil {
 		return err
 	}
-	g.own(listener)
-	go g.accept(listener.(*net.TCPListener))
+	g.serve(listener, func() { g.accept(listener.(*net.TCPListener)) })
 	return nil
 }
 
@@ -150,7 +151,7 @@ func (g *Gateway) Flush() {
 	}
 }
 
-// Close flushes, then ends every connection without waiting for its data.
+// Close flushes, then ends every connection without waiting for its data. It returns once the sockets are closed.
 func (g *Gateway) Close() {
 	g.Flush()
 	// A program that distrusts the CA says so and exits at once. Its alert must still be read.
@@ -159,8 +160,22 @@ func (g *Gateway) Close() {
 		time.Sleep(time.Millisecond)
 	}
 	g.reporting.Lock()
-	defer g.reporting.Unlock()
 	g.cancel()
+	g.reporting.Unlock()
+
+	g.updating.Lock() // an Update that is under way may still open a port
+	defer g.updating.Unlock()
+	g.running.Wait()
+}
+
+// serve runs work in a goroutine that Close waits for. The socket is closed
+// when work returns, or when the gateway closes, which must make work return.
+func (g *Gateway) serve(socket io.Closer, work func()) {
+	g.running.Go(func() {
+		release := g.own(socket)
+		defer release()
+		work()
+	})
 }
 
 func (g *Gateway) deny(d Denial) {

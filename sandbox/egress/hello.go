@@ -51,7 +51,7 @@ func readHello(r io.Reader) (wire []byte, name string, err error) {
 // serverName returns the host that a ClientHello names. There must be exactly
 // one: given two, the upstream might choose the other.
 func serverName(hello cryptobyte.String) (string, bool) {
-	var skipped, extensions, name cryptobyte.String
+	var skipped, extensions cryptobyte.String
 	if !hello.Skip(versionAndRandom) ||
 		!hello.ReadUint8LengthPrefixed(&skipped) || // session
 		!hello.ReadUint16LengthPrefixed(&skipped) || // cipher suites
@@ -59,21 +59,37 @@ func serverName(hello cryptobyte.String) (string, bool) {
 		!hello.ReadUint16LengthPrefixed(&extensions) || !hello.Empty() {
 		return "", false
 	}
+	name := ""
 	for !extensions.Empty() {
 		var extension uint16
-		var data, list cryptobyte.String
+		var data cryptobyte.String
 		if !extensions.ReadUint16(&extension) || !extensions.ReadUint16LengthPrefixed(&data) {
 			return "", false
 		}
 		if extension != extensionServerName {
 			continue
 		}
-		var kind uint8
-		if !name.Empty() || !data.ReadUint16LengthPrefixed(&list) || !data.Empty() ||
-			!list.ReadUint8(&kind) || kind != nameTypeHost ||
-			!list.ReadUint16LengthPrefixed(&name) || !list.Empty() || name.Empty() {
+		host, ok := onlyHost(data)
+		if !ok || name != "" {
 			return "", false
 		}
+		name = host
+	}
+	return name, name != ""
+}
+
+// onlyHost reads a server_name extension that lists one host and nothing else.
+func onlyHost(data cryptobyte.String) (string, bool) {
+	var list, name cryptobyte.String
+	var kind uint8
+	if !data.ReadUint16LengthPrefixed(&list) || !data.Empty() {
+		return "", false
+	}
+	if !list.ReadUint8(&kind) || kind != nameTypeHost {
+		return "", false
+	}
+	if !list.ReadUint16LengthPrefixed(&name) || !list.Empty() {
+		return "", false
 	}
 	return string(name), !name.Empty()
 }

@@ -31,13 +31,13 @@ type Host struct {
 func ParseHost(pattern string, private bool) (Host, error) {
 	h, bad := parseHost(pattern, private)
 	if bad != nil {
-		return Host{}, hint.Errorf("host %q %s", pattern, bad.what).Hint("%s", bad.hint)
+		return Host{}, &hint.Error{Problem: fmt.Errorf("host %q %s", pattern, bad.what), Hint: bad.advice}
 	}
 	return h, nil
 }
 
 // A flaw is what is wrong with a pattern, and how to put it right.
-type flaw struct{ what, hint string }
+type flaw struct{ what, advice string }
 
 func parseHost(pattern string, private bool) (Host, *flaw) {
 	switch {
@@ -51,7 +51,8 @@ func parseHost(pattern string, private bool) (Host, *flaw) {
 		return Host{}, &flaw{"is a URL or a network, not a host", `write only the host and port, as in "api.example.com:8443"`}
 	}
 
-	name, ports := pattern, "443"
+	name := pattern
+	ports := "443"
 	if i := strings.LastIndexByte(pattern, ':'); i > strings.LastIndexByte(pattern, ']') {
 		name, ports = pattern[:i], pattern[i+1:]
 	}
@@ -94,6 +95,7 @@ func parseName(s string, private bool) (string, *flaw) {
 		}
 	}
 	name = foldName(name)
+	plainLocalhost := name == localhost && !wildcard
 	switch {
 	case strings.Contains(name, "*"):
 		return "", &flaw{"has a misplaced wildcard", `write "*.example.com" for every subdomain, or "*" alone, with no port`}
@@ -101,19 +103,30 @@ func parseName(s string, private bool) (string, *flaw) {
 		return "", &flaw{"looks like an address but is not one", `write four decimal numbers without leading zeros, as in "203.0.113.7"`}
 	case !validName(name):
 		return "", &flaw{"is not a valid host name", `use letters, digits, hyphens and dots, as in "api.example.com"`}
-	case isLocalhost(name) && (wildcard || name != localhost):
+	case isLocalhost(name) && !plainLocalhost:
 		return "", &flaw{"is another name for localhost", `list "localhost" and its port in network.allow_private`}
 	case name == localhost && !private:
 		return "", &flaw{"is this machine, not a public host", "list it in network.allow_private"}
 	case !wildcard:
 		return name, nil
 	}
-	// A private network may have a top-level name of its own, such as "internal".
-	suffix, icann := publicsuffix.PublicSuffix(name)
-	if suffix == name && (icann || !private && !strings.Contains(name, ".")) {
+	if isTopLevel(name, private) {
 		return "", &flaw{"covers a whole top-level domain", fmt.Sprintf("name one domain, as in %q", "*.example."+name)}
 	}
 	return "*." + name, nil
+}
+
+// isTopLevel reports whether anyone at all can register a name beneath this one.
+func isTopLevel(name string, private bool) bool {
+	suffix, icann := publicsuffix.PublicSuffix(name)
+	if suffix != name {
+		return false
+	}
+	if icann {
+		return true
+	}
+	// A private network may have a top-level name of its own, such as "internal".
+	return !private && !strings.Contains(name, ".")
 }
 
 func parsePorts(s string) (lo, hi uint16, bad *flaw) {
@@ -150,23 +163,32 @@ func (h Host) Any() bool { return h.name == "*" }
 // without brackets. What a name resolves to is checked when it is dialled.
 func (h Host) Allows(name string, port uint16) bool {
 	if h.Any() {
-		return (port == httpPort || port == httpsPort) && h.matches(name)
+		web := port == httpPort || port == httpsPort
+		return web && h.matches(name)
 	}
 	return h.lo <= port && port <= h.hi && h.matches(name)
 }
 
 // Covers reports whether h allows all that other does.
 func (h Host) Covers(other Host) bool {
-	name := strings.Replace(other.name, "*", "x", 1)
-	wider := !strings.HasPrefix(other.name, "*") || strings.HasPrefix(h.name, "*")
-	return wider && h.Allows(name, other.lo) && h.Allows(name, other.hi) && (!h.Any() || other.lo == other.hi)
+	if strings.HasPrefix(other.name, "*") && !strings.HasPrefix(h.name, "*") {
+		return false
+	}
+	if h.Any() && other.lo != other.hi { // its two ports are no range
+		return false
+	}
+	example := strings.Replace(other.name, "*", "x", 1)
+	return h.Allows(example, other.lo) && h.Allows(example, other.hi)
 }
 
 // matches is Allows for any port.
 func (h Host) matches(name string) bool {
 	if addr, err := netip.ParseAddr(name); err == nil {
 		addr = addr.Unmap()
-		return h.name == addr.String() || h.name == addressName(addr) || h.Any() && scopeOf(addr) == scopePublic
+		if h.Any() {
+			return scopeOf(addr) == scopePublic
+		}
+		return h.name == addr.String() || h.name == addressName(addr)
 	}
 	name = foldName(name)
 	switch {

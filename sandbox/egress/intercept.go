@@ -40,15 +40,40 @@ type refusal struct{ error }
 // An interception is one connection of the sandbox, and those made for it.
 type interception struct {
 	Intercept
+	gateway  *Gateway
 	target   target
 	upstream *http.Transport
 }
 
 // intercept is carry for an intercepted host.
 func (g *Gateway) intercept(client *net.TCPConn, t target, in Intercept) {
-	ctx, cancel := context.WithCancel(g.ctx)
+	ctx, cancel := context.WithCancel(g.ctx) // ends with the client's connection
 	defer cancel()
-	x := interception{in, t, &http.Transport{
+	x := interception{Intercept: in, gateway: g, target: t, upstream: g.transport(ctx, t)}
+	var conn net.Conn = endingConn{client, cancel}
+	if !in.Plain {
+		x.upstream.TLSClientConfig = &tls.Config{RootCAs: g.roots()}
+		secure := tls.Server(conn, g.posingAs(t))
+		if !g.shakeHands(secure, t) {
+			return
+		}
+		conn = secure
+	}
+	server := &http.Server{
+		Handler:        x,
+		ErrorLog:       quietLog(),
+		MaxHeaderBytes: maxHead,
+		BaseContext:    func(net.Listener) context.Context { return ctx },
+	}
+	_ = server.Serve(&oneListener{conn, client.LocalAddr(), ctx.Done()}) // always an error, once the connection ends
+}
+
+// quietLog stands in for net/http's, which would quote the upstream, and with it a credential.
+func quietLog() *log.Logger { return log.New(io.Discard, "", 0) }
+
+// transport connects to t whatever a request names, and none of its connections outlasts ctx.
+func (g *Gateway) transport(ctx context.Context, t target) *http.Transport {
+	return &http.Transport{
 		DialContext: func(context.Context, string, string) (net.Conn, error) {
 			conn, release, err := g.dial(t)
 			if err != nil {
@@ -56,57 +81,60 @@ func (g *Gateway) intercept(client *net.TCPConn, t target, in Intercept) {
 			}
 			return endingWith(ctx, conn, release), nil
 		},
-		ForceAttemptHTTP2: true, DisableCompression: true, TLSHandshakeTimeout: dialTimeout,
-		MaxConnsPerHost: maxUpstreams, HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: maxUnread},
-	}}
-	quiet := log.New(io.Discard, "", 0)
-	// It uses the transport directly, so a redirect goes back to the sandbox unfollowed.
-	proxy := &httputil.ReverseProxy{
-		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
-		Transport: x, FlushInterval: -1, ErrorLog: quiet,
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			// Other errors may quote the upstream, and with it a credential.
-			status, reason := http.StatusBadGateway, "the exchange with "+t.String()+" failed"
-			if network, ok := errors.AsType[*net.OpError](err); ok {
-				reason += ": " + printable(network.Error())
+		ForceAttemptHTTP2:   true,
+		DisableCompression:  true,
+		TLSHandshakeTimeout: dialTimeout,
+		MaxConnsPerHost:     maxUpstreams,
+		HTTP2:               &http.HTTP2Config{MaxReceiveBufferPerStream: maxUnread},
+	}
+}
+
+// posingAs returns the TLS settings with which the gateway answers for t, and for no other host.
+func (g *Gateway) posingAs(t target) *tls.Config {
+	return &tls.Config{
+		NextProtos: []string{"h2", "http/1.1"},
+		GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+			if hello.ServerName != "" && !t.isCalled(hello.ServerName) {
+				return nil, refusal{errors.New("TLS names another host: " + hello.ServerName)}
 			}
-			if _, refused := errors.AsType[refusal](err); refused {
-				status, reason = http.StatusForbidden, printable(err.Error())
-				g.deny(t.refused(reason))
-			}
-			http.Error(w, "corral: "+reason, status)
+			return g.authority.certificate(t)
 		},
 	}
-	var conn net.Conn = endingConn{client, cancel}
-	if !in.Plain {
-		x.upstream.TLSClientConfig = &tls.Config{RootCAs: g.roots()}
-		secure := tls.Server(conn, &tls.Config{
-			NextProtos: []string{"h2", "http/1.1"},
-			GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
-				if hello.ServerName != "" && !t.isCalled(hello.ServerName) {
-					return nil, refusal{errors.New("TLS names another host: " + hello.ServerName)}
-				}
-				return g.authority.certificate(t)
-			},
-		})
-		if conn = secure; !g.shakeHands(secure, t) {
-			return
-		}
+}
+
+// ServeHTTP carries one exchange.
+func (x interception) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	defer x.gateway.exchanges.Add(-1)
+	if x.gateway.exchanges.Add(1) > maxExchanges {
+		x.fail(w, r, refusal{fmt.Errorf("more than %d requests at once", maxExchanges)})
+		return
 	}
-	server := &http.Server{
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			defer g.exchanges.Add(-1)
-			if g.exchanges.Add(1) > maxExchanges {
-				proxy.ErrorHandler(w, r, refusal{fmt.Errorf("more than %d requests at once", maxExchanges)})
-				return
-			}
-			_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is
-			proxy.ServeHTTP(w, r)
-		}),
-		ErrorLog: quiet, MaxHeaderBytes: maxHead,
-		BaseContext: func(net.Listener) context.Context { return ctx },
+	_ = http.NewResponseController(w).EnableFullDuplex() // HTTP/2 always is
+	// It uses the transport directly, so a redirect goes back to the sandbox unfollowed.
+	proxy := httputil.ReverseProxy{
+		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
+		Transport:     x,
+		FlushInterval: -1, // after every write
+		ErrorLog:      quietLog(),
+		ErrorHandler:  x.fail,
 	}
-	_ = server.Serve(&oneListener{conn, client.LocalAddr(), ctx.Done()}) // always an error, once the connection ends
+	proxy.ServeHTTP(w, r)
+}
+
+// fail answers in the upstream's place. It gives the text only of a refusal or
+// of a network error: others may quote the upstream, and with it a credential.
+func (x interception) fail(w http.ResponseWriter, _ *http.Request, err error) {
+	if _, refused := errors.AsType[refusal](err); refused {
+		reason := printable(err.Error())
+		x.gateway.deny(x.target.refused(reason))
+		http.Error(w, "corral: "+reason, http.StatusForbidden)
+		return
+	}
+	reason := "the exchange with " + x.target.String() + " failed"
+	if network, ok := errors.AsType[*net.OpError](err); ok {
+		reason += ": " + printable(network.Error())
+	}
+	http.Error(w, "corral: "+reason, http.StatusBadGateway)
 }
 
 // shakeHands reports whether TLS with the sandbox is up, and logs why not.
@@ -116,7 +144,8 @@ func (g *Gateway) shakeHands(conn *tls.Conn, t target) bool {
 	err := conn.Handshake()
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	alert, _ := errors.AsType[*net.OpError](err)
-	switch _, refused := errors.AsType[refusal](err); {
+	_, refused := errors.AsType[refusal](err)
+	switch {
 	case refused:
 		g.deny(t.refused(printable(err.Error())))
 	case notTLS:
@@ -148,7 +177,9 @@ func (x interception) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
 		Got1xxResponse: func(_ int, header textproto.MIMEHeader) error { clear(header); return nil },
 	}))
-	req.URL.Scheme, req.URL.Host, req.URL.User = scheme, req.Host, nil
+	req.URL.Scheme = scheme
+	req.URL.Host = req.Host
+	req.URL.User = nil
 	dropH2C(req)
 	if x.Request != nil {
 		if err := x.Request(req); err != nil {
@@ -187,41 +218,3 @@ func trusted(cas []byte) func() *x509.CertPool {
 		return pool
 	})
 }
-
-// An endingConn says when it is closed, whether by the server or after an upgrade.
-type endingConn struct {
-	net.Conn
-	ended func()
-}
-
-func (c endingConn) Close() error {
-	defer c.ended()
-	return c.Conn.Close()
-}
-
-// endingWith returns a connection that does not outlast ctx. Release closes conn.
-func endingWith(ctx context.Context, conn net.Conn, release func()) net.Conn {
-	stop := context.AfterFunc(ctx, release)
-	return endingConn{conn, func() {
-		stop()
-		release()
-	}}
-}
-
-// A oneListener gives an http.Server one connection, and fails when that has ended.
-type oneListener struct {
-	conn  net.Conn
-	addr  net.Addr
-	ended <-chan struct{}
-}
-
-func (l *oneListener) Accept() (conn net.Conn, err error) {
-	if conn, l.conn = l.conn, nil; conn != nil {
-		return conn, nil
-	}
-	<-l.ended
-	return nil, net.ErrClosed
-}
-
-func (l *oneListener) Close() error   { return nil }
-func (l *oneListener) Addr() net.Addr { return l.addr }

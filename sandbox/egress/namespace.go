@@ -26,7 +26,8 @@ func Prepare() (sockets []*os.File, err error) {
 	defer func() {
 		if err != nil {
 			closeAll(sockets...)
-			sockets, err = nil, fmt.Errorf("set up the sandbox's network: %w", err)
+			sockets = nil
+			err = fmt.Errorf("set up the sandbox's network: %w", err)
 		}
 	}()
 	if err := netlink.LinkSetUp(&netlink.Device{LinkAttrs: netlink.LinkAttrs{Index: loopbackIndex}}); err != nil {

@@ -54,7 +54,8 @@ func (t target) refused(reason string) Denial {
 func (t target) refusedUntilListed(reason string, private bool) Denial {
 	d := t.refused(reason)
 	if _, bad := parseHost(d.Target, private); bad == nil {
-		d.Fix, d.Private = strings.TrimSuffix(d.Target, ":443"), private
+		d.Fix = strings.TrimSuffix(d.Target, ":443")
+		d.Private = private
 	}
 	return d
 }
@@ -87,22 +88,23 @@ func (r Rules) unlisted(t target) Denial {
 // machine whose own addresses are own. It returns nil if so.
 func (r Rules) checkAddress(t target, addr netip.Addr, own []netip.Addr) *Denial {
 	addr = addr.Unmap()
-	var listed, private bool
-	for _, h := range r.Hosts {
-		if h.private {
-			listed = listed || h.name == addr.String() && h.Allows(h.name, t.port)
-			// An entry for one loopback address does not open the other.
-			private = private || h.Allows(t.name, t.port) && h.name != loopback4 && h.name != loopback6
-		}
-	}
+	// allow_private may list the address itself, or the name that led to it.
+	addressListed := slices.ContainsFunc(r.Hosts, func(h Host) bool {
+		return h.private && h.name == addr.String() && h.Allows(h.name, t.port)
+	})
+	nameListed := slices.ContainsFunc(r.Hosts, func(h Host) bool {
+		// An entry for one loopback address does not open the other.
+		oneLoopback := h.name == loopback4 || h.name == loopback6
+		return h.private && !oneLoopback && h.Allows(t.name, t.port)
+	})
 	switch scope := scopeOf(addr); {
 	case scope == scopeNone:
 		return new(t.refused(fmt.Sprintf("%s is not the address of one machine", addr)))
-	case listed:
+	case addressListed:
 		return nil
 	case scope == scopeLinkLocal:
 		return new(t.refused(fmt.Sprintf("%s is a link-local address", addr)))
-	case private:
+	case nameListed:
 		return nil
 	case scope == scopePrivate:
 		return new(t.refusedUntilListed(fmt.Sprintf("%s is a private address", addr), true))

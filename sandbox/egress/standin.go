@@ -31,7 +31,8 @@ func (s *standIns) address(name string) (addr [4]byte, ok bool) {
 			s.index = map[string]uint32{}
 		}
 		i = uint32(len(s.names))
-		s.names, s.index[name] = append(s.names, name), i
+		s.names = append(s.names, name)
+		s.index[name] = i
 	}
 	binary.BigEndian.PutUint32(addr[:], firstStandIn+i)
 	return addr, true

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"net"
 	"net/netip"
+	"os"
 	"sync"
 	"syscall"
 
@@ -56,25 +57,45 @@ func (w watch) refused(packet *[maxPacket]byte, from unix.Sockaddr) (netip.AddrP
 	var addr netip.Addr
 	switch from := from.(type) {
 	case *unix.SockaddrInet4:
-		addr, p = netip.AddrFrom4(from.Addr), afterIPv4Header(p)
+		addr = netip.AddrFrom4(from.Addr)
+		p = afterIPv4Header(p)
 	case *unix.SockaddrInet6:
 		addr = netip.AddrFrom16(from.Addr)
 	}
+	if w.protocol == unix.IPPROTO_TCP { // a reset comes from the port that was dialled
+		return netip.AddrPortFrom(addr, sourcePort(p)), true
+	}
 	// "Port unreachable" quotes the datagram, after eight bytes of its own.
+	kind := icmpKind{p[0], p[1]}
+	quoted := p[8:]
 	var udp []byte
-	switch quoted := p[8:]; {
-	case w.protocol == unix.IPPROTO_TCP:
-		return netip.AddrPortFrom(addr, binary.BigEndian.Uint16(p)), true
-	case w.protocol == unix.IPPROTO_ICMP && p[0] == 3 && p[1] == 3:
-		addr, udp = netip.AddrFrom4([4]byte(quoted[16:])), afterIPv4Header(quoted)
-	case w.protocol == unix.IPPROTO_ICMPV6 && p[0] == 1 && p[1] == 4:
-		addr, udp = netip.AddrFrom16([16]byte(quoted[24:])), quoted[40:]
+	switch {
+	case w.protocol == unix.IPPROTO_ICMP && kind == icmpKind{3, 3}:
+		addr = netip.AddrFrom4([4]byte(quoted[ipv4Destination:]))
+		udp = afterIPv4Header(quoted)
+	case w.protocol == unix.IPPROTO_ICMPV6 && kind == icmpKind{1, 4}:
+		addr = netip.AddrFrom16([16]byte(quoted[ipv6Destination:]))
+		udp = quoted[ipv6HeaderSize:]
 	default:
 		return netip.AddrPort{}, false
 	}
 	// The stub's own reply bounces if the client has stopped waiting.
-	return netip.AddrPortFrom(addr, binary.BigEndian.Uint16(udp[2:])), binary.BigEndian.Uint16(udp) != dnsPort
+	fromStub := sourcePort(udp) == dnsPort
+	return netip.AddrPortFrom(addr, destinationPort(udp)), !fromStub
 }
+
+// Offsets in an IP header.
+const (
+	ipv4Destination = 16
+	ipv6Destination = 24
+	ipv6HeaderSize  = 40
+)
+
+type icmpKind struct{ kind, code byte }
+
+// TCP and UDP headers begin alike.
+func sourcePort(header []byte) uint16      { return binary.BigEndian.Uint16(header) }
+func destinationPort(header []byte) uint16 { return binary.BigEndian.Uint16(header[2:]) }
 
 func afterIPv4Header(p []byte) []byte { return p[(p[0]&0xf)*4:] }
 
@@ -86,25 +107,39 @@ type watcher struct {
 	mu      sync.Mutex // held from reading a packet until it is reported
 }
 
-func (g *Gateway) watch(conn *net.IPConn, kind watch) error {
-	socket, err := conn.SyscallConn()
+func (g *Gateway) watch(file *os.File, kind watch) error {
+	conn, err := net.FilePacketConn(file)
 	if err != nil {
+		return err
+	}
+	socket, err := conn.(*net.IPConn).SyscallConn()
+	if err != nil {
+		closeAll(conn)
 		return err
 	}
 	w := &watcher{watch: kind, gateway: g, socket: socket}
 	g.watchers = append(g.watchers, w)
-	go func() {
-		for socket.Read(w.next) == nil {
-		}
-	}()
+	g.serve(conn, w.run)
 	return nil
+}
+
+// run handles packets until the socket is closed.
+func (w *watcher) run() {
+	for {
+		if w.socket.Read(w.next) != nil {
+			return
+		}
+	}
 }
 
 // flush empties the socket. The kernel queues a packet here before it tells the
 // server, so whatever the server has seen is either queued or under the lock.
 func (w *watcher) flush() {
 	_ = w.socket.Control(func(fd uintptr) { // fails only once closed
-		for i := 0; i < maxBacklog && w.next(fd); i++ {
+		for range maxBacklog {
+			if !w.next(fd) {
+				return
+			}
 		}
 	})
 }

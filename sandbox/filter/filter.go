@@ -34,9 +34,10 @@ func program() ([]unix.SockFilter, error) {
 // starts. The caller has locked the thread and set no_new_privs.
 func Install() error {
 	code, err := program()
-	if err == nil {
-		_, err = load(code, 0)
+	if err != nil {
+		return err
 	}
+	_, err = load(code, 0)
 	return err
 }
 

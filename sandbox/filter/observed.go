@@ -1,13 +1,6 @@
 package filter
 
 import (
-	"encoding/binary"
-	"fmt"
-	"runtime"
-	"slices"
-	"strings"
-
-	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 )
 
@@ -60,6 +53,9 @@ const (
 
 func observed(watches []Watch) ([]unix.SockFilter, error) {
 	base, err := program()
+	if err != nil {
+		return nil, err
+	}
 	for i, op := range base {
 		if op.Code == give && op.K == unix.SECCOMP_RET_ERRNO|uint32(unix.EPERM) {
 			base[i].K = unix.SECCOMP_RET_USER_NOTIF
@@ -71,7 +67,7 @@ func observed(watches []Watch) ([]unix.SockFilter, error) {
 		code = append(code, unix.SockFilter{Code: ifEqual, K: w.Number, Jf: uint8(len(then))})
 		code = append(code, then...)
 	}
-	return append(code, base...), err
+	return append(code, base...), nil
 }
 
 // instructions notify the listener, or end with the call's number loaded again.
@@ -91,57 +87,4 @@ func (w Watch) instructions() []unix.SockFilter {
 	loadArgument := unix.SockFilter{Code: loadWord, K: uint32(argsOffset + 8*w.Arg)}
 	loadNumber := unix.SockFilter{Code: loadWord}
 	return []unix.SockFilter{loadArgument, test, notify, loadNumber}
-}
-
-// A Call is the kernel's struct seccomp_data.
-type Call struct {
-	Number, Arch uint32
-	IP           uint64
-	Args         [6]uint64
-}
-
-// A Judge returns what the unobserved filter gives for a call: 0 if it lets it through.
-type Judge func(*Call) unix.Errno
-
-// NewJudge interprets the very program that Install loads. It is for one goroutine.
-func NewJudge() (Judge, error) {
-	code, err := program()
-	if err != nil {
-		return nil, err
-	}
-	instructions := make([]bpf.Instruction, len(code))
-	for i, op := range code {
-		instructions[i] = bpf.RawInstruction{Op: op.Code, Jt: op.Jt, Jf: op.Jf, K: op.K}.Disassemble()
-	}
-	machine, err := bpf.NewVM(instructions)
-	buffer := make([]byte, dataSize)
-	return func(c *Call) unix.Errno {
-		// The interpreter reads words as a network has them.
-		order := binary.BigEndian
-		data := order.AppendUint64(order.AppendUint32(order.AppendUint32(buffer[:0], c.Number), c.Arch), 0)
-		for _, arg := range c.Args {
-			data = order.AppendUint32(order.AppendUint32(data, uint32(arg)), uint32(arg>>32))
-		}
-		switch verdict, _ := machine.Run(data); verdict &^ unix.SECCOMP_RET_DATA {
-		case unix.SECCOMP_RET_ALLOW:
-			return 0
-		case unix.SECCOMP_RET_ERRNO:
-			return unix.Errno(verdict & unix.SECCOMP_RET_DATA)
-		}
-		return unix.ENOSYS
-	}, err
-}
-
-// Refusals returns the name and the reason of each call that may get EPERM, by number.
-func Refusals() map[uint32][2]string {
-	refusals, rules := map[uint32][2]string{}, Rules()
-	names, _ := programs.ReadFile(runtime.GOARCH + ".txt") // NewJudge reports a foreign architecture
-	for line := range strings.Lines(string(names)) {
-		var number uint32
-		var name string
-		_, _ = fmt.Sscan(line, &number, &name) // generated
-		i := slices.IndexFunc(rules, func(r Rule) bool { return slices.Contains(strings.Fields(r.Calls), name) })
-		refusals[number] = [2]string{name, rules[i].Why}
-	}
-	return refusals
 }

@@ -29,7 +29,7 @@ func TestJudgeAgreesWithTheRules(t *testing.T) {
 				if exists && verdict(Rule{Errno: got}, args) != verdict(rule, args) {
 					t.Fatalf("%s with %#x gives %v", name, args, got)
 				}
-				if exists && got == unix.EPERM && refusals[number][0] != name {
+				if exists && got == unix.EPERM && refusals[number].Name != name {
 					t.Fatalf("%s is refused and has no name", name)
 				}
 				if call.Arch = unix.AUDIT_ARCH_I386; judge(&call) != unix.ENOSYS {

@@ -45,6 +45,7 @@ func Of(err error) string {
 		if !found {
 			return advice
 		}
-		advice, err = hinted.Hint, hinted.Problem
+		advice = hinted.Hint
+		err = hinted.Problem
 	}
 }

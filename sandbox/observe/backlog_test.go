@@ -23,8 +23,7 @@ func TestFinishAccountsForEveryCheck(t *testing.T) {
 			if !slices.Equal(got, want) {
 				t.Errorf("with checks of %v: reported %q, want %q", each, got, want)
 			}
-			close(b.suspects)
-			time.Sleep(time.Hour) // for the rest of the queue
+			b.stop()
 		})
 	}
 }

@@ -96,7 +96,10 @@ func (c call) opensToWrite(args [6]uint64) bool {
 		return false
 	}
 	first := c.operands[0].act
-	return first == put || (first == byFlags && args[c.flags]&writeFlags != 0)
+	if first == byFlags {
+		return args[c.flags]&writeFlags != 0
+	}
+	return first == put
 }
 
 // Watches returns what the filter must report: opens, execs and connects, and with lookups every file call.
@@ -150,11 +153,13 @@ func (o operand) resolveFlags(flags uint64) operand {
 		o.follow = o.follow && flags&unix.AT_SYMLINK_NOFOLLOW == 0
 		return o
 	}
-	switch o.follow = flags&unix.O_NOFOLLOW == 0; {
+	o.follow = flags&unix.O_NOFOLLOW == 0
+	switch {
 	case flags&unix.O_PATH != 0:
 		o.act = look
 	case flags&(unix.O_CREAT|unix.O_EXCL) == unix.O_CREAT|unix.O_EXCL:
-		o.act, o.follow = create, false
+		o.act = create
+		o.follow = false
 	case flags&unix.O_ACCMODE == unix.O_RDONLY && flags&unix.O_TRUNC == 0:
 		o.act = read
 	case flags&unix.O_CREAT != 0:

@@ -76,7 +76,8 @@ func (p predictor) examineMove(t *task, intent Intent, from, to end) {
 	if to.exists && !from.exists && intent == Cross { // the call named them the other way round
 		from, to = to, from
 	}
-	from.act, to.act = remove, replace
+	from.act = remove
+	to.act = replace
 	if p.check(t, from, actions[replace]) || p.check(t, to, actions[replace]) {
 		return
 	}

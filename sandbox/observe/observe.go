@@ -8,12 +8,10 @@
 package observe
 
 import (
+	"errors"
 	"os"
-	"runtime"
-	"sync"
 	"sync/atomic"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -48,10 +46,42 @@ type Denial struct {
 
 // An Observer serves one sandbox's listener.
 type Observer struct {
-	listener, root *os.File
-	view           View
-	lastWrite      atomic.Pointer[time.Time]
-	*backlog
+	listener  listener
+	root      *os.File
+	view      View
+	judge     filter.Judge
+	refusals  map[uint32]filter.Refusal
+	watched   map[uint32]call
+	restarts  *restarter
+	backlog   *backlog
+	lastWrite atomic.Pointer[time.Time]
+	ended     chan struct{} // closed once the descriptors and goroutines are gone
+}
+
+// Start observes until the sandbox ends. It takes over the listener, after an
+// error too, and keeps its own copy of root, which is the sandbox's root folder.
+func Start(listenerFile, root *os.File, view View, report func(Denial)) (*Observer, error) {
+	judge, err := filter.NewJudge()
+	if err != nil {
+		return nil, errors.Join(err, listenerFile.Close())
+	}
+	ownRoot, err := unix.FcntlInt(root.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, errors.Join(err, listenerFile.Close())
+	}
+	o := &Observer{
+		listener: newListener(listenerFile),
+		root:     os.NewFile(uintptr(ownRoot), "root"),
+		view:     view,
+		judge:    judge,
+		refusals: filter.Refusals(),
+		watched:  calls(),
+		restarts: startRestarter(ownRoot),
+		backlog:  newBacklog(report),
+		ended:    make(chan struct{}),
+	}
+	go o.serve(&task{root: ownRoot})
+	return o, nil
 }
 
 // LastWrite returns when an open that can write or create was last let go on, or zero.
@@ -62,96 +92,69 @@ func (o *Observer) LastWrite() time.Time {
 	return time.Time{}
 }
 
-// Start observes until the sandbox ends. Root is the sandbox's root folder; both files become the observer's.
-func Start(listener, root *os.File, view View, report func(Denial)) (*Observer, error) {
-	judge, err := filter.NewJudge()
-	if err != nil {
-		return nil, err
+// Flush returns once the denials that the command has met so far are reported, or after a short while.
+func (o *Observer) Flush() { o.backlog.Flush() }
+
+// Close follows the end of the sandbox and the last Flush. It returns once nothing is left of the observer.
+// A lookup in a stalled file system cannot be interrupted, so the wait for one is bounded.
+func (o *Observer) Close() {
+	o.backlog.Finish()
+	select {
+	case <-o.ended:
+	case <-time.After(patience):
 	}
-	restartersRoot, err := unix.FcntlInt(root.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	// From Linux 6.6 the caller's CPU goes straight to us and back. Before, this fails.
-	_ = unix.IoctlSetInt(int(listener.Fd()), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	o := &Observer{listener: listener, root: root, view: view, backlog: newBacklog(report)}
-	go o.listen(judge, startRestarter(restartersRoot))
-	return o, nil
 }
 
-// A notice is the kernel's struct seccomp_notif, and an answer its seccomp_notif_resp.
-type notice struct {
-	id     uint64
-	pid, _ uint32
-	filter.Call
-}
-
-type answer struct {
-	id    uint64
-	_     int64
-	errno int32
-	flags uint32
-}
-
-func (o *Observer) listen(judge filter.Judge, restarts *restarter) {
-	defer restarts.stop()
-	defer close(o.suspects)
-	defer o.root.Close()
-	defer o.listener.Close()
-	runtime.LockOSThread()
-	listener, watched := o.listener.Fd(), calls()
-	refusals := sync.OnceValue(filter.Refusals)
-	t := &task{root: int(o.root.Fd())}
-	p := predictor{view: o.view, later: o.later, report: o.report}
-	var n notice
+// serve answers calls until the sandbox's last process has gone.
+func (o *Observer) serve(t *task) {
 	for {
-		n = notice{}
-		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&n))); errno != 0 {
-			if hasEnded(listener, errno) {
-				return
-			}
-			continue
+		n, more := o.listener.next()
+		if !more {
+			break
 		}
-		a := answer{id: n.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-		t.pid, t.args = int(n.pid), n.Args
-		switch errno := judge(&n.Call); {
-		case errno != 0:
-			a = answer{id: n.id, errno: -int32(errno)}
-			if refusal, ok := refusals()[n.Number]; ok && errno == unix.EPERM {
-				o.refused(n.Call, refusal[0], refusal[1])
-			}
-		case n.Number == unix.SYS_RT_SIGACTION:
-			if t.interrupts() {
-				restarts.follow(t.pid)
-			}
-		default:
-			p.predict(t, watched[n.Number])
-			if watched[n.Number].opensToWrite(n.Args) {
-				now := time.Now()
-				o.lastWrite.Store(&now)
-			}
-		}
-		for errno := unix.EINTR; errno == unix.EINTR; { // any other failure is a caller that was killed
-			_, _, errno = unix.RawSyscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&a)))
-		}
+		t.pid = int(n.pid)
+		t.args = n.Args
+		o.listener.answer(n, o.hear(t, n.Call))
 	}
+	_ = o.listener.file.Close()
+	o.restarts.stop() // before the root, which it uses
+	_ = o.root.Close()
+	o.backlog.stop()
+	close(o.ended)
 }
 
-// hasEnded reports whether a listener that failed to receive has no more to give.
-func hasEnded(listener uintptr, errno unix.Errno) bool {
-	if errno != unix.ENOENT && errno != unix.EINTR {
-		return true
+// hear takes note of one call, and returns the filter's verdict on it. Nothing else has a say in that.
+func (o *Observer) hear(t *task, c filter.Call) unix.Errno {
+	verdict := o.judge(&c)
+	switch {
+	case verdict == unix.EPERM:
+		o.refused(c)
+	case verdict == 0 && c.Number == unix.SYS_RT_SIGACTION:
+		if t.interrupts() {
+			o.restarts.follow(t.pid)
+		}
+	case verdict == 0:
+		o.fileCall(t, o.watched[c.Number])
 	}
-	// ENOENT is a call that was interrupted, or the end of the last process.
-	state := []unix.PollFd{{Fd: int32(listener)}}
-	_, _ = unix.Poll(state, 0)
-	return state[0].Revents&unix.POLLHUP != 0
+	return verdict
+}
+
+func (o *Observer) fileCall(t *task, c call) {
+	predictor{view: o.view, later: o.backlog.later, report: o.backlog.report}.predict(t, c)
+	if c.opensToWrite(t.args) {
+		o.lastWrite.Store(new(time.Now()))
+	}
 }
 
 // refused reports a call that the filter refuses.
-func (o *Observer) refused(c filter.Call, name, why string) {
-	if c.Number == unix.SYS_SOCKET && c.Args[0] == unix.AF_NETLINK && c.Args[2] == unix.NETLINK_KOBJECT_UEVENT {
-		name += " NETLINK_KOBJECT_UEVENT"
+func (o *Observer) refused(c filter.Call) {
+	refusal, known := o.refusals[c.Number]
+	if !known {
+		return
 	}
-	o.later(func() { o.report(Denial{Syscall: true, Action: "call", Target: name, Reason: why}) })
+	d := Denial{Syscall: true, Action: "call", Target: refusal.Name, Reason: refusal.Why}
+	if c.Number == unix.SYS_SOCKET && c.Args[0] == unix.AF_NETLINK && c.Args[2] == unix.NETLINK_KOBJECT_UEVENT {
+		d.Target += " NETLINK_KOBJECT_UEVENT"
+	}
+	o.backlog.later(func() { o.backlog.report(d) })
 }

@@ -45,45 +45,53 @@ type predictor struct {
 
 // predict reports a call that the sandbox will refuse.
 func (p predictor) predict(t *task, c call) {
-	var ends [2]end
-	for i, op := range c.operands {
-		var flags uint64
-		if c.flags != none {
-			flags = t.args[c.flags]
-		}
-		e := end{operand: op.resolveFlags(flags)}
-		var path string
-		switch {
-		case c.address:
-			path = t.socketPath(t.args[op.path], t.args[op.path+1])
-			if strings.HasPrefix(path, "@") {
-				if op.act == connect && !listed(fmt.Sprint(t.pid), path) {
-					p.later(func() { p.hostSocket(path, "") })
-				}
-				return
-			}
-		case op.path != none && t.args[op.path] != 0:
-			path = t.text(t.args[op.path])
-		}
-		if absolute := t.absolute(op, path); absolute != "" {
-			e.path, e.exists = t.resolve(absolute, e.follow)
-		}
-		if e.path == "" {
+	var ends []end
+	for _, op := range c.operands {
+		e, suspect := p.locate(t, c, op)
+		if !suspect {
 			return
 		}
-		if e.exists && e.act == look {
-			return
-		}
-		e.Place = p.view.At(e.path)
-		ends[i] = e
+		ends = append(ends, e)
 	}
-	from, to := ends[0], ends[1]
-	if len(c.operands) == 1 {
-		if !p.check(t, from, actions[from.act]) {
-			p.checkShadow(from)
+	switch len(ends) {
+	case 1:
+		if e := ends[0]; !p.check(t, e, actions[e.act]) {
+			p.checkShadow(e)
 		}
-		return
+	case 2:
+		p.checkPair(t, ends[0], ends[1])
 	}
+}
+
+// locate looks an operand up in the sandbox, and reports whether the mounts could refuse it.
+func (p predictor) locate(t *task, c call, op operand) (e end, suspect bool) {
+	path := t.pathOf(c, op)
+	if c.address && strings.HasPrefix(path, "@") { // an abstract socket, which is in no mount
+		if op.act == connect && !listed(fmt.Sprint(t.pid), path) {
+			p.later(func() { p.hostSocket(path, "") })
+		}
+		return end{}, false
+	}
+	absolute := t.absolute(op, path)
+	if absolute == "" {
+		return end{}, false
+	}
+	var flags uint64
+	if c.flags != none {
+		flags = t.args[c.flags]
+	}
+	e.operand = op.resolveFlags(flags)
+	e.path, e.exists = t.resolve(absolute, e.follow)
+	seen := e.exists && e.act == look
+	if e.path == "" || seen {
+		return end{}, false
+	}
+	e.Place = p.view.At(e.path)
+	return e, true
+}
+
+// checkPair reports a rename or a link that is refused.
+func (p predictor) checkPair(t *task, from, to end) {
 	action := actions[replace]
 	if from.act == linkTo {
 		action = actions[linkTo]
@@ -213,17 +221,20 @@ func (p predictor) missing(e end, action string, makes bool) {
 	if real, err := filepath.EvalSymlinks(d.Target); err == nil && e.follow {
 		d.Target = real
 	}
-	switch _, err := os.Lstat(e.path); {
-	case err != nil && !makes:
+	_, err = os.Lstat(e.path)
+	onHost := err == nil
+	switch {
+	case !onHost && !makes:
 		return
-	case err != nil, e.act == remove, e.act == replace:
+	case !onHost, e.act == remove, e.act == replace:
 		d.Grant = filepath.Dir(e.path)
 	default:
 		d.Grant = e.path // as the command spells it, so that its links come too
 	}
 	switch {
 	case e.Hidden:
-		d.Reason, d.Grant = Hidden, ""
+		d.Reason = Hidden
+		d.Grant = ""
 	case e.Host:
 		d.Reason = ReadOnly
 	}
@@ -232,42 +243,13 @@ func (p predictor) missing(e end, action string, makes bool) {
 
 // interpreter checks the program that a script's first line names.
 func (p predictor) interpreter(t *task, script string) {
-	fd, err := unix.Openat2(t.root, script, &unix.OpenHow{Flags: unix.O_RDONLY | unix.O_NONBLOCK | unix.O_NOCTTY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_SYMLINKS})
-	if err != nil {
+	program := t.interpreterOf(script)
+	if !filepath.IsAbs(program) {
 		return
 	}
-	n, _ := unix.Pread(fd, t.buffer[:256], 0)
-	_ = unix.Close(fd)
-	line, ok := strings.CutPrefix(string(t.buffer[:max(n, 0)]), "#!")
-	if words := strings.Fields(line); ok && len(words) > 0 && filepath.IsAbs(words[0]) {
-		if path, exists := t.resolve(words[0], true); path != "" && !exists {
-			p.check(t, end{operand{act: execute, follow: true}, path, false, p.view.At(path)}, actions[execute])
-		}
+	path, exists := t.resolve(program, true)
+	if path != "" && !exists {
+		e := end{operand: operand{act: execute, follow: true}, path: path, Place: p.view.At(path)}
+		p.check(t, e, actions[execute])
 	}
-}
-
-// hostSocket reports a connection to a socket if it is the host's, and not one made inside.
-func (p predictor) hostSocket(name, grant string) {
-	if listed("self", name) {
-		p.report(Denial{Action: actions[connect], Target: name, Reason: noSocket, Grant: grant})
-	}
-}
-
-// listed reports whether a process's network namespace has a Unix socket of that name.
-func listed(process, name string) bool {
-	table, _ := os.ReadFile("/proc/" + process + "/net/unix") // it may have gone
-	for line := range strings.Lines(string(table)) {
-		if i := strings.IndexAny(line, "/@"); i > 0 {
-			bound := strings.TrimSuffix(line[i:], "\n")
-			if bound == name {
-				return true
-			}
-			if filepath.Base(bound) == filepath.Base(name) {
-				if real, _ := filepath.EvalSymlinks(bound); real == name {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }

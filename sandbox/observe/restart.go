@@ -24,11 +24,18 @@ type restarter struct {
 	watched  map[uint32]call
 	requests chan int // threads whose process is to be traced
 	traced   chan struct{}
+	ended    chan struct{}
 }
 
-// startRestarter returns a restarter that owns root, and ends after stop.
+// startRestarter returns a restarter that uses root until stop has returned.
 func startRestarter(root int) *restarter {
-	r := &restarter{task: &task{root: root}, watched: calls(), requests: make(chan int), traced: make(chan struct{})}
+	r := &restarter{
+		task:     &task{root: root},
+		watched:  calls(),
+		requests: make(chan int),
+		traced:   make(chan struct{}),
+		ended:    make(chan struct{}),
+	}
 	go r.run()
 	return r
 }
@@ -39,7 +46,11 @@ func (r *restarter) follow(thread int) {
 	<-r.traced
 }
 
-func (r *restarter) stop() { close(r.requests) }
+// stop returns once every traced process has ended.
+func (r *restarter) stop() {
+	close(r.requests)
+	<-r.ended
+}
 
 // interrupts reports whether the task's rt_sigaction installs a handler that makes calls fail with EINTR.
 func (t *task) interrupts() bool {
@@ -49,7 +60,10 @@ func (t *task) interrupts() bool {
 	case unix.SIGSEGV, unix.SIGBUS, unix.SIGILL, unix.SIGFPE, unix.SIGTRAP, unix.SIGABRT, unix.SIGSYS: // never during a call
 		return false
 	}
-	const ignore, saRestart = 1, 0x10000000 // SIG_IGN, which follows SIG_DFL
+	const (
+		ignore    = 1 // SIG_IGN, which follows SIG_DFL
+		saRestart = 0x10000000
+	)
 	action := t.read(t.args[1], 16)
 	if len(action) < 16 {
 		return false
@@ -60,9 +74,9 @@ func (t *task) interrupts() bool {
 }
 
 func (r *restarter) run() {
+	defer close(r.ended)
 	runtime.LockOSThread() // a tracer is a thread
 	defer runtime.UnlockOSThread()
-	defer unix.Close(r.root)
 	stopped := make(chan os.Signal, 1)
 	signal.Notify(stopped, unix.SIGCHLD)
 	defer signal.Stop(stopped)
@@ -104,6 +118,7 @@ func (r *restarter) serve(flags int) {
 		thread, err := unix.Wait4(-1, &status, flags|unix.WCLONE|unix.WNOTHREAD, nil)
 		switch {
 		case errors.Is(err, unix.EINTR):
+			continue
 		case err != nil, thread == 0:
 			return
 		case status.Stopped():
@@ -137,7 +152,8 @@ func (r *restarter) mayRestart(thread int, number uint32, args [6]uint64) bool {
 	if !watched {
 		return false
 	}
-	r.pid, r.args = thread, args
+	r.pid = thread
+	r.args = args
 	return !r.opensPipe(c)
 }
 
@@ -154,7 +170,10 @@ func (t *task) opensPipe(c call) bool {
 	}
 	real, exists := t.resolve(path, true)
 	var stat unix.Stat_t
-	return exists && unix.Fstatat(t.root, "."+real, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && stat.Mode&unix.S_IFMT == unix.S_IFIFO
+	if !exists || unix.Fstatat(t.root, "."+real, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
+		return false
+	}
+	return stat.Mode&unix.S_IFMT == unix.S_IFIFO
 }
 
 func ptrace(request, thread int, data uintptr) unix.Errno {

@@ -27,20 +27,32 @@ func (t *task) read(address uint64, size int) []byte {
 	local.SetLen(size)
 	// A read that runs off the mapped pages returns what came before.
 	remote := unix.RemoteIovec{Base: uintptr(address), Len: size}
-	n, _, errno := unix.Syscall6(unix.SYS_PROCESS_VM_READV, uintptr(t.pid), uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&remote)), 1, 0)
+	n, _, errno := unix.Syscall6(unix.SYS_PROCESS_VM_READV, uintptr(t.pid),
+		uintptr(unsafe.Pointer(&local)), 1, uintptr(unsafe.Pointer(&remote)), 1, 0)
 	if errno != 0 {
 		return nil
 	}
 	return t.buffer[:n]
 }
 
+// text returns the path at an address, or "" if it cannot be read to its end.
 func (t *task) text(address uint64) string {
-	for _, size := range [...]int{256, unix.PathMax} {
-		if text, _, ended := bytes.Cut(t.read(address, size), []byte{0}); ended {
-			return string(text)
-		}
+	text, _, ended := bytes.Cut(t.read(address, unix.PathMax), []byte{0})
+	if !ended {
+		return ""
 	}
-	return ""
+	return string(text)
+}
+
+// pathOf returns an operand's path as the task wrote it, or "" if it gave none.
+func (t *task) pathOf(c call, op operand) string {
+	switch {
+	case c.address: // the size is the next argument
+		return t.socketPath(t.args[op.path], t.args[op.path+1])
+	case op.path == none || t.args[op.path] == 0:
+		return ""
+	}
+	return t.text(t.args[op.path])
 }
 
 // socketPath returns the path of a Unix socket's address, with "@" for an abstract one's NUL.
@@ -82,9 +94,15 @@ func (t *task) absolute(o operand, path string) string {
 	return ""
 }
 
-// probe looks a path up in the sandbox, through no link.
+// open opens a path in the sandbox, through no link.
+func (t *task) open(path string, flags uint64) (int, error) {
+	how := unix.OpenHow{Flags: unix.O_CLOEXEC | flags, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_SYMLINKS}
+	return unix.Openat2(t.root, path, &how)
+}
+
+// probe only looks the path up.
 func (t *task) probe(path string, flags uint64) error {
-	fd, err := unix.Openat2(t.root, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC | flags, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_SYMLINKS})
+	fd, err := t.open(path, unix.O_PATH|flags)
 	if err == nil {
 		_ = unix.Close(fd)
 	}
@@ -99,32 +117,44 @@ func (t *task) resolve(path string, follow bool) (real string, exists bool) {
 		flags = 0
 	}
 	switch err := t.probe(path, flags); {
-	case err == nil, errors.Is(err, unix.ENOENT):
-		return filepath.Clean(path), err == nil
-	case !errors.Is(err, unix.ELOOP):
-		return "", false
+	case err == nil:
+		return filepath.Clean(path), true
+	case errors.Is(err, unix.ENOENT):
+		return filepath.Clean(path), false
+	case errors.Is(err, unix.ELOOP): // there is a link on the way
+		return t.walk(path, follow)
 	}
+	return "", false
+}
+
+// walk is resolve, one name at a time.
+func (t *task) walk(path string, follow bool) (real string, exists bool) {
+	const maxLinks = 40 // the kernel's own limit for one lookup
+	links := 0
 	real = "/"
-	for rest, links := path, 0; rest != ""; {
+	for rest := path; rest != ""; {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
 		next := filepath.Join(real, name)
-		if next == real || rest == "" && !follow {
+		unfollowedEnd := rest == "" && !follow
+		if next == real || unfollowedEnd {
 			real = next
 			continue
 		}
 		target, err := t.readLink(next)
-		switch links++; {
-		case errors.Is(err, unix.EINVAL):
-			real, links = next, links-1
+		switch {
+		case errors.Is(err, unix.EINVAL): // no link
+			real = next
+			continue
 		case errors.Is(err, unix.ENOENT):
 			return filepath.Join(next, rest), false
-		case err != nil, links > 40:
+		case err != nil, links == maxLinks:
 			return "", false
-		default:
-			if rest = strings.TrimSuffix(target+"/"+rest, "/"); filepath.IsAbs(target) {
-				real = "/"
-			}
+		}
+		links++
+		rest = strings.TrimSuffix(target+"/"+rest, "/")
+		if filepath.IsAbs(target) {
+			real = "/"
 		}
 	}
 	return real, t.probe(real, unix.O_NOFOLLOW) == nil
@@ -133,7 +163,8 @@ func (t *task) resolve(path string, follow bool) (real string, exists bool) {
 // readLink reads a link whose folder has none in it. The sandbox's /proc/self
 // means nothing to us, so the task's own entries stand in.
 func (t *task) readLink(path string) (string, error) {
-	if own, ok := strings.CutPrefix(strings.Replace(path, "/proc/thread-self", "/proc/self", 1), "/proc/self"); ok {
+	asProcess := strings.Replace(path, "/proc/thread-self", "/proc/self", 1)
+	if own, ok := strings.CutPrefix(asProcess, "/proc/self"); ok {
 		if own == "" || own == "/fd" {
 			return "", unix.EINVAL
 		}
@@ -142,9 +173,32 @@ func (t *task) readLink(path string) (string, error) {
 		}
 		return "", unix.EACCES
 	}
-	n, err := unix.Readlinkat(t.root, path[1:], t.buffer[:])
 	if path == "/" {
-		err = unix.EINVAL
+		return "", unix.EINVAL
 	}
-	return string(t.buffer[:max(n, 0)]), err
+	n, err := unix.Readlinkat(t.root, strings.TrimPrefix(path, "/"), t.buffer[:])
+	if err != nil {
+		return "", err
+	}
+	return string(t.buffer[:n]), nil
+}
+
+// interpreterOf returns the word after a script's "#!", or "".
+func (t *task) interpreterOf(script string) string {
+	const firstLine = 256 // the kernel reads no more
+	fd, err := t.open(script, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY)
+	if err != nil {
+		return ""
+	}
+	defer unix.Close(fd)
+	n, err := unix.Pread(fd, t.buffer[:firstLine], 0)
+	if err != nil {
+		return ""
+	}
+	line, isScript := strings.CutPrefix(string(t.buffer[:n]), "#!")
+	words := strings.Fields(line)
+	if !isScript || len(words) == 0 {
+		return ""
+	}
+	return words[0]
 }

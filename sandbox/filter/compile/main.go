@@ -41,7 +41,8 @@ func compile(arch seccomp.ScmpArch, path string) error {
 			if err := addCall(f, arch, name, rule); err != nil {
 				return fmt.Errorf("%s: call %q: %w", path, name, err)
 			}
-			if number, _ := seccomp.GetSyscallFromNameByArch(name, arch); number >= 0 && (rule.Errno == unix.EPERM || rule.Else == unix.EPERM) {
+			mayRefuse := rule.Errno == unix.EPERM || rule.Else == unix.EPERM
+			if number, _ := seccomp.GetSyscallFromNameByArch(name, arch); number >= 0 && mayRefuse {
 				names = fmt.Appendf(names, "%d %s\n", number, name)
 			}
 		}
