@@ -1,5 +1,6 @@
-// Package state knows where corral keeps its files, and writes versioned
-// records atomically. It does not know what the records mean.
+// Package state knows where corral keeps its files, writes versioned records
+// atomically, and tells running launchers when one has changed. It must not know
+// what the records mean.
 package state
 
 import (
@@ -17,44 +18,8 @@ type Dirs struct {
 	Home, Config, State, Data string
 }
 
-// bases are the XDG variables and their defaults beneath HOME.
-var bases = [...]struct{ variable, fallback string }{
-	{"XDG_CONFIG_HOME", ".config"},
-	{"XDG_STATE_HOME", ".local/state"},
-	{"XDG_DATA_HOME", ".local/share"},
-}
-
-// Locate finds the folders from the environment. It creates nothing.
-func Locate() (Dirs, error) {
-	d := Dirs{Home: filepath.Clean(os.Getenv("HOME"))}
-	if !filepath.IsAbs(d.Home) || d.Home == "/" {
-		return Dirs{}, hint.Errorf("HOME does not name a home folder").
-			Hint("set HOME to the absolute path of yours")
-	}
-	for i, dir := range []*string{&d.Config, &d.State, &d.Data} {
-		base := os.Getenv(bases[i].variable)
-		if !filepath.IsAbs(base) {
-			base = filepath.Join(d.Home, bases[i].fallback)
-		}
-		*dir = filepath.Join(base, "corral")
-	}
-	return d, nil
-}
-
 // Own returns corral's folders, which no server may reach.
 func (d Dirs) Own() []string { return []string{d.Config, d.State, d.Data} }
-
-// Variables returns the XDG settings that are not the default. Clients pass
-// none on, so an entry in a client's config has to set them.
-func (d Dirs) Variables() map[string]string {
-	variables := map[string]string{}
-	for i, dir := range d.Own() {
-		if base := filepath.Dir(dir); base != filepath.Join(d.Home, bases[i].fallback) {
-			variables[bases[i].variable] = base
-		}
-	}
-	return variables
-}
 
 // Profiles is the folder of NAME.toml files.
 func (d Dirs) Profiles() string { return filepath.Join(d.Config, "profiles") }
@@ -125,6 +90,7 @@ func (d Dirs) Abbreviate(path string) string {
 func (d Dirs) CheckExec() error {
 	var stat unix.Statfs_t
 	path := filepath.Join(d.Data, "packages")
+	// A folder that is yet to be made will be on the file system of its nearest parent.
 	for unix.Statfs(path, &stat) != nil && path != "/" {
 		path = filepath.Dir(path)
 	}
