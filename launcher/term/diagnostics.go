@@ -47,7 +47,8 @@ func (d *Diagnostics) Print(line []byte, quote func(line []byte) string) {
 // Copy prints r's lines until it ends.
 func (d *Diagnostics) Copy(r io.Reader, quote func(line []byte) string) {
 	reader := bufio.NewReaderSize(r, maxDiagnostic)
-	atStart, patient := true, true
+	atStart := true // of a line: the further pieces of a long one are left out
+	patient := true // until a wait for the reader has been in vain
 	for {
 		line, continues, err := reader.ReadLine()
 		if err != nil {
@@ -97,6 +98,7 @@ func (d *Diagnostics) queue(text string) {
 	}
 }
 
+// drain writes until the backlog is empty. It lets go of the lock for each write, which may block for good.
 func (d *Diagnostics) drain() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -105,7 +107,8 @@ func (d *Diagnostics) drain() {
 		if d.lost > 0 {
 			text = fmt.Appendf(text, "corral: left out %d lines of the server's stderr\n", d.lost)
 		}
-		d.backlog, d.lost = nil, 0
+		d.backlog = nil
+		d.lost = 0
 		d.mu.Unlock()
 		_, _ = d.out.Write(text) // there is nowhere else to say it
 		d.mu.Lock()

@@ -7,12 +7,10 @@ import (
 	"math"
 	"os"
 	"strings"
-	"unicode"
 
 	"corral/sandbox/hint"
 
 	xterm "golang.org/x/term"
-	"golang.org/x/text/width"
 )
 
 // A Style is a terminal attribute.
@@ -27,6 +25,9 @@ const (
 	Green  Style = "32"
 	Yellow Style = "33"
 )
+
+// narrowIndent is the indent of text that stands below its label.
+const narrowIndent = 6
 
 // A Screen prints escaped, wrapped text, and asks questions.
 type Screen struct {
@@ -67,10 +68,11 @@ func (s *Screen) Item(style Style, label, text string) {
 	label = Text(label)
 	indent := cells(label)
 	if indent > s.columns/3 { // too narrow to stand side by side
-		if label = strings.TrimRight(label, " "); label != "" {
-			s.line(style, label)
+		if heading := strings.TrimRight(label, " "); heading != "" {
+			s.line(style, heading)
 		}
-		label, indent = "      ", 6
+		indent = narrowIndent
+		label = strings.Repeat(" ", indent)
 	}
 	for _, line := range Wrap(Text(text), max(s.columns-indent, 2)) {
 		s.line(style, label+line)
@@ -105,41 +107,6 @@ func (s *Screen) line(style Style, text string) {
 		text = "\x1b[" + string(style) + "m" + text + "\x1b[0m"
 	}
 	fmt.Fprintln(s.out, text)
-}
-
-// Wrap breaks text after spaces where it can, and drops nothing.
-func Wrap(text string, columns int) (lines []string) {
-	start, space, used := 0, 0, 0
-	for i, r := range text {
-		for used+runeCells(r) > columns {
-			if space <= start {
-				space = i
-			}
-			lines = append(lines, text[start:space])
-			start, used = space, cells(text[space:i])
-		}
-		if used += runeCells(r); r == ' ' {
-			space = i + 1
-		}
-	}
-	return append(lines, text[start:])
-}
-
-func cells(s string) (n int) {
-	for _, r := range s {
-		n += runeCells(r)
-	}
-	return n
-}
-
-func runeCells(r rune) int {
-	switch kind := width.LookupRune(r).Kind(); {
-	case unicode.Is(unicode.Mn, r):
-		return 0
-	case kind == width.EastAsianWide, kind == width.EastAsianFullwidth:
-		return 2
-	}
-	return 1
 }
 
 // ErrNoTerminal is the answer to a question that could not be asked.

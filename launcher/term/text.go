@@ -34,7 +34,7 @@ func Lines(s string) string { return escape(strings.ReplaceAll(s, "\r\n", "\n"),
 
 func escape(s, keep string) string {
 	var out strings.Builder
-	done := 0
+	done := 0 // s[:done] is in out
 	for i := 0; i < len(s); {
 		r, size := utf8.DecodeRuneInString(s[i:])
 		switch {
@@ -51,39 +51,6 @@ func escape(s, keep string) string {
 		return s
 	}
 	return out.String() + s[done:]
-}
-
-// Command returns the words as a line that a POSIX shell splits into the same words.
-func Command(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = quote(word)
-	}
-	return strings.Join(quoted, " ")
-}
-
-func quote(word string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%+=:,./_-"
-	switch {
-	case word != "" && strings.Trim(word, plain) == "":
-		return word
-	case Text(word) == word:
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return octal(word, ' ')
-}
-
-// octal quotes a word for a shell, with the bytes below least and beyond ASCII as numbers.
-func octal(word string, least byte) string {
-	var out strings.Builder
-	for _, b := range []byte(word) {
-		if b < least || b > '~' || b == '\'' || b == '\\' {
-			fmt.Fprintf(&out, `\%03o`, b)
-		} else {
-			out.WriteByte(b)
-		}
-	}
-	return "$'" + out.String() + "'"
 }
 
 // Error returns an error as it is shown: what is wrong on one line, and its hint on another.
@@ -104,9 +71,11 @@ type Writer struct {
 func (w *Writer) Write(p []byte) (int, error) {
 	text := append(w.rest, p...)
 	end := len(text)
-	for i := max(end-utf8.UTFMax+1, 0); i < end; i++ {
+	// A character that is not yet whole can begin only in the last three bytes.
+	for i := max(len(text)-(utf8.UTFMax-1), 0); i < len(text); i++ {
 		if !utf8.FullRune(text[i:]) {
 			end = i
+			break
 		}
 	}
 	w.rest = text[end:]
