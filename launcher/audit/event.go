@@ -3,9 +3,11 @@
 package audit
 
 import (
+	"io"
 	"time"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/term"
@@ -29,6 +31,9 @@ const (
 	Definition  = "definition"
 	Call        = "call" // an event too
 )
+
+// Overflow is the Action of an event that only counts others, which were too many to list.
+const Overflow = "overflow"
 
 // format is the version of the lines that this release writes.
 const format = 1
@@ -108,6 +113,27 @@ func (e Event) identity() identity {
 
 type identity struct{ server, run, event, kind, action, target, reason, tool string }
 
+// WriteJSON writes the event as a line of the log, in one call of Write.
+func (e Event) WriteJSON(w io.Writer) error {
+	line, err := json.Marshal(&e, jsontext.AllowDuplicateNames(true))
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(line, '\n'))
+	return err
+}
+
+// masked takes credentials out of the fields that a server can choose.
+func (e Event) masked(mask func(string) string) Event {
+	e.Target = mask(e.Target)
+	e.Tool = mask(e.Tool)
+	e.Reason = mask(e.Reason)
+	if mask(e.Allow.Value) != e.Allow.Value {
+		e.Allow = Allowance{}
+	}
+	return e
+}
+
 // maxField is the most bytes of one field that are kept.
 const maxField = 1024
 
@@ -122,10 +148,13 @@ func (e Event) plain() Event {
 			*value = jsontext.Value(term.JSON(*value))
 		}
 	}
+	// An allowance is dropped and never altered, as it would then allow something else.
 	if value := e.Allow.Value; len(value) > maxField || term.Text(value) != value {
 		e.Allow = Allowance{}
 	}
-	if e.Fix = e.Allow.Command(e.Server); e.Event == Denied && e.Kind == Definition && e.Action != "list" {
+	e.Fix = e.Allow.Command(e.Server)
+	awaitsReview := e.Event == Denied && e.Kind == Definition && e.Action != "list"
+	if awaitsReview {
 		e.Fix = term.Command("corral", "approve", e.Server)
 	}
 	return e

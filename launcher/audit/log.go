@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,18 +12,10 @@ import (
 	"time"
 
 	"corral/sandbox/hint"
-
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/go-json-experiment/json"
 )
 
+// Repeats are added up, and written after a delay that doubles while they last.
 const (
-	// maxDistinct is how many different events of one kind a run logs in a period.
-	// Further ones are only counted.
-	maxDistinct = 500
-	period      = time.Hour
-	// Repeats are added up, and written after a delay that doubles while they last.
 	firstDelay = 250 * time.Millisecond
 	lastDelay  = 10 * time.Minute
 )
@@ -37,12 +28,10 @@ type Log struct {
 
 	mu                 sync.Mutex
 	activity, evidence stream
-	since              time.Time
-	seen               map[identity]*Event // Count is what has not been written yet
-	distinct           map[string]int
-	timer              *time.Timer
+	tally              tally
+	timer              *time.Timer // nil unless repeats wait to be written
 	delay              time.Duration
-	warned, closed     bool
+	warned             bool
 }
 
 // Open starts a run's log in the server's folder beneath logs. If it cannot be
@@ -51,9 +40,11 @@ func Open(logs, server string, warn func(error)) *Log {
 	dir := filepath.Join(logs, server)
 	_ = os.MkdirAll(dir, 0o700) // the first write reports it
 	return &Log{
-		server: server, run: strings.ToLower(rand.Text()[:6]), warn: warn,
-		activity: stream{dir: dir, name: activityStream},
-		evidence: stream{dir: dir, name: evidenceStream, keep: keepEvidence},
+		server:   server,
+		run:      strings.ToLower(rand.Text()[:6]),
+		warn:     warn,
+		activity: stream{dir: dir, name: activityStream, maxSize: maxFileSize},
+		evidence: stream{dir: dir, name: evidenceStream, maxSize: maxFileSize, keep: keepEvidence},
 	}
 }
 
@@ -62,13 +53,12 @@ func (l *Log) SetMask(mask func(string) string) { l.mask.Store(&mask) }
 
 // stamp completes an event, and makes it fit to be stored.
 func (l *Log) stamp(e Event, at time.Time) Event {
-	e.Time, e.Server, e.Run, e.Format = at.UTC(), l.server, l.run, format
-	if set := l.mask.Load(); set != nil {
-		mask := *set
-		e.Target, e.Tool, e.Reason = mask(e.Target), mask(e.Tool), mask(e.Reason)
-		if mask(e.Allow.Value) != e.Allow.Value {
-			e.Allow = Allowance{}
-		}
+	e.Time = at.UTC()
+	e.Server = l.server
+	e.Run = l.run
+	e.Format = format
+	if mask := l.mask.Load(); mask != nil {
+		e = e.masked(*mask)
 	}
 	return e.plain()
 }
@@ -79,39 +69,23 @@ func (l *Log) Add(e Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !e.Evidence() {
-		l.write(e, false)
+		l.writeActivity(e)
 		return
 	}
-	if e.Time.Sub(l.since) > period {
+	if e.Time.Sub(l.tally.since) > period {
 		l.flush()
-		l.since, l.seen, l.distinct, l.delay = e.Time, map[identity]*Event{}, map[string]int{}, firstDelay
+		l.tally = newTally(e.Time)
+		l.delay = firstDelay
 	}
 	e.Count = cmp.Or(e.Count, 1)
-	// An attempt on each kind of credential has room of its own, which no flood of others takes.
-	class, room := e.Event+e.Kind+e.Sensitive, maxDistinct
-	if e.Event == Flagged {
-		class += e.Reason[:min(len(e.Reason), 12)] // and each sort of flag
-	}
-	if e.Sensitive != "" {
-		room /= 10
-	}
-	if l.seen[e.identity()] == nil && l.distinct[class] >= room && e.Action != "overflow" { // the observer's own count is never crowded out
-		e.Action, e.Target, e.Tool, e.Allow, e.Fix = "overflow", e.Sensitive, "", Allowance{}, ""
-		e.Reason = fmt.Sprintf("more than %d different ones in an hour: the rest are only counted", room)
-	}
-	if repeat := l.seen[e.identity()]; repeat != nil {
-		repeat.Time = e.Time
-		repeat.Count += e.Count
-		if l.timer == nil {
-			l.timer = time.AfterFunc(l.delay, l.Flush)
-			l.delay = min(2*l.delay, lastDelay)
-		}
+	if first, isFirst := l.tally.add(e); isFirst {
+		l.writeEvidence(first)
 		return
 	}
-	l.write(e, true)
-	l.distinct[class]++
-	e.Count = 0
-	l.seen[e.identity()] = &e
+	if l.timer == nil {
+		l.timer = time.AfterFunc(l.delay, l.Flush)
+		l.delay = min(2*l.delay, lastDelay)
+	}
 }
 
 // Flush writes the counts of repeats.
@@ -126,10 +100,13 @@ func (l *Log) flush() {
 		l.timer.Stop()
 		l.timer = nil
 	}
-	for _, e := range l.seen {
-		if e.Count > 0 {
-			l.write(*e, e.Action == "overflow")
-			e.Count = 0
+	for _, e := range l.tally.takeRepeats() {
+		// A repeat is no new evidence, and must not use up its room. An overflow's
+		// count is, since nothing else tells of the events that it stands for.
+		if e.Action == Overflow {
+			l.writeEvidence(e)
+		} else {
+			l.writeActivity(e)
 		}
 	}
 }
@@ -139,33 +116,27 @@ func (l *Log) Close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.flush()
-	l.closed = true
 	l.activity.close()
 	l.evidence.close()
 }
 
-// write adds a line. Repeats are no new evidence, and must not use up its room.
-func (l *Log) write(e Event, evidence bool) {
-	line, err := e.line()
-	l.store(line, err, evidence)
+func (l *Log) writeEvidence(e Event) {
+	err := e.WriteJSON(&l.evidence)
+	if errors.Is(err, errFull) {
+		// New evidence that would push out the old shares the room of the calls.
+		l.writeActivity(e)
+		return
+	}
+	l.warnOnce(err)
 }
 
-func (e *Event) line() ([]byte, error) {
-	line, err := json.Marshal(e, jsontext.AllowDuplicateNames(true))
-	return append(line, '\n'), err
-}
+func (l *Log) writeActivity(e Event) { l.warnOnce(e.WriteJSON(&l.activity)) }
 
-func (l *Log) store(line []byte, err error, evidence bool) {
-	if err == nil && evidence {
-		err = l.evidence.append(line)
+func (l *Log) warnOnce(err error) {
+	if err == nil || l.warned {
+		return
 	}
-	// New evidence that would push out the old shares the room of the calls.
-	if err == nil && !evidence || errors.Is(err, errFull) {
-		err = l.activity.append(line)
-	}
-	if err != nil && !l.warned {
-		l.warned = true
-		l.warn(hint.Errorf("cannot write the log: %w", err).
-			Hint("every rule still holds; make room in %s", l.activity.dir))
-	}
+	l.warned = true
+	l.warn(hint.Errorf("cannot write the log: %w", err).
+		Hint("every rule still holds; make room in %s", l.activity.dir))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 func read(t *testing.T, r *Reader) []Event {
@@ -18,16 +19,24 @@ func read(t *testing.T, r *Reader) []Event {
 	return events
 }
 
+// openSmall opens a log whose files are soon full.
+func openSmall(t *testing.T, dir string) *Log {
+	log := Open(dir, "s", func(err error) { t.Error(err) })
+	log.activity.maxSize = 128 << 10
+	log.evidence.maxSize = 128 << 10
+	return log
+}
+
 func TestWritersThatRotateAtOnceLoseNothing(t *testing.T) {
-	const writers, each = 8, 1200 // about three files
+	const writers, each = 8, 200 // about three files
 	dir := t.TempDir()
 	var group sync.WaitGroup
 	for w := range writers {
 		group.Go(func() {
-			log := Open(dir, "s", func(err error) { t.Error(err) })
+			log := openSmall(t, dir)
 			defer log.Close()
 			for i := range each {
-				log.Add(Event{Event: Start, Action: fmt.Sprint(w, "-", i), Target: strings.Repeat("x", 1000)})
+				log.Add(Event{Event: Start, Action: fmt.Sprint(w, "-", i), Target: strings.Repeat("x", 100)})
 			}
 		})
 	}
@@ -41,7 +50,8 @@ func TestWritersThatRotateAtOnceLoseNothing(t *testing.T) {
 		default:
 		}
 		for _, e := range read(t, follower) {
-			if seen[e.Action]++; seen[e.Action] > 1 {
+			seen[e.Action]++
+			if seen[e.Action] > 1 {
 				t.Fatalf("%s came twice", e.Action)
 			}
 		}
@@ -51,24 +61,24 @@ func TestWritersThatRotateAtOnceLoseNothing(t *testing.T) {
 	}
 }
 
-func TestAMillionDenialsOverManyRuns(t *testing.T) {
-	const runs, each = 50, 20000
-	dir, long := t.TempDir(), strings.Repeat("x", 900)
+func TestFloodsOverManyRunsKeepTheFirstDenialAndEveryCount(t *testing.T) {
+	const runs, each = 10, 3 * maxDistinct
+	dir := t.TempDir()
 	for run := range runs {
-		log := Open(dir, "s", func(err error) { t.Error(err) })
+		log := openSmall(t, dir)
 		for i := range each {
-			e := Event{Event: Denied, Kind: File, Target: fmt.Sprint(run, "-", i)}
-			if i < maxDistinct {
-				e.Reason = long
-			}
-			log.Add(e)
+			log.Add(Event{Event: Denied, Kind: File, Target: fmt.Sprint(run, "-", i)})
 		}
-		if len(log.seen) > maxDistinct+1 {
-			t.Fatalf("%d are kept in memory", len(log.seen))
+		if len(log.tally.seen) > maxDistinct+1 {
+			t.Fatalf("%d are kept in memory", len(log.tally.seen))
 		}
 		log.Close()
 	}
-	events, total := Merge(read(t, NewReader(dir, "s"))), 0
+	if _, err := os.Stat(filepath.Join(dir, "s/activity.1.jsonl")); err != nil {
+		t.Fatalf("the evidence never ran out of room: %v", err)
+	}
+	events := Merge(read(t, NewReader(dir, "s")))
+	total := 0
 	for _, e := range events {
 		total += e.Count
 	}
@@ -78,15 +88,37 @@ func TestAMillionDenialsOverManyRuns(t *testing.T) {
 	}
 }
 
-func TestAFloodDoesNotHideTheObserversCount(t *testing.T) {
-	dir := t.TempDir()
-	log := Open(dir, "s", func(err error) { t.Error(err) })
-	for i := range 2 * maxDistinct {
-		log.Add(Event{Event: Denied, Kind: File, Target: fmt.Sprint(i)})
+func TestAFloodCrowdsOutOnlyItsOwnClass(t *testing.T) {
+	counts := newTally(time.Now())
+	for i := range maxDistinct + 1 {
+		counts.add(Event{Event: Denied, Kind: File, Target: fmt.Sprint(i)})
+		counts.add(Event{Event: Flagged, Kind: Call, Reason: "one sort of flag", Target: fmt.Sprint(i)})
 	}
-	log.Add(Event{Event: Denied, Kind: File, Action: "overflow", Target: "its last calls (128)"})
+	if e, isFirst := counts.add(Event{Event: Denied, Kind: File, Target: "one more"}); isFirst {
+		t.Errorf("%+v is listed", e)
+	}
+	for _, e := range []Event{
+		{Event: Denied, Kind: File, Action: Overflow, Target: "its last calls (128)"},
+		{Event: Denied, Kind: File, Sensitive: "SSH keys", Target: "~/.ssh"},
+		{Event: Denied, Kind: Network, Target: "example.com"},
+		{Event: Flagged, Kind: Call, Reason: "another sort", Target: "read"},
+	} {
+		if got, _ := counts.add(e); got.Target != e.Target {
+			t.Errorf("%+v became %+v", e, got)
+		}
+	}
+}
+
+func TestATornLineDoesNotSwallowTheNext(t *testing.T) {
+	dir := t.TempDir()
+	log := openSmall(t, dir)
+	if err := os.WriteFile(log.activity.path(0), []byte(`{"event":"sta`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	log.Add(Event{Event: Exit})
 	log.Close()
-	if events := Merge(read(t, NewReader(dir, "s"))); events[len(events)-1].Target != "its last calls (128)" {
-		t.Errorf("the last event is %+v", events[len(events)-1])
+	reader := NewReader(dir, "s")
+	if events, err := reader.Next(); err != nil || len(events) != 1 || reader.Torn != 1 {
+		t.Errorf("got %+v, %v, and %d torn", events, err, reader.Torn)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -25,25 +24,69 @@ func (p *Printer) Print(e Event) {
 		p.day = day
 		p.Screen.Say(term.Bold, day)
 	}
-	word, style := e.Event, term.Dim
-	switch e.Event {
-	case Denied:
-		word, style = "blocked", term.Yellow
-	case Flagged:
-		style = term.Yellow
-	}
+	p.Screen.Quoted(styleOf(e), when.Format(time.TimeOnly)+"  ", summary(e))
+	p.explain(e)
+}
+
+// explain prints the lines below an event's summary.
+func (p *Printer) explain(e Event) {
+	const indent = "          " // as wide as the time
 	if e.Sensitive != "" {
-		word, style = "BLOCKED", term.Red
+		p.Screen.Item(term.Red, indent, "an attempt on "+e.Sensitive+"; corral never suggests allowing that")
+		return
 	}
-	parts := []string{e.Server, word, e.Action, target(e)}
+	if p.Brief {
+		return
+	}
+	detail := e.Reason
 	if e.Event == Call {
-		style = term.Plain
-		parts = []string{e.Server, word, target(e), string(e.Arguments), e.Verdict}
+		detail = term.Inert(string(e.Result)) // a refusal's reason is in its denial
+	}
+	switch {
+	case e.Fix != "":
+		if e.Kind == Definition {
+			p.Screen.Quoted(term.Plain, indent, detail)
+		}
+		p.Screen.Verbatim(term.Plain, indent+"to allow: "+cmp.Or(e.Allow.Command(e.Server), e.Fix))
+	case detail != "":
+		p.Screen.Quoted(term.Plain, indent, detail)
+	}
+}
+
+func styleOf(e Event) term.Style {
+	switch {
+	case e.Event == Call:
+		return term.Plain
+	case e.Sensitive != "":
+		return term.Red
+	case e.Evidence():
+		return term.Yellow
+	}
+	return term.Dim
+}
+
+// outcome is the word that says what happened.
+func outcome(e Event) string {
+	switch {
+	case e.Sensitive != "":
+		return "BLOCKED"
+	case e.Event == Denied:
+		return "blocked"
+	}
+	return e.Event
+}
+
+// summary is an event's first line, after the time.
+func summary(e Event) string {
+	parts := []string{e.Server, outcome(e)}
+	if e.Event == Call {
+		parts = append(parts, target(e), string(e.Arguments), e.Verdict)
 		parts = append(parts, fmt.Sprintf("%.1f ms", e.Duration), fmt.Sprint(e.Size, " bytes"))
 		if e.Error {
 			parts = append(parts, "error")
 		}
-		e.Reason = term.Inert(string(e.Result)) // a refusal's reason is in its denial
+	} else {
+		parts = append(parts, e.Action, target(e))
 	}
 	if e.Status != nil {
 		parts = append(parts, fmt.Sprint("status ", *e.Status))
@@ -54,21 +97,8 @@ func (p *Printer) Print(e Event) {
 	if e.Tool != "" {
 		parts = append(parts, "during "+term.Inert(e.Tool))
 	}
-	const indent = "          "
 	parts = slices.DeleteFunc(parts, func(s string) bool { return s == "" })
-	p.Screen.Quoted(style, when.Format(time.TimeOnly)+"  ", strings.Join(parts, "  "))
-	switch {
-	case e.Sensitive != "":
-		p.Screen.Item(term.Red, indent, "an attempt on "+e.Sensitive+"; corral never suggests allowing that")
-	case p.Brief:
-	case e.Fix != "":
-		if e.Kind == Definition {
-			p.Screen.Quoted(term.Plain, indent, e.Reason)
-		}
-		p.Screen.Verbatim(term.Plain, indent+"to allow: "+cmp.Or(e.Allow.Command(e.Server), e.Fix))
-	case e.Reason != "":
-		p.Screen.Quoted(term.Plain, indent, e.Reason)
-	}
+	return strings.Join(parts, "  ")
 }
 
 // target returns what an event is about, in quotes if it is a server's words and more than one.
@@ -76,7 +106,7 @@ func target(e Event) string {
 	text := term.Inert(e.Target)
 	chosen := e.Kind == File || e.Kind == Elicitation
 	if chosen && strings.Contains(e.Target, " ") {
-		return strconv.Quote(text)
+		return term.Distrust(text).String()
 	}
 	return text
 }

@@ -28,56 +28,75 @@ var errFull = errors.New("the log is full of recent evidence")
 // A stream is a set of rotated files that several processes append to.
 type stream struct {
 	dir, name string
-	keep      time.Duration
+	maxSize   int64         // a file this large is rotated,
+	keep      time.Duration // unless that would drop lines younger than this
 
 	file *os.File
 	end  int64 // the file's size after our last write
 }
 
-func (s *stream) path(generation int) string {
+func streamPath(dir, name string, generation int) string {
 	if generation == 0 {
-		return filepath.Join(s.dir, s.name+".jsonl")
+		return filepath.Join(dir, name+".jsonl")
 	}
-	return filepath.Join(s.dir, fmt.Sprintf("%s.%d.jsonl", s.name, generation))
+	return filepath.Join(dir, fmt.Sprintf("%s.%d.jsonl", name, generation))
 }
 
-// append writes one line under the file's lock. A file is rotated only when it
-// is full, so a process that holds an old one always notices.
-func (s *stream) append(line []byte) error {
+func (s *stream) path(generation int) string { return streamPath(s.dir, s.name, generation) }
+
+// Write appends one line under the file's lock.
+func (s *stream) Write(line []byte) (int, error) {
+	size, err := s.lock()
+	if err != nil {
+		return 0, err
+	}
+	if s.isTorn(size) { // a torn line must not swallow this one
+		n, _ := s.file.WriteString("\n") // the next write reports it
+		size += int64(n)
+	}
+	n, err := s.file.Write(line)
+	s.end = size + int64(len(line))
+	return n, errors.Join(err, unix.Flock(int(s.file.Fd()), unix.LOCK_UN))
+}
+
+// lock opens and locks the file that has room, and returns its size. A file is
+// rotated only when it is full, so a process that holds an old one always notices.
+func (s *stream) lock() (size int64, err error) {
 	for {
 		if s.file == nil {
 			file, err := os.OpenFile(s.path(0), os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 			if err != nil {
-				return err
+				return 0, err
 			}
-			s.file, s.end = file, 0
+			s.file = file
+			s.end = 0
 		}
 		fd := int(s.file.Fd())
 		var stat unix.Stat_t
 		if err := errors.Join(unix.Flock(fd, unix.LOCK_EX), unix.Fstat(fd, &stat)); err != nil {
 			s.close()
-			return err
+			return 0, err
 		}
-		if stat.Size < maxFileSize && stat.Nlink > 0 {
-			return errors.Join(s.write(line, stat.Size), unix.Flock(fd, unix.LOCK_UN))
+		deleted := stat.Nlink == 0
+		if stat.Size < s.maxSize && !deleted {
+			return stat.Size, nil
 		}
 		err := s.rotate(stat)
 		s.close()
 		if err != nil {
-			return err
+			return 0, err
 		}
 	}
 }
 
-func (s *stream) write(line []byte, size int64) error {
-	if last := []byte{'\n'}; size != s.end && size > 0 {
-		if _, _ = s.file.ReadAt(last, size-1); last[0] != '\n' {
-			line = append([]byte{'\n'}, line...) // a torn line must not swallow this one
-		}
+// isTorn reports whether the file ends within a line, as after a crash or a full disk.
+func (s *stream) isTorn(size int64) bool {
+	if size == 0 || size == s.end {
+		return false
 	}
-	_, err := s.file.Write(line)
-	s.end = size + int64(len(line))
-	return err
+	var last [1]byte
+	_, err := s.file.ReadAt(last[:], size-1)
+	return err == nil && last[0] != '\n'
 }
 
 func (s *stream) rotate(held unix.Stat_t) error {
