@@ -13,7 +13,7 @@ const maxInline = 60
 // comments, layout and order give the same text.
 func (p Profile) Canonical() string {
 	var b strings.Builder
-	current := ""
+	current := "" // the table whose header came last
 	for _, f := range p.fields() {
 		if n, ok := f.value.(nested); ok {
 			b.WriteString(n.tables(f.key()))
@@ -22,15 +22,17 @@ func (p Profile) Canonical() string {
 		if body == "" {
 			continue
 		}
-		table, assign := f.table, f.name+" = "
+		table := f.table
 		if _, ownTable := f.value.(variables); ownTable {
-			table, assign = f.key(), ""
+			table = f.key()
+		} else {
+			body = f.name + " = " + body
 		}
 		if table != current {
 			current = table
 			b.WriteString("\n[" + table + "]\n")
 		}
-		b.WriteString(assign + body + "\n")
+		b.WriteString(body + "\n")
 	}
 	return b.String()
 }

@@ -26,6 +26,7 @@ func CheckName(name string) error {
 
 func isVariable(name string) bool { return madeOf(name, letters+digits+"_", digits) }
 
+// madeOf reports whether s is one or more of the allowed characters, and starts with none of notFirst.
 func madeOf(s, allowed, notFirst string) bool {
 	return s != "" && strings.Trim(s, allowed) == "" && !strings.Contains(notFirst, s[:1])
 }
@@ -67,7 +68,8 @@ func cleanPath(s string) (string, error) {
 	if _, err := cleanLiteral(s); err != nil {
 		return "", err
 	}
-	if s != "~" && !strings.HasPrefix(s, "~/") && !path.IsAbs(s) {
+	inHome := s == "~" || strings.HasPrefix(s, "~/")
+	if !inHome && !path.IsAbs(s) {
 		return "", hint.Errorf("path %q is not absolute", s).Hint(`start it with "/" or "~/"`)
 	}
 	// What ".." means depends on links, so it cannot be cleaned away as text.
@@ -85,11 +87,20 @@ func cleanProgram(s string) (string, error) {
 	return cleanLiteral(s)
 }
 
+// cleanHelper takes a bare name or an absolute path.
 func cleanHelper(s string) (string, error) {
-	if s == "" || s == "." || s == ".." || strings.Contains(s, "/") {
-		return cleanPath(s)
+	isName := s != "" && s != "." && s != ".." && !strings.Contains(s, "/")
+	if isName {
+		return cleanProgram(s)
 	}
-	return cleanProgram(s)
+	return cleanPath(s)
+}
+
+func cleanZone(s string) (string, error) {
+	if CheckName(s) != nil {
+		return "", hint.Errorf("%q is not a zone's name", s).Hint(`use letters, digits, ".", "_" or "-"`)
+	}
+	return s, nil
 }
 
 func cleanHost(private bool) cleaner {

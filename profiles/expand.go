@@ -22,32 +22,40 @@ func (p Profile) Variables() []string {
 func Expand(args []string, lookup func(string) (string, bool)) ([]string, error) {
 	expanded := make([]string, len(args))
 	for i, arg := range args {
-		var b strings.Builder
-		for {
-			before, after, found := strings.Cut(arg, "${")
-			b.WriteString(before)
-			if !found {
-				break
-			}
-			if strings.HasSuffix(before, "$") {
-				b.WriteByte('{')
-				arg = after
-				continue
-			}
-			name, rest, closed := strings.Cut(after, "}")
-			if !closed || !isVariable(name) {
-				return nil, hint.Errorf("argument %q has a malformed variable", args[i]).
-					Hint("write ${NAME}, or $${ for a literal ${")
-			}
-			value, ok := lookup(name)
-			if !ok {
-				return nil, hint.Errorf("the command uses the variable %q, which is not set", name).
-					Hint(`set it in the "env" of this server's entry in the client's config, or export it`)
-			}
-			b.WriteString(value)
-			arg = rest
+		word, err := expandOne(arg, lookup)
+		if err != nil {
+			return nil, err
 		}
-		expanded[i] = b.String()
+		expanded[i] = word
 	}
 	return expanded, nil
+}
+
+func expandOne(arg string, lookup func(string) (string, bool)) (string, error) {
+	var b strings.Builder
+	rest := arg
+	for {
+		before, after, found := strings.Cut(rest, "${")
+		b.WriteString(before)
+		if !found {
+			return b.String(), nil
+		}
+		if escaped := strings.HasSuffix(before, "$"); escaped {
+			b.WriteByte('{') // its "$" has just been written
+			rest = after
+			continue
+		}
+		name, afterName, closed := strings.Cut(after, "}")
+		if !closed || !isVariable(name) {
+			return "", hint.Errorf("argument %q has a malformed variable", arg).
+				Hint("write ${NAME}, or $${ for a literal ${")
+		}
+		value, ok := lookup(name)
+		if !ok {
+			return "", hint.Errorf("the command uses the variable %q, which is not set", name).
+				Hint(`set it in the "env" of this server's entry in the client's config, or export it`)
+		}
+		b.WriteString(value)
+		rest = afterName
+	}
 }

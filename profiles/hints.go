@@ -46,10 +46,13 @@ func unknownKeyHint(fields []field, table, name string) string {
 
 // nearest returns the candidate of which word may be a misspelling, or "".
 func nearest(word string, candidates []string) string {
-	best, limit := "", 3
-	for _, c := range candidates {
-		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(c)); d < limit {
-			best, limit = c, d
+	const maxSlips = 2
+	best := ""
+	fewest := maxSlips + 1
+	for _, candidate := range candidates {
+		if slips := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); slips < fewest {
+			best = candidate
+			fewest = slips
 		}
 	}
 	return best

@@ -12,6 +12,15 @@ import (
 	"github.com/docker/go-units"
 )
 
+const (
+	defaultProcesses = 1024
+	defaultTimeout   = 10 * time.Minute
+	defaultRate      = 1200
+
+	minMemory = 32 << 20
+	maxCount  = 1 << 30
+)
+
 // Limits bound a server's use of time and of the machine. Zero values stand for the defaults.
 type Limits struct {
 	Memory         string `json:"memory,omitempty"`
@@ -23,11 +32,15 @@ type Limits struct {
 // Machine returns the limits that the sandbox enforces.
 func (l Limits) Machine() sandbox.Limits {
 	bytes, _ := units.RAMInBytes(cmp.Or(l.Memory, "0")) // checked when it was read
-	return sandbox.Limits{Processes: *cmp.Or(l.Processes, new(1024)), Memory: bytes}
+	limits := sandbox.Limits{Processes: defaultProcesses, Memory: bytes}
+	if l.Processes != nil {
+		limits.Processes = *l.Processes
+	}
+	return limits
 }
 
 func cleanSize(s string) (string, error) {
-	if bytes, err := units.RAMInBytes(s); err != nil || bytes < 32<<20 {
+	if bytes, err := units.RAMInBytes(s); err != nil || bytes < minMemory {
 		return "", hint.Errorf("%q is not a size of 32MiB or more", s).
 			Hint(`write it like "512MiB" or "2GiB"`)
 	}
@@ -39,7 +52,7 @@ func (l Limits) Timeout() time.Duration {
 	if d, err := time.ParseDuration(l.CallTimeout); err == nil {
 		return d
 	}
-	return 10 * time.Minute
+	return defaultTimeout
 }
 
 // Rate is the most calls in a minute, or 0 for any number.
@@ -47,7 +60,7 @@ func (l Limits) Rate() int {
 	if l.CallsPerMinute != nil {
 		return *l.CallsPerMinute
 	}
-	return 1200
+	return defaultRate
 }
 
 func cleanDuration(s string) (string, error) {
@@ -66,7 +79,7 @@ type count struct {
 
 func (v count) read(raw any) error {
 	n, ok := raw.(int64)
-	if !ok || n < v.least || n > 1<<30 {
+	if !ok || n < v.least || n > maxCount {
 		return typeError(fmt.Sprintf("a whole number, %d or more", v.least))
 	}
 	*v.to = new(int(n))

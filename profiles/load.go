@@ -2,7 +2,6 @@ package profiles
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -23,14 +22,14 @@ func Load(dir, name string) (Profile, error) {
 	path := filepath.Join(dir, name+".toml")
 	text, err := readFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		advice := fmt.Sprintf("create %q", path)
+		missing := hint.Errorf("there is no profile %q", name)
 		if near := nearest(name, otherNames(dir, name)); near != "" {
-			advice = fmt.Sprintf("did you mean %q? If not, %s", near, advice)
+			return Profile{}, missing.Hint("did you mean %q? If not, create %q", near, path)
 		}
-		return Profile{}, hint.Errorf("there is no profile %q", name).Hint("%s", advice)
+		return Profile{}, missing.Hint("create %q", path)
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
+		err = pathErr.Err // without the path, which the message quotes
 	}
 	if err != nil {
 		return Profile{}, hint.Errorf("profile %q: cannot read %q: %w", name, path, err).

@@ -1,12 +1,10 @@
 package profiles
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -39,22 +37,31 @@ type decoder struct {
 }
 
 func (d *decoder) decode() error {
-	head := string(d.text[:min(2, len(d.text))])
-	if head == "\xff\xfe" || head == "\xfe\xff" || len(head) == 2 && strings.Count(head, "\x00") == 1 {
+	if isUTF16(d.text) {
 		return d.errorf(0, "the file is in UTF-16").Hint("save it as UTF-8")
 	}
 	var top map[string]toml.Primitive
-	var err error
-	if d.meta, err = toml.Decode(string(d.text), &top); err != nil {
+	meta, err := toml.Decode(string(d.text), &top)
+	if err != nil {
 		syntax, _ := errors.AsType[toml.ParseError](err)
 		return d.errorf(syntax.Position.Line, "%s", escape(cmp.Or(syntax.Message, err.Error()))).
-			Hint("a profile is TOML: key = \"text\", key = [\"a\", \"b\"] or [table], each key once")
+			Hint(`a profile is TOML: key = "text", key = ["a", "b"] or [table], each key once`)
 	}
 	if len(top) == 0 {
 		return d.errorf(0, "the file is empty").
-			Hint("it needs at least command = [\"program\", \"argument\"]")
+			Hint(`it needs at least command = ["program", "argument"]`)
 	}
+	d.meta = meta
 	return d.table("", top)
+}
+
+// isUTF16 reports whether text starts with a byte order mark, or with an ASCII character in two bytes.
+func isUTF16(text []byte) bool {
+	if len(text) < 2 {
+		return false
+	}
+	head := string(text[:2])
+	return head == "\xff\xfe" || head == "\xfe\xff" || strings.Count(head, "\x00") == 1
 }
 
 func (d *decoder) table(table string, entries map[string]toml.Primitive) error {
@@ -71,19 +78,22 @@ func (d *decoder) table(table string, entries map[string]toml.Primitive) error {
 	return nil
 }
 
+// entry reads a field, or else a table of fields.
 func (d *decoder) entry(key string, entry toml.Primitive) error {
 	d.seen[key] = entry
-	i := slices.IndexFunc(d.fields, func(f field) bool { return f.key() == key })
-	if i < 0 {
-		children := d.children(entry)
-		if children == nil {
-			return d.errorf(d.line(entry), "%s must be a table", key).
-				Hint("write [%s], and below it any of %s", key, strings.Join(keysOf(d.fields, key), ", "))
-		}
-		return d.table(key, children)
+	if i := slices.IndexFunc(d.fields, func(f field) bool { return f.key() == key }); i >= 0 {
+		return d.field(d.fields[i], entry)
 	}
+	children := d.children(entry)
+	if children == nil {
+		return d.errorf(d.line(entry), "%s must be a table", key).
+			Hint("write [%s], and below it any of %s", key, strings.Join(keysOf(d.fields, key), ", "))
+	}
+	return d.table(key, children)
+}
+
+func (d *decoder) field(f field, entry toml.Primitive) error {
 	var raw any
-	f := d.fields[i]
 	err := d.meta.PrimitiveDecode(entry, &raw)
 	if err == nil {
 		err = f.value.read(raw)
@@ -91,30 +101,22 @@ func (d *decoder) entry(key string, entry toml.Primitive) error {
 	if err == nil {
 		return nil
 	}
-	line := d.line(entry)
-	if bad, ok := errors.AsType[itemError](err); ok {
-		line, err = d.itemLine(entry, bad.item), bad.error
-	}
-	if unknown, ok := errors.AsType[unknownKey](err); ok {
-		if at := regexp.MustCompile(`(?m)(^|[{,.])[ \t]*` + regexp.QuoteMeta(unknown.name) + `[ \t]*=`).FindIndex(d.text); at != nil {
-			line = bytes.Count(d.text[:at[1]], []byte("\n")) + 1
-		}
-	}
+	line := d.blamedLine(entry, err)
 	if _, ok := errors.AsType[typeError](err); ok {
-		return d.errorf(line, "%s %w", key, err).Hint("write it like %s = %s", f.name, f.example)
+		return d.errorf(line, "%s %w", f.key(), err).Hint("write it like %s = %s", f.name, f.example)
 	}
-	return fmt.Errorf("%s: %s: %w", d.place(line), key, err)
+	return fmt.Errorf("%s: %s: %w", d.place(line), f.key(), err)
 }
 
 // checkWhole applies the rules that concern more than one key.
 func (d *decoder) checkWhole(p Profile) error {
 	if len(p.Command) == 0 {
 		return d.errorf(0, "there is no command").
-			Hint("put command = [\"program\", \"argument\"] on the first line")
+			Hint(`put command = ["program", "argument"] on the first line`)
 	}
 	if w := p.Files.Workspace; w.Write && len(w.Under) == 0 {
 		return d.errorf(d.line(d.seen["files.workspace"]), "files.workspace does not say where a project may lie").
-			Hint("add under = [\"~/src\"]")
+			Hint(`add under = ["~/src"]`)
 	}
 	for _, name := range p.Env.Pass {
 		if _, ok := p.Env.Set[name]; ok {
@@ -149,34 +151,4 @@ func (d *decoder) children(entry toml.Primitive) map[string]toml.Primitive {
 		return nil
 	}
 	return children
-}
-
-// A locator fails to decode: the library gives out positions only in errors.
-type locator struct{}
-
-func (*locator) UnmarshalTOML(any) error { return errors.ErrUnsupported }
-
-// line returns where an entry is defined. A table that is only implied by a
-// dotted key has no position, and takes that of a key in it.
-func (d *decoder) line(entry toml.Primitive) int {
-	at, _ := errors.AsType[toml.ParseError](d.meta.PrimitiveDecode(entry, &locator{}))
-	if children := d.children(entry); at.Position.Line == 0 && len(children) > 0 {
-		return d.line(children[slices.Min(slices.Collect(maps.Keys(children)))])
-	}
-	return at.Position.Line
-}
-
-// itemLine returns where an item of a table or list is. List items have no
-// positions, so the text is searched from the key on.
-func (d *decoder) itemLine(entry toml.Primitive, item string) int {
-	if child, ok := d.children(entry)[item]; ok {
-		return d.line(child)
-	}
-	start, n := d.line(entry), 0
-	for text := range bytes.Lines(d.text) {
-		if n++; n >= start && (bytes.Contains(text, []byte(quote(item))) || bytes.Contains(text, []byte("'"+item+"'"))) {
-			return n
-		}
-	}
-	return start
 }

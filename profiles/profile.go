@@ -83,7 +83,8 @@ type Log struct {
 func (n Network) Hosts() ([]egress.Host, error) {
 	var hosts []egress.Host
 	for i, pattern := range slices.Concat(n.Allow, n.AllowPrivate) {
-		host, err := egress.ParseHost(pattern, i >= len(n.Allow))
+		private := i >= len(n.Allow)
+		host, err := egress.ParseHost(pattern, private)
 		if err != nil {
 			return nil, err
 		}

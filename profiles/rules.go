@@ -34,22 +34,12 @@ type nested interface{ tables(key string) string }
 type rules struct{ to *[]Rule }
 
 func (v rules) read(raw any) error {
-	const wrongType = typeError("a list of tables, each headed [[tools.rules]]")
-	tables, ok := raw.([]map[string]any)
-	inline, isList := raw.([]any)
-	for _, item := range inline {
-		table, isTable := item.(map[string]any)
-		tables, isList = append(tables, table), isList && isTable
-	}
-	if !ok && !isList {
-		return wrongType
+	tables, ok := listOfTables(raw)
+	if !ok {
+		return typeError("a list of tables, each headed [[tools.rules]]")
 	}
 	for i, table := range tables {
-		var r Rule
-		err := readTable(r.fields(), table)
-		if err == nil && (r.Tool == "" || slices.Contains(strings.Split(r.Argument, "."), "") || r.Allow == nil && len(r.Deny) == 0) {
-			err = hint.Errorf("it is incomplete").Hint("a rule needs tool, argument, and allow or deny")
-		}
+		r, err := readRule(table)
 		if err != nil {
 			return fmt.Errorf("rule %d: %w", i+1, err)
 		}
@@ -57,6 +47,38 @@ func (v rules) read(raw any) error {
 	}
 	slices.SortFunc(*v.to, func(a, b Rule) int { return strings.Compare(formatTable(a.fields()), formatTable(b.fields())) })
 	return nil
+}
+
+// listOfTables takes both spellings, [[key]] and key = [{...}], to which the parser gives different types.
+func listOfTables(raw any) (tables []map[string]any, ok bool) {
+	if headed, ok := raw.([]map[string]any); ok {
+		return headed, true
+	}
+	inline, ok := raw.([]any)
+	if !ok {
+		return nil, false
+	}
+	for _, item := range inline {
+		table, ok := item.(map[string]any)
+		if !ok {
+			return nil, false
+		}
+		tables = append(tables, table)
+	}
+	return tables, true
+}
+
+func readRule(table map[string]any) (Rule, error) {
+	var r Rule
+	if err := readTable(r.fields(), table); err != nil {
+		return Rule{}, err
+	}
+	namesArgument := !slices.Contains(strings.Split(r.Argument, "."), "")
+	limitsValues := r.Allow != nil || len(r.Deny) > 0
+	if r.Tool == "" || !namesArgument || !limitsValues {
+		return Rule{}, hint.Errorf("it is incomplete").Hint("a rule needs tool, argument, and allow or deny")
+	}
+	return r, nil
 }
 
 func (v rules) format() string { return "" }
@@ -78,6 +100,7 @@ func readTable(fields []field, table map[string]any) error {
 		}
 		if err := fields[i].value.read(table[name]); err != nil {
 			if wrong, ok := errors.AsType[typeError](err); ok {
+				// It is not wrapped, or the whole table would be blamed for having the wrong type.
 				return hint.Errorf("%s %s", name, wrong.Error()).
 					Hint("write it like %s = %s", name, fields[i].example)
 			}

@@ -50,34 +50,27 @@ type secrets struct{ to *map[string]Secret }
 
 func (v secrets) read(raw any) error {
 	const wrongType = typeError("tables, each headed [secrets.NAME]")
-	tables, ok := raw.(map[string]any)
-	if !ok {
-		return wrongType
-	}
-	for _, name := range slices.Sorted(maps.Keys(tables)) {
-		table, ok := tables[name].(map[string]any)
+	return readNamed(raw, v.to, wrongType, func(name string, item any) (Secret, error) {
+		table, ok := item.(map[string]any)
 		if !ok {
-			return itemError{wrongType, name}
+			return Secret{}, wrongType
 		}
 		if _, err := cleanVariable(name); err != nil {
-			return itemError{err, name}
+			return Secret{}, err
 		}
 		s, err := readSecret(table)
 		if err != nil {
-			return itemError{fmt.Errorf("%s: %w", name, err), name}
+			return Secret{}, fmt.Errorf("%s: %w", name, err)
 		}
-		if *v.to == nil {
-			*v.to = map[string]Secret{}
-		}
-		(*v.to)[name] = s
-	}
-	return nil
+		return s, nil
+	})
 }
 
 func readSecret(table map[string]any) (s Secret, err error) {
-	switch err := readTable(s.fields(), table); {
-	case err != nil:
+	if err := readTable(s.fields(), table); err != nil {
 		return s, err
+	}
+	switch {
 	case len(s.Hosts) == 0:
 		return s, hint.Errorf("it names no host").Hint(`add hosts = ["api.acme.com"]`)
 	case s.Header != "" && s.Query != "":
@@ -88,7 +81,8 @@ func readSecret(table map[string]any) (s Secret, err error) {
 		return s, hint.Errorf("it allows no method").Hint("list some, or remove methods to allow any")
 	case len(Profile{Command: s.Command}.Variables()) > 0:
 		return s, hint.Errorf("its command holds a variable").Hint("write it out; $${ is a literal ${")
-	case s.Query == "":
+	}
+	if s.Query == "" {
 		s.Header = cmp.Or(s.Header, "Authorization")
 	}
 	return s, nil
@@ -114,7 +108,8 @@ func cleanSecretHost(pattern string) (string, error) {
 }
 
 func cleanHeader(name string) (string, error) {
-	if name = textproto.CanonicalMIMEHeaderKey(name); !madeOf(name, letters+digits+"-_", "") || name == "Host" {
+	name = textproto.CanonicalMIMEHeaderKey(name)
+	if !madeOf(name, letters+digits+"-_", "") || name == "Host" {
 		return "", hint.Errorf("%q is not a header that can carry a secret", name).
 			Hint(`write its name alone, as in "X-Api-Key"`)
 	}

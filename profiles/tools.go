@@ -1,7 +1,6 @@
 package profiles
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -21,7 +20,8 @@ type Tools struct {
 
 // Offers reports whether the model may have the tool.
 func (t Tools) Offers(name string) bool {
-	return (t.Allow == nil || matchAny(*t.Allow, name)) && !matchAny(t.Deny, name)
+	allowed := t.Allow == nil || matchAny(*t.Allow, name)
+	return allowed && !matchAny(t.Deny, name)
 }
 
 // IsUnpinned reports whether the tool's text may change without a review.
@@ -31,7 +31,10 @@ func (t Tools) IsUnpinned(name string) bool { return matchAny(t.Unpinned, name) 
 func (t Tools) Confirms(name string) bool { return matchAny(t.Confirm, name) }
 
 func matchAny(globs []string, s string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool { _, ok := Match(glob, s); return ok })
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		_, ok := Match(glob, s)
+		return ok
+	})
 }
 
 // Match reports whether the whole of s fits a glob, in which * stands for any
@@ -41,51 +44,30 @@ func Match(glob, s string) (swallowed []string, ok bool) {
 	if len(parts) == 1 {
 		return nil, glob == s
 	}
-	if s, ok = strings.CutPrefix(s, parts[0]); !ok {
+	last := len(parts) - 1
+	rest, startsRight := strings.CutPrefix(s, parts[0])
+	rest, endsRight := strings.CutSuffix(rest, parts[last])
+	if !startsRight || !endsRight {
 		return nil, false
 	}
-	if s, ok = strings.CutSuffix(s, parts[len(parts)-1]); !ok {
-		return nil, false
-	}
-	for _, part := range parts[1 : len(parts)-1] {
-		var before string
-		if before, s, ok = strings.Cut(s, part); !ok {
+	// The earliest place for a part leaves the most room for the others, so no other is tried.
+	for _, part := range parts[1:last] {
+		before, after, found := strings.Cut(rest, part)
+		if !found {
 			return nil, false
 		}
 		swallowed = append(swallowed, before)
+		rest = after
 	}
-	return append(swallowed, s), true
+	return append(swallowed, rest), true
 }
 
 func cleanPrefix(s string) (string, error) {
-	if s != "" && (!madeOf(s, letters+digits+"_-.", "") || len(s) > 32) {
+	const maxPrefix = 32
+	valid := madeOf(s, letters+digits+"_-.", "") && len(s) <= maxPrefix
+	if s != "" && !valid {
 		return "", hint.Errorf("%q cannot begin a tool's name", s).
-			Hint(`use up to 32 letters, digits, "_", "-" or "."`)
+			Hint(`use up to %d letters, digits, "_", "-" or "."`, maxPrefix)
 	}
 	return s, nil
-}
-
-func cleanZone(s string) (string, error) {
-	if CheckName(s) != nil {
-		return "", hint.Errorf("%q is not a zone's name", s).Hint(`use letters, digits, ".", "_" or "-"`)
-	}
-	return s, nil
-}
-
-// An optionalSet is a set for which being empty and being absent differ.
-type optionalSet struct {
-	to    **[]string
-	clean cleaner
-}
-
-func (v optionalSet) read(raw any) error {
-	*v.to = new([]string)
-	return set{*v.to, v.clean}.read(raw)
-}
-
-func (v optionalSet) format() string {
-	if *v.to == nil {
-		return ""
-	}
-	return cmp.Or(set{*v.to, v.clean}.format(), "[]")
 }

@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -81,7 +82,12 @@ func (v negated) read(raw any) error {
 	return err
 }
 
-func (v negated) format() string { return strings.Replace(boolean(v).format(), "true", "false", 1) }
+func (v negated) format() string {
+	if !*v.to {
+		return ""
+	}
+	return "false"
+}
 
 type date struct{ to *Date }
 
@@ -118,6 +124,24 @@ func sortedSet(items []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(items)))
 }
 
+// An optionalSet is a set for which being empty and being absent differ.
+type optionalSet struct {
+	to    **[]string
+	clean cleaner
+}
+
+func (v optionalSet) read(raw any) error {
+	*v.to = new([]string)
+	return set{*v.to, v.clean}.read(raw)
+}
+
+func (v optionalSet) format() string {
+	if *v.to == nil {
+		return ""
+	}
+	return cmp.Or(set{*v.to, v.clean}.format(), "[]")
+}
+
 type command struct{ to *[]string }
 
 func (v command) read(raw any) error {
@@ -128,11 +152,14 @@ func (v command) read(raw any) error {
 	if len(words) == 0 || words[0] == "" {
 		return hint.Errorf("no program is named").Hint(`write command = ["program", "argument"]`)
 	}
-	if words[0], err = cleanProgram(words[0]); err != nil {
+	words[0], err = cleanProgram(words[0])
+	if err != nil {
 		return err
 	}
+	// Only the spelling of a variable is checked here. It is looked up at launch.
+	allSet := func(string) (string, bool) { return "", true }
 	for _, arg := range words[1:] {
-		if _, err := Expand([]string{arg}, func(string) (string, bool) { return "", true }); err != nil {
+		if _, err := expandOne(arg, allSet); err != nil {
 			return itemError{err, arg}
 		}
 	}
@@ -154,40 +181,52 @@ func readList(raw any, clean cleaner) ([]string, error) {
 		if !ok {
 			return nil, wrongType
 		}
-		var err error
-		if items[i], err = clean(s); err != nil {
+		cleaned, err := clean(s)
+		if err != nil {
 			return nil, itemError{err, s}
 		}
+		items[i] = cleaned
 	}
 	return items, nil
+}
+
+// readNamed reads a table whose keys the user chose. An empty one leaves the map nil.
+func readNamed[T any](raw any, to *map[string]T, wrongType typeError, read func(name string, item any) (T, error)) error {
+	table, ok := raw.(map[string]any)
+	if !ok {
+		return wrongType
+	}
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		item, err := read(name, table[name])
+		if err != nil {
+			return itemError{err, name}
+		}
+		if *to == nil {
+			*to = map[string]T{}
+		}
+		(*to)[name] = item
+	}
+	return nil
 }
 
 type variables struct{ to *map[string]string }
 
 func (v variables) read(raw any) error {
 	const wrongType = typeError("a table of strings")
-	table, ok := raw.(map[string]any)
-	if !ok {
-		return wrongType
-	}
-	for _, name := range slices.Sorted(maps.Keys(table)) {
+	return readNamed(raw, v.to, wrongType, func(name string, item any) (string, error) {
 		if _, err := cleanVariable(name); err != nil {
-			return itemError{err, name}
+			return "", err
 		}
-		s, ok := table[name].(string)
+		s, ok := item.(string)
 		if !ok {
-			return itemError{wrongType, name}
+			return "", wrongType
 		}
 		// The value stays out of the message: it may be a secret.
 		if strings.Contains(s, "\x00") {
-			return itemError{hint.Errorf("the value of %q holds a NUL", name).Hint("remove it"), name}
+			return "", hint.Errorf("the value of %q holds a NUL", name).Hint("remove it")
 		}
-		if *v.to == nil {
-			*v.to = map[string]string{}
-		}
-		(*v.to)[name] = s
-	}
-	return nil
+		return s, nil
+	})
 }
 
 func (v variables) format() string {

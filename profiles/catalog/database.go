@@ -85,7 +85,7 @@ func (d *draft) databaseIn(s setting) (db database, found bool) {
 	case strings.Contains(s.value, "://"):
 		return db, false
 	}
-	if scheme != "" || s.among(d.entry.Databases) {
+	if declared := scheme != "" || s.among(d.entry.Databases); declared {
 		return db, true
 	}
 	if info, err := os.Stat(d.resolve(db.path)); err == nil && info.Size() > 0 {
@@ -120,7 +120,7 @@ func (d *draft) grantDatabase(s setting, db database) {
 	}
 	file := d.resolve(db.path)
 	if file == "" {
-		d.note("%s is a relative path, and the folder that it starts from is not known. It is not granted.", s.label())
+		d.noteUnresolved(s)
 		return
 	}
 	// The journal lies beside the file that a link leads to.
@@ -137,7 +137,7 @@ func (d *draft) grantDatabase(s setting, db database) {
 		return
 	}
 	access := write
-	if db.readOnly || d.asksForReadOnly() || within(folder, "/usr") {
+	if onlyRead := db.readOnly || d.asksForReadOnly() || within(folder, "/usr"); onlyRead {
 		access = read
 		d.grantExisting(folder, read)
 	} else {

@@ -35,16 +35,20 @@ type entry struct {
 	Notes     []string `toml:"notes"`
 }
 
-func load(ecosystem, name string) (e entry, err error) {
+func load(ecosystem, name string) (entry, error) {
 	text, err := files.ReadFile(ecosystem + "/" + name + ".toml")
 	if err != nil {
-		return e, err
+		return entry{}, err
 	}
+	var e entry
 	meta, err := toml.Decode(string(text), &e)
-	if unknown := meta.Undecoded(); err == nil && len(unknown) > 0 {
-		err = fmt.Errorf("unknown key %s", unknown[0])
+	if err != nil {
+		return entry{}, err
 	}
-	return e, err
+	if unknown := meta.Undecoded(); len(unknown) > 0 {
+		return entry{}, fmt.Errorf("unknown key %s", unknown[0])
+	}
+	return e, nil
 }
 
 // Packages returns the names that the catalog has for "npm" or "pypi".
@@ -52,7 +56,8 @@ func Packages(ecosystem string) (names []string) {
 	for _, pattern := range []string{"/*.toml", "/@*/*.toml"} {
 		paths, _ := fs.Glob(files, ecosystem+pattern) // a malformed ecosystem has no names
 		for _, path := range paths {
-			names = append(names, strings.TrimSuffix(path[len(ecosystem)+1:], ".toml"))
+			file := strings.TrimPrefix(path, ecosystem+"/")
+			names = append(names, strings.TrimSuffix(file, ".toml"))
 		}
 	}
 	return names

@@ -10,8 +10,8 @@ import (
 
 const (
 	// excluding matches a word of a flag or a variable whose values the server is to keep away from.
-	excluding = `^(exclu\w*|ignor\w*|den(y|ie)\w*|block(ed|lists?|ing)?|blacklist\w*|disallow\w*|forbid\w*|prohibit\w*|reject\w*|` +
-		`skip\w*|omit\w*|except|without|avoid|hide|ban|banned|bypass|offlimits|noproxy)$`
+	excluding = `^(exclu\w*|ignor\w*|den(y|ie)\w*|block(ed|lists?|ing)?|blacklist\w*|disallow\w*|forbid\w*|prohibit\w*|` +
+		`reject\w*|skip\w*|omit\w*|except|without|avoid|hide|ban|banned|bypass|offlimits|noproxy)$`
 	// switchEnding matches the last word of a flag such as --ignore-case, which takes no value.
 	switchEnding = `^(case|errors|warnings|hidden|dotfiles|robots|txt|workers|ads|validation|verify|checks?|auth|ssl|tls|scripts)$`
 	// listFile matches a name whose value is a file of exclusions, which the server has to read.
@@ -35,6 +35,7 @@ func excludes(name string, s setting) bool {
 	if regexp.MustCompile(listFile).MatchString(strings.Join(words, " ")) {
 		return false
 	}
+	// A file such as .gitignore is a list of exclusions too.
 	if base := filepath.Base(s.value); strings.HasPrefix(base, ".") && strings.HasSuffix(base, "ignore") {
 		return false
 	}
@@ -43,7 +44,7 @@ func excludes(name string, s setting) bool {
 
 // takeExclusions keeps what the entry excludes from every rule that grants, and returns the paths among it.
 func (d *draft) takeExclusions() (paths []string) {
-	found := false
+	namesPath := false
 	d.settings = slices.DeleteFunc(d.settings, func(s setting) bool {
 		if !excludes(cmp.Or(s.name, s.follows), s) {
 			return false
@@ -54,11 +55,11 @@ func (d *draft) takeExclusions() (paths []string) {
 		if s.name == "" && slices.ContainsFunc(paths, holds) {
 			return false
 		}
-		found = found || strings.Contains(s.value, "/")
+		namesPath = namesPath || strings.Contains(s.value, "/")
 		paths = append(paths, d.pathsIn(s.value)...)
 		return true
 	})
-	if found {
+	if namesPath {
 		d.note("What follows a name such as --exclude or --blocked, up to the next flag, is not granted.")
 	}
 	return paths
@@ -67,6 +68,7 @@ func (d *draft) takeExclusions() (paths []string) {
 // pathsIn returns the paths that exist in one value, which may be a list.
 func (d *draft) pathsIn(value string) (paths []string) {
 	items := []string{value}
+	// A space may part two paths or lie within one, so both readings are tried.
 	for _, separators := range []string{`,;:"[]`, `,;:"[] `} {
 		items = append(items, strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(separators, r) })...)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // commitSettings matches the keys of git's config that shape a commit and hold no secret.
-const commitSettings = `^(user\.(name|email)|(author|committer)\.(name|email)|i18n\.\w+|init\.defaultbranch|safe\.directory|filter\.lfs\.\w+|` +
+const commitSettings = `^((user|author|committer)\.(name|email)|i18n\.\w+|init\.defaultbranch|safe\.directory|filter\.lfs\.\w+|` +
 	`core\.(autocrlf|eol|safecrlf|checkroundtripencoding|whitespace|filemode|symlinks|ignorecase|quotepath|sharedrepository|` +
 	`hookspath|excludesfile|attributesfile))$`
 
@@ -48,8 +48,11 @@ func (d *draft) git() {
 		}
 	}
 	settings := d.copyGitConfig(repo)
-	for key, usual := range map[string]string{"core.excludesfile": "ignore", "core.attributesfile": "attributes"} {
-		if path := d.resolve(cmp.Or(settings[key], "~/.config/git/"+usual)); isFile(path) {
+	for _, file := range []string{
+		cmp.Or(settings["core.excludesfile"], "~/.config/git/ignore"),
+		cmp.Or(settings["core.attributesfile"], "~/.config/git/attributes"),
+	} {
+		if path := d.resolve(file); isFile(path) {
 			d.grantExisting(path, read)
 		}
 	}
@@ -66,10 +69,30 @@ func (r repository) gitFolder() string {
 	gitDir := r.ask("rev-parse", "--absolute-git-dir")
 	common := r.ask("rev-parse", "--path-format=absolute", "--git-common-dir")
 	back, _ := os.ReadFile(filepath.Join(gitDir, "gitdir")) // only a worktree has one
-	if filepath.Dir(gitDir) == common+"/worktrees" && strings.TrimSpace(string(back)) == own {
+	isWorktree := filepath.Dir(gitDir) == common+"/worktrees"
+	pointsBack := strings.TrimSpace(string(back)) == own
+	if isWorktree && pointsBack {
 		return common
 	}
 	return own
+}
+
+// outerConfig yields the keys and values of the user's and the system's config, but not the repository's.
+func (r repository) outerConfig(yield func(key, value string) bool) {
+	fields := strings.Split(r.ask("config", "--list", "--null", "--show-scope"), "\x00")
+	for i := 0; i+1 < len(fields); i += 2 {
+		scope, pair := fields[i], fields[i+1]
+		if scope != "system" && scope != "global" {
+			continue
+		}
+		key, value, hasValue := strings.Cut(pair, "\n")
+		if !hasValue {
+			value = "true"
+		}
+		if !yield(key, value) {
+			return
+		}
+	}
 }
 
 // copyGitConfig seeds the private home with the user's and the system's commit settings, and returns them.
@@ -78,15 +101,7 @@ func (r repository) gitFolder() string {
 func (d *draft) copyGitConfig(repo repository) map[string]string {
 	settings := map[string]string{}
 	var text strings.Builder
-	fields := strings.Split(repo.ask("config", "--list", "--null", "--show-scope"), "\x00")
-	for ; len(fields) >= 2; fields = fields[2:] {
-		if scope := fields[0]; scope != "system" && scope != "global" {
-			continue
-		}
-		key, value, hasValue := strings.Cut(fields[1], "\n")
-		if !hasValue {
-			value = "true"
-		}
+	for key, value := range repo.outerConfig {
 		filter := regexp.MustCompile(`^filter\.([\w.-]+)\.(clean|process)$`).FindStringSubmatch(key)
 		switch {
 		case regexp.MustCompile(commitSettings).MatchString(key):
@@ -106,24 +121,25 @@ func (d *draft) copyGitConfig(repo repository) map[string]string {
 
 // gitSetting writes one key of a config, with its own section.
 func gitSetting(key, value string) string {
-	first, last := strings.Index(key, "."), strings.LastIndex(key, ".")
-	section := key[:first]
-	if first < last {
-		section += ` "` + key[first+1:last] + `"`
+	// A key is section.name or section.subsection.name, and only the subsection may hold dots.
+	section, name, _ := strings.Cut(key, ".")
+	if dot := strings.LastIndex(name, "."); dot >= 0 {
+		section += ` "` + name[:dot] + `"`
+		name = name[dot+1:]
 	}
 	if strings.ContainsAny(value, "\"\\#;\n") || value != strings.TrimSpace(value) {
 		value = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(value) + `"`
 	}
-	name := key[last+1:]
 	if name == "hookspath" {
 		name = "hooksPath" // the server's library knows only this spelling
 	}
 	return fmt.Sprintf("[%s]\n\t%s = %s\n", section, name, value)
 }
 
-// grantHooks makes the commit hooks readable where they lie outside the repository. One that is not found is skipped in silence.
+// grantHooks makes the commit hooks readable where they lie outside the repository.
+// One that is not found is skipped in silence.
 func (d *draft) grantHooks(repo repository, global string) {
-	if filepath.IsAbs(global) || strings.HasPrefix(global, "~/") {
+	if isRooted(global) {
 		d.grantExisting(d.resolve(global), read)
 	}
 	folder := repo.ask("rev-parse", "--path-format=absolute", "--git-path", "hooks")
@@ -133,7 +149,7 @@ func (d *draft) grantHooks(repo repository, global string) {
 	for _, name := range []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"} {
 		// A repository's config may have been written by a server, so only a real hook earns a grant.
 		hook, _ := filepath.EvalSymlinks(filepath.Join(folder, name))
-		if info, err := os.Stat(hook); err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 == 0 {
+		if !isProgram(hook) {
 			continue
 		}
 		if !within(folder, repo.dir) {

@@ -24,7 +24,8 @@ func defaultPort(scheme string) string {
 // addHosts allows the host of every URL, and the catalog's own unless an endpoint replaces them.
 func (d *draft) addHosts() {
 	for _, s := range d.settings {
-		switch endpoint := s.among(d.entry.Endpoints); {
+		endpoint := s.among(d.entry.Endpoints)
+		switch {
 		case strings.Contains(s.value, "://"):
 			d.addURL(s, endpoint)
 		case endpoint:
@@ -37,6 +38,7 @@ func (d *draft) addHosts() {
 	}
 }
 
+// addURL allows what one setting's URL leads to.
 func (d *draft) addURL(s setting, endpoint bool) {
 	u, err := url.Parse(strings.TrimPrefix(s.value, "jdbc:"))
 	if err == nil && u.Scheme == "file" {
@@ -47,30 +49,51 @@ func (d *draft) addURL(s setting, endpoint bool) {
 		d.note("%s holds a URL whose host is not clear. Add the host to [network] if the server needs it.", s.label())
 		return
 	}
-	host, port := u.Hostname(), cmp.Or(u.Port(), defaultPort(u.Scheme))
+	host := u.Hostname()
+	port := cmp.Or(u.Port(), defaultPort(u.Scheme))
 	if strings.HasPrefix(u.Scheme, "postgres") {
-		host, port = cmp.Or(u.Query().Get("host"), host, "localhost"), cmp.Or(u.Query().Get("port"), port)
+		// Postgres lets the query name both, and takes a folder as that of its socket.
+		host = cmp.Or(u.Query().Get("host"), host, "localhost")
+		port = cmp.Or(u.Query().Get("port"), port)
 		if filepath.IsAbs(host) {
 			d.grantExisting(filepath.Join(host, ".s.PGSQL."+port), read)
 			return
 		}
 	}
-	pattern := strings.TrimSuffix(net.JoinHostPort(strings.ToLower(host), port), ":443")
-	_, notPublic := egress.ParseHost(pattern, false)
-	_, invalid := egress.ParseHost(pattern, true)
-	d.plainEndpoint = d.plainEndpoint || endpoint && u.Scheme != "https"
-	switch network := &d.Profile.Network; {
-	case invalid != nil || strings.Contains(host, "*"):
-		d.note("%s holds a URL with no host and port that can be allowed.", s.label())
-	case endpoint && slices.Contains(d.entry.Hosts, pattern):
-		network.Allow, d.endpoints = append(network.Allow, d.entry.Hosts...), append(d.endpoints, d.entry.Hosts...)
-	case endpoint || notPublic != nil:
-		if endpoint {
-			d.endpoints = append(d.endpoints, pattern)
-		}
-		// A database or a self-hosted service often has a private address behind its name.
-		network.AllowPrivate = append(network.AllowPrivate, pattern)
-	default:
-		network.Allow = append(network.Allow, pattern)
+	if endpoint && u.Scheme != "https" {
+		d.plainEndpoint = true
 	}
+	pattern := strings.TrimSuffix(net.JoinHostPort(strings.ToLower(host), port), ":443")
+	if _, err := egress.ParseHost(pattern, true); err != nil || strings.Contains(host, "*") {
+		d.note("%s holds a URL with no host and port that can be allowed.", s.label())
+		return
+	}
+	if endpoint {
+		d.allowEndpoint(pattern)
+	} else {
+		d.allowHost(pattern)
+	}
+}
+
+// allowEndpoint allows a host that is named in place of the catalog's.
+func (d *draft) allowEndpoint(pattern string) {
+	network := &d.Profile.Network
+	if slices.Contains(d.entry.Hosts, pattern) { // it is the usual service after all
+		network.Allow = append(network.Allow, d.entry.Hosts...)
+		d.endpoints = append(d.endpoints, d.entry.Hosts...)
+		return
+	}
+	// A database or a self-hosted service often has a private address behind its name.
+	network.AllowPrivate = append(network.AllowPrivate, pattern)
+	d.endpoints = append(d.endpoints, pattern)
+}
+
+// allowHost allows a valid pattern, as private only if it cannot be public.
+func (d *draft) allowHost(pattern string) {
+	network := &d.Profile.Network
+	if _, err := egress.ParseHost(pattern, false); err != nil {
+		network.AllowPrivate = append(network.AllowPrivate, pattern)
+		return
+	}
+	network.Allow = append(network.Allow, pattern)
 }

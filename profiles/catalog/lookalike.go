@@ -28,18 +28,29 @@ func bare(name string) string {
 
 // scopeSlip reports whether name is real with its scope dropped, replaced or added.
 func scopeSlip(name, real string) bool {
-	unscoped := func(s string) string { return s[strings.IndexByte(s, '/')+1:] }
 	// Many publishers call their package just this.
 	generic := []string{"mcp", "mcp-server"}
 	return unscoped(name) == unscoped(real) && !slices.Contains(generic, unscoped(real))
 }
 
+// unscoped returns a package's name without its "@scope/".
+func unscoped(name string) string {
+	if _, rest, scoped := strings.Cut(name, "/"); scoped {
+		return rest
+	}
+	return name
+}
+
 // oneEdit reports whether a and b differ by at most one character, or one swap of neighbours.
-func oneEdit(a, b string) bool {
-	for i := 1; i < len(a) && len(a) == len(b); i++ {
-		if a[i-1] != b[i-1] {
-			return a[i:] == b[i:] || a[i-1] == b[i] && a[i] == b[i-1] && a[i+1:] == b[i+1:]
+func oneEdit(a, b string) bool { return levenshtein.ComputeDistance(a, b) <= 1 || oneSwap(a, b) }
+
+func oneSwap(a, b string) bool {
+	for i := range len(a) - 1 {
+		swapped := []byte(a)
+		swapped[i], swapped[i+1] = swapped[i+1], swapped[i]
+		if string(swapped) == b {
+			return true
 		}
 	}
-	return levenshtein.ComputeDistance(a, b) <= 1
+	return false
 }

@@ -33,14 +33,15 @@ func (d *draft) memory() {
 			Hint("give the graph's absolute path in the entry")
 		return
 	}
-	if filepath.IsAbs(file) || strings.HasPrefix(file, "~/") {
+	if isRooted(file) {
 		file = d.resolve(file)
 		folder := filepath.Dir(file)
 		if d.abbreviate(folder) != "~" && holdsOnly(folder, filepath.Base(file)) {
 			d.grantFolder(folder)
 			return
 		}
-		d.note("Saving %s takes its whole folder, which holds other files. So the server gets a copy, which `corral unwrap` offers back. "+
+		d.note("Saving %s takes its whole folder, which holds other files. "+
+			"So the server gets a copy, which `corral unwrap` offers back. "+
 			"To share one file, give it a folder of its own.", d.abbreviate(file))
 	}
 	d.Carry = append(d.Carry, graph)
@@ -57,7 +58,7 @@ func (d *draft) graph() Carry {
 	if file != "" { // two graphs must not come to share a profile
 		graph.To = fmt.Sprintf(".memory-%08x.jsonl", crc32.ChecksumIEEE([]byte(file)))
 	}
-	if filepath.IsAbs(file) || strings.HasPrefix(file, "~/") {
+	if isRooted(file) {
 		graph.Fresh = d.resolve(file)
 		graph.Glob = quoteGlob(graph.Fresh)
 		return graph
@@ -67,7 +68,8 @@ func (d *draft) graph() Carry {
 	}
 	dist := filepath.Join(quoteGlob(cache), "_npx/*/node_modules", d.server.Package, "dist")
 	graph.Glob = filepath.Join(dist, cmp.Or(quoteGlob(file), "memory.json*")) // older versions lack the final "l"
-	if installed, _ := filepath.Glob(dist); len(installed) == 1 {             // of several, only npx knows which it will run
+	// Of several installations, only npx knows which it will run.
+	if installed, _ := filepath.Glob(dist); len(installed) == 1 {
 		graph.Fresh = filepath.Join(installed[0], cmp.Or(file, "memory.jsonl"))
 	}
 	return graph

@@ -14,39 +14,60 @@ const (
 	write = "write"
 
 	// writtenFlag matches the flags that leave no doubt. --data-dir and --logs may only be read.
-	writtenFlag = `(?i)^--((out|output|cache|downloads?|save|write|writable|dest|destination)([-_]?(dir|directory|folder|path|file|to))?|log[-_]?file)$`
+	writtenFlag = `(?i)^--((out|output|cache|downloads?|save|write|writable|dest|destination)` +
+		`([-_]?(dir|directory|folder|path|file|to))?|log[-_]?file)$`
 )
 
 // addPaths grants the paths that the entry names. One that is dangerous is proposed all the
 // same, so that the approval refuses or flags it in the user's sight.
 func (d *draft) addPaths() {
-	written := regexp.MustCompile(writtenFlag)
 	for _, s := range d.settings {
-		path := d.resolve(s.value)
-		folder := !s.variable && d.entry.Paths != ""
-		switch {
-		case !folder && !s.among(d.entry.Write) && !looksLikePath(s):
-			continue
-		case path == "":
-			d.note("%s is a relative path, and the folder that it starts from is not known. It is not granted.", s.label())
-			continue
-		case s.variable && path == "/tmp": // the sandbox has its own
-		case s.among(d.entry.Write):
-			d.grantFolder(path)
-		case !exists(path):
-			if folder || filepath.IsAbs(s.value) && exists(filepath.Dir(path)) {
-				d.note("%s names a path that does not exist. It is not granted.", s.label())
-			}
-			continue
-		case folder:
-			d.grantExisting(path, d.entry.Paths)
-		case written.MatchString(s.name):
-			d.grantExisting(path, write)
-		default:
-			d.grantExisting(path, read)
+		if d.isPathArgument(s) || s.among(d.entry.Write) || looksLikePath(s) {
+			d.addPath(s)
 		}
-		d.keepRelative(s, path)
 	}
+}
+
+// isPathArgument reports whether the catalog says that such a setting is a path, whatever it looks like.
+func (d *draft) isPathArgument(s setting) bool { return !s.variable && d.entry.Paths != "" }
+
+func (d *draft) addPath(s setting) {
+	path := d.resolve(s.value)
+	if path == "" {
+		d.noteUnresolved(s)
+		return
+	}
+	switch {
+	case s.variable && path == "/tmp":
+		// The sandbox has its own.
+	case s.among(d.entry.Write):
+		d.grantFolder(path)
+	case exists(path):
+		d.grantExisting(path, d.accessFor(s))
+	default:
+		// A value such as /api/v1 only looks like a path, and deserves no note.
+		inRealFolder := filepath.IsAbs(s.value) && exists(filepath.Dir(path))
+		if d.isPathArgument(s) || inRealFolder {
+			d.note("%s names a path that does not exist. It is not granted.", s.label())
+		}
+		return
+	}
+	d.keepRelative(s, path)
+}
+
+// accessFor returns what the path in a setting gets.
+func (d *draft) accessFor(s setting) string {
+	switch {
+	case d.isPathArgument(s):
+		return d.entry.Paths
+	case regexp.MustCompile(writtenFlag).MatchString(s.name):
+		return write
+	}
+	return read
+}
+
+func (d *draft) noteUnresolved(s setting) {
+	d.note("%s is a relative path, and the folder that it starts from is not known. It is not granted.", s.label())
 }
 
 // looksLikePath keeps a word such as "stdio" from matching a file by chance.
@@ -78,7 +99,8 @@ func (d *draft) keepRelative(s setting, path string) {
 	if value := strings.TrimPrefix(s.value, "file://"); filepath.IsAbs(value) || strings.HasPrefix(value, "~") {
 		return
 	}
-	cwd, files := d.abbreviate(filepath.Clean(d.server.Cwd)), d.Profile.Files
+	cwd := d.abbreviate(filepath.Clean(d.server.Cwd))
+	files := d.Profile.Files
 	if cwd == "~" || slices.Contains(files.Read, cwd) || slices.Contains(files.Write, cwd) {
 		d.Profile.Cwd = cwd
 		return
@@ -111,14 +133,20 @@ func (d *draft) grant(list *[]string, path string) bool {
 // grantExisting grants a file, a folder or a socket. Every sandbox has /dev/null and /usr.
 func (d *draft) grantExisting(path, access string) {
 	info, err := os.Stat(path)
-	switch files := &d.Profile.Files; {
-	case err != nil:
-	case info.Mode()&os.ModeSocket != 0:
+	if err != nil {
+		return
+	}
+	files := &d.Profile.Files
+	if info.Mode()&os.ModeSocket != 0 {
 		d.grant(&files.Sockets, path)
-	case !info.IsDir() && !info.Mode().IsRegular():
-	case access == write:
+		return
+	}
+	if !info.IsDir() && !info.Mode().IsRegular() {
+		return
+	}
+	if access == write {
 		d.grant(&files.Write, path)
-	case !strings.HasPrefix(path, "/usr/"):
+	} else if !strings.HasPrefix(path, "/usr/") {
 		d.grant(&files.Read, path)
 	}
 }
@@ -140,3 +168,11 @@ func isFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
 }
+
+func isProgram(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0
+}
+
+// isRooted reports whether a path means the same in every working folder.
+func isRooted(path string) bool { return filepath.IsAbs(path) || strings.HasPrefix(path, "~/") }

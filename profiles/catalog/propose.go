@@ -66,20 +66,22 @@ type draft struct {
 
 // Propose returns the least access with which the server should work.
 func Propose(s Server) Proposal {
-	d := draft{server: s, settings: settingsOf(s)}
 	// The tests parse every entry, so an error means that there is none.
-	var err error
-	d.entry, err = load(s.Ecosystem, s.Package)
-	d.Known, d.PathAccess = err == nil, d.entry.Paths
+	e, err := load(s.Ecosystem, s.Package)
+	d := draft{server: s, entry: e, settings: settingsOf(s)}
+	d.Known = err == nil
+	d.PathAccess = e.Paths
 	if !d.Known {
 		d.PathAccess = read
-		d.note("This server is not in the catalog, so it gets only what its entry shows. If it needs more, `corral allow` will show what.")
+		d.note("This server is not in the catalog, so it gets only what its entry shows. " +
+			"If it needs more, `corral allow` will show what.")
 	}
 	d.Notes = append(d.Notes, d.entry.Notes...)
 	for _, name := range slices.Sorted(maps.Keys(d.entry.Set)) {
 		d.setDefault(name, d.entry.Set[name])
 	}
 	d.addArgs()
+	// The particular rules come first: each takes its settings away from those that follow.
 	exclusions := d.takeExclusions()
 	if special := specials(d.entry.Special); special != nil {
 		special(&d)
@@ -134,11 +136,14 @@ func withheld(name string) bool {
 func (d *draft) passVariables() {
 	valid := regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	for _, name := range slices.Concat(d.entry.Variables, slices.Sorted(maps.Keys(d.server.Env))) {
-		switch _, fixed := d.Profile.Env.Set[name]; {
-		case fixed, withheld(name), d.Profile.Secrets[name].Hosts != nil:
-		case valid.MatchString(name):
+		_, isFixed := d.Profile.Env.Set[name]
+		_, isSecret := d.Profile.Secrets[name]
+		if isFixed || isSecret || withheld(name) {
+			continue
+		}
+		if valid.MatchString(name) {
 			d.Profile.Env.Pass = append(d.Profile.Env.Pass, name)
-		default:
+		} else {
 			// It is not quoted, since a mistyped "NAME=value" would show the value.
 			d.note("A variable is not passed, because its name has more than letters, digits and \"_\".")
 		}

@@ -44,30 +44,34 @@ func (d *draft) addOwnEnv() {
 // codeFolder returns the folder of the local script that the entry runs, or "".
 func (d *draft) codeFolder() string {
 	runner := cmp.Or(d.server.Package, d.server.Program)
-	if runner != "" && !IsInterpreter(runner) {
-		if d.server.Package == "" && strings.Contains(runner, "/") && isFile(d.resolve(runner)) {
-			return filepath.Dir(d.resolve(runner))
-		}
-		return ""
+	if runner == "" || IsInterpreter(runner) {
+		return d.scriptFolder()
 	}
-	start, named := d.server.Cwd, false
+	isLocalProgram := d.server.Package == "" && strings.Contains(runner, "/") && isFile(d.resolve(runner))
+	if isLocalProgram {
+		return filepath.Dir(d.resolve(runner))
+	}
+	return ""
+}
+
+// scriptFolder looks among an interpreter's arguments for the code that it runs.
+func (d *draft) scriptFolder() string {
+	start := d.server.Cwd
+	moved := false // a flag has named another folder to start in
 	for _, s := range settingsOf(Server{Args: d.server.Args}) {
 		path := d.resolve(s.value)
-		if named && !filepath.IsAbs(s.value) {
+		if moved && !filepath.IsAbs(s.value) {
 			path = filepath.Join(start, s.value)
 		}
 		switch {
 		case s.among([]string{"--directory", "--project", "--prefix"}):
-			start, named = path, true
+			start = path
+			moved = true
 		case s.name == "-m":
-			module, _, _ := strings.Cut(s.value, ".")
-			holdsModule := slices.ContainsFunc([]string{module, module + ".py", "src/" + module}, func(name string) bool {
-				return exists(filepath.Join(start, name))
-			})
-			if start == "" || !holdsModule {
-				return ""
+			if start != "" && holdsModule(start, s.value) {
+				return start
 			}
-			return start
+			return ""
 		case regexp.MustCompile(scriptExtension).MatchString(path) && isFile(path):
 			return filepath.Dir(path)
 		}
@@ -80,16 +84,26 @@ func (d *draft) codeFolder() string {
 	return ""
 }
 
+// holdsModule reports whether a Python module's code lies in a folder.
+func holdsModule(dir, module string) bool {
+	top, _, _ := strings.Cut(module, ".")
+	places := []string{top, top + ".py", "src/" + top}
+	return slices.ContainsFunc(places, func(place string) bool { return exists(filepath.Join(dir, place)) })
+}
+
 // packageRoot returns the nearest folder with a package's manifest, short of the home, or "".
 func (d *draft) packageRoot(dir string) string {
-	manifests := []string{"package.json", "pyproject.toml", "setup.py", "requirements.txt", "deno.json", "Gemfile", "go.mod", "Cargo.toml"}
-	for ; filepath.IsAbs(dir) && !within(d.server.Home, dir); dir = filepath.Dir(dir) {
+	manifests := []string{
+		"package.json", "pyproject.toml", "setup.py", "requirements.txt", "deno.json", "Gemfile", "go.mod", "Cargo.toml",
+	}
+	for filepath.IsAbs(dir) && !within(d.server.Home, dir) {
 		if slices.ContainsFunc(manifests, func(name string) bool { return isFile(filepath.Join(dir, name)) }) {
 			return dir
 		}
 		if dir == "/" {
 			break
 		}
+		dir = filepath.Dir(dir)
 	}
 	return ""
 }

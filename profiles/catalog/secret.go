@@ -19,15 +19,11 @@ type secret struct {
 // addSecret keeps the credential out of the sandbox, unless that would stop a server that works.
 func (d *draft) addSecret() {
 	s := d.entry.Secret
-	if s.Name == "" || s.Optional && d.server.Env[s.Name] == "" {
+	unused := s.Optional && d.server.Env[s.Name] == ""
+	if s.Name == "" || unused {
 		return
 	}
-	hosts := slices.Clone(d.endpoints)
-	if !d.has(d.entry.Endpoints...) {
-		if hosts = s.Hosts; hosts == nil {
-			hosts = d.entry.Hosts
-		}
-	}
+	hosts := slices.Compact(slices.Sorted(slices.Values(d.secretHosts())))
 	if d.plainEndpoint || len(hosts) == 0 {
 		d.note("The server holds the real %s: a stand-in needs an https URL.", s.Name)
 		return
@@ -35,5 +31,16 @@ func (d *draft) addSecret() {
 	if s.Query == "" {
 		s.Header = cmp.Or(s.Header, "Authorization")
 	}
-	d.Profile.Secrets = map[string]profiles.Secret{s.Name: {Hosts: slices.Compact(slices.Sorted(slices.Values(hosts))), Header: s.Header, Query: s.Query}}
+	d.Profile.Secrets = map[string]profiles.Secret{s.Name: {Hosts: hosts, Header: s.Header, Query: s.Query}}
+}
+
+// secretHosts returns where the credential may go.
+func (d *draft) secretHosts() []string {
+	switch {
+	case d.has(d.entry.Endpoints...):
+		return d.endpoints
+	case d.entry.Secret.Hosts != nil:
+		return d.entry.Secret.Hosts
+	}
+	return d.entry.Hosts
 }

@@ -18,7 +18,8 @@ type setting struct {
 // settingsOf pairs each value with the flag before it. Which flags take a value is not
 // known, so a plain argument after a switch is taken for that switch's value.
 func settingsOf(s Server) (list []setting) {
-	flag, lastFlag := "", ""
+	flag := ""     // the one that still awaits a value
+	lastFlag := "" // the one whose list may go on
 	for _, arg := range s.Args {
 		name, value, joined := strings.Cut(arg, "=")
 		switch {

@@ -20,18 +20,21 @@ func quoteGlob(path string) string {
 }
 
 func (d *draft) playwright() {
-	switch {
-	case d.has("--cdp-endpoint", "PLAYWRIGHT_MCP_CDP_ENDPOINT"):
-	case d.has("--browser", "PLAYWRIGHT_MCP_BROWSER") && !d.has("--executable-path", "PLAYWRIGHT_MCP_EXECUTABLE_PATH"):
-		// Only the browsers: their profiles, with cookies, lie beside them.
-		downloads, _ := filepath.Glob(quoteGlob(d.server.Home) + "/.cache/ms-playwright/*/INSTALLATION_COMPLETE")
-		for _, marker := range downloads {
-			d.grantExisting(filepath.Dir(marker), read)
-		}
-		d.grantExisting(chromeFolder, read)
-	default:
-		d.browser("--executable-path", "PLAYWRIGHT_MCP_EXECUTABLE_PATH")
+	if d.has("--cdp-endpoint", "PLAYWRIGHT_MCP_CDP_ENDPOINT") {
+		return // it connects to a browser, and starts none
 	}
+	executable := []string{"--executable-path", "PLAYWRIGHT_MCP_EXECUTABLE_PATH"}
+	findsItsOwn := d.has("--browser", "PLAYWRIGHT_MCP_BROWSER") && !d.has(executable...)
+	if !findsItsOwn {
+		d.browser(executable...)
+		return
+	}
+	// Only the browsers: their profiles, with cookies, lie beside them.
+	downloads, _ := filepath.Glob(quoteGlob(d.server.Home) + "/.cache/ms-playwright/*/INSTALLATION_COMPLETE")
+	for _, marker := range downloads {
+		d.grantExisting(filepath.Dir(marker), read)
+	}
+	d.grantExisting(chromeFolder, read)
 }
 
 func (d *draft) devtools() {

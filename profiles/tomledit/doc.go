@@ -5,9 +5,7 @@ package tomledit
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -32,7 +30,8 @@ func Parse(text string) (Doc, error) {
 	if err != nil {
 		return Doc{}, err
 	}
-	d.keys, d.lines = meta.Keys(), scan(text)
+	d.keys = meta.Keys()
+	d.lines = scan(text)
 	return d, nil
 }
 
@@ -61,17 +60,31 @@ func (d Doc) List(key []string) (commalist.Gaps, []string) {
 }
 
 // holder finds the innermost `key = value` that is key or holds it.
-func (d Doc) holder(key []string) (found span, ok bool) {
-	for spans := d.lines; ; spans = found.items {
-		i := slices.IndexFunc(spans, func(s span) bool { return !s.header && within(key, s.key) })
-		if i < 0 {
-			return found, ok
+func (d Doc) holder(key []string) (span, bool) {
+	found, ok := holderAmong(d.lines, key)
+	for ok && d.isInlineTable(found) {
+		inner, deeper := holderAmong(found.items, key)
+		if !deeper {
+			break
 		}
-		if found, ok = spans[i], true; !strings.HasPrefix(d.text[found.value:], "{") {
-			return found, ok
+		found = inner
+	}
+	return found, ok
+}
+
+func holderAmong(spans []span, key []string) (span, bool) {
+	for _, s := range spans {
+		if !s.header && within(key, s.key) {
+			return s, true
 		}
 	}
+	return span{}, false
 }
+
+func (d Doc) isInlineTable(s span) bool { return strings.HasPrefix(d.text[s.value:], "{") }
+
+// withValue returns the text with another value in place of that of s.
+func (d Doc) withValue(s span, raw string) string { return d.text[:s.value] + raw + d.text[s.end:] }
 
 // AppendString adds value to the list at key, and makes the list and its table if need be.
 func AppendString(text []byte, key []string, value string) ([]byte, error) {
@@ -106,16 +119,19 @@ func Quote(s string) string {
 	return string(out) + `"`
 }
 
+// dotted spells a key, with quotes around the parts that need them.
 func dotted(key []string) string {
+	const bare = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	parts := slices.Clone(key)
 	for i, part := range parts {
-		if part == "" || strings.Trim(part, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") != "" {
+		if part == "" || strings.Trim(part, bare) != "" {
 			parts[i] = Quote(part)
 		}
 	}
 	return strings.Join(parts, ".")
 }
 
+// shared counts the parts with which two keys begin alike.
 func shared(a, b []string) (n int) {
 	for n < min(len(a), len(b)) && a[n] == b[n] {
 		n++
@@ -123,39 +139,9 @@ func shared(a, b []string) (n int) {
 	return n
 }
 
+// within reports whether key is the table or lies beneath it.
 func within(key, table []string) bool { return shared(key, table) == len(table) }
 
 func (d Doc) has(key []string) bool {
 	return slices.ContainsFunc(d.keys, func(k toml.Key) bool { return within(k, key) })
-}
-
-// checked parses text, which must differ from d only in that key holds raw, or nothing if raw is "".
-func (d Doc) checked(text string, key []string, raw string) (Doc, error) {
-	want, got, prefix := map[string]string{}, map[string]string{}, ""
-	for _, part := range key {
-		prefix += strconv.Quote(part)
-	}
-	flatten(want, "", d.data)
-	maps.DeleteFunc(want, func(path, _ string) bool { return strings.HasPrefix(path, prefix) })
-	if value, err := Parse("v=" + raw); err == nil {
-		flatten(want, prefix, value.data["v"])
-	}
-	edited, err := Parse(text)
-	flatten(got, "", edited.data)
-	if err != nil || !maps.Equal(want, got) || edited.has(key) != (raw != "") {
-		return Doc{}, hint.Errorf("%q cannot be changed without changing something else", toml.Key(key)).
-			Hint("write its table under a [header] of its own")
-	}
-	return edited, nil
-}
-
-// flatten lists values by path. It leaves tables out, as dotted keys make and unmake them.
-func flatten(into map[string]string, path string, value any) {
-	table, ok := value.(map[string]any)
-	if !ok {
-		into[path] = fmt.Sprintf("%#v", value)
-	}
-	for name, child := range table {
-		flatten(into, path+strconv.Quote(name), child)
-	}
 }

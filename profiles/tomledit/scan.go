@@ -9,7 +9,8 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
-const bom = "\ufeff"
+// bodyStart returns the offset after the byte order mark, if there is one.
+func bodyStart(text string) int { return len(text) - len(strings.TrimPrefix(text, "\ufeff")) }
 
 // A span is a header, a key with its value, or an item of an array.
 type span struct {
@@ -26,7 +27,8 @@ type span struct {
 func (s span) split(text string) (gaps commalist.Gaps, items []string) {
 	at := s.value
 	for _, item := range s.items {
-		gaps, items = append(gaps, text[at:item.start]), append(items, text[item.start:item.end])
+		gaps = append(gaps, text[at:item.start])
+		items = append(items, text[item.start:item.end])
 		at = item.end
 	}
 	return append(gaps, text[at:s.end]), items
@@ -39,16 +41,13 @@ type scanner struct {
 }
 
 func scan(text string) (lines []span) {
-	s := scanner{text, len(text) - len(strings.TrimPrefix(text, bom))}
+	s := scanner{text: text, at: bodyStart(text)}
 	var table []string
-	for s.skip(); s.at < len(text); s.skip() {
+	for s.skip(); !s.done(); s.skip() {
 		var line span
 		if s.next("[") {
-			line.header, line.start = true, s.at
-			s.while("[")
-			table = s.key()
-			s.while("]")
-			line.key, line.table, line.end = table, len(table), s.at
+			line = s.header()
+			table = line.key
 		} else {
 			line = s.pair(table)
 		}
@@ -58,6 +57,16 @@ func scan(text string) (lines []span) {
 	}
 	return lines
 }
+
+func (s *scanner) header() span {
+	start := s.at
+	s.while("[")
+	key := s.key()
+	s.while("]")
+	return span{key: key, table: len(key), header: true, start: start, end: s.at}
+}
+
+func (s *scanner) done() bool { return s.at >= len(s.text) }
 
 func (s *scanner) next(prefix string) bool { return strings.HasPrefix(s.text[s.at:], prefix) }
 func (s *scanner) advance(n int)           { s.at = min(s.at+n, len(s.text)) }
@@ -92,7 +101,8 @@ func (s *scanner) key() (key []string) {
 			s.until(" \t.=]")
 			key = append(key, s.text[start:s.at])
 		}
-		if s.while(" \t"); !s.next(".") {
+		s.while(" \t")
+		if !s.next(".") {
 			return key
 		}
 		s.advance(1)
@@ -105,7 +115,8 @@ func (s *scanner) pair(table []string) span {
 	s.advance(len("="))
 	s.while(" \t")
 	pair := s.value(key)
-	pair.start, pair.table = start, len(table)
+	pair.start = start
+	pair.table = len(table)
 	return pair
 }
 
@@ -114,16 +125,10 @@ func (s *scanner) value(key []string) span {
 	switch {
 	case s.next(`"`) || s.next("'"):
 		s.quoted()
-	case s.next("[") || s.next("{"):
-		item := s.value
-		if s.next("{") {
-			item = s.pair
-		}
-		s.advance(1)
-		for s.skip(); s.at < len(s.text) && !s.next("]") && !s.next("}"); s.skip() {
-			v.items = append(v.items, item(key))
-		}
-		s.advance(1)
+	case s.next("["):
+		v.items = s.items(key, s.value)
+	case s.next("{"):
+		v.items = s.items(key, s.pair)
 	default:
 		s.until(",]}#\r\n") // not a space: a date may hold one
 		s.at = v.start + len(strings.TrimRight(s.text[v.start:s.at], " \t"))
@@ -132,16 +137,29 @@ func (s *scanner) value(key []string) span {
 	return v
 }
 
+// items reads from an opening bracket to its closing one.
+func (s *scanner) items(key []string, item func(key []string) span) (items []span) {
+	s.advance(1)
+	for s.skip(); !s.done() && !s.next("]") && !s.next("}"); s.skip() {
+		items = append(items, item(key))
+	}
+	s.advance(1)
+	return items
+}
+
+// quoted passes a string of any of TOML's four kinds.
 func (s *scanner) quoted() {
 	mark := s.text[s.at : s.at+1]
 	end := mark
 	if s.next(mark + mark + mark) {
 		end = mark + mark + mark
 	}
-	for s.advance(len(end)); s.at < len(s.text) && !s.next(end); s.advance(1) {
+	s.advance(len(end))
+	for !s.done() && !s.next(end) {
 		if mark == `"` && s.next(`\`) {
 			s.advance(1)
 		}
+		s.advance(1)
 	}
 	s.advance(len(end))
 	if end != mark {

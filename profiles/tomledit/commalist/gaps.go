@@ -3,6 +3,7 @@
 package commalist
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -24,29 +25,29 @@ func (g Gaps) Join(items []string) string {
 // follows space if the list is on one line. If it has to start a line with no
 // other item to line up with, it is indented by unit more than the closing bracket.
 func (g Gaps) Append(space, unit string) Gaps {
-	n := len(g) - 1
-	before := strings.TrimRight(g[n][:len(g[n])-1], " \t\r\n")
-	after := g[n][len(before):]
+	items := len(g) - 1
+	// The last gap is parted at the space before the closing bracket, and the item goes between.
+	last := g[items]
+	before := strings.TrimRight(last[:len(last)-1], " \t\r\n")
+	after := last[len(before):]
 	lead := ""
-	if n > 0 {
-		lead = Lead(g[n-1])
+	if items > 0 {
+		lead = Lead(g[items-1])
 	}
-	switch end := strings.IndexByte(after, '\n'); {
-	case end >= 0:
-		rest := strings.TrimSuffix(after[:end], "\r")
-		before, after = before+rest, after[len(rest):]
-		if lead == "" {
-			lead = Lead(after) + unit
-		}
-	case lead == "" && (n > 0 || len(after) > 1):
-		lead = space
+	if lineRest, _, multiline := strings.Cut(after, "\n"); multiline {
+		trailing := strings.TrimSuffix(lineRest, "\r") // stays on its line
+		before += trailing
+		after = after[len(trailing):]
+		lead = cmp.Or(lead, Lead(after)+unit)
+	} else if padded := len(after) > 1; padded || items > 0 {
+		lead = cmp.Or(lead, space)
 	}
-	if comma(before) >= 0 {
+	if trailingComma := comma(before) >= 0; trailingComma {
 		after = "," + after
-	} else if n > 0 {
+	} else if items > 0 {
 		before = "," + before
 	}
-	return slices.Concat(g[:n], Gaps{before + lead, after})
+	return slices.Concat(g[:items], Gaps{before + lead, after})
 }
 
 // Delete closes the room of item i. Comments stay.
@@ -57,15 +58,17 @@ func (g Gaps) Delete(i int) Gaps {
 	} else if at := comma(before); at >= 0 {
 		before = before[:at] + before[at+1:]
 	}
-	line, ownLine := strings.CutSuffix(strings.TrimRight(before, " \t"), "\n")
-	line = strings.TrimSuffix(line, "\r")
+	// The space on one side of the item goes with it.
+	previous, ownLine := strings.CutSuffix(strings.TrimRight(before, " \t"), "\n")
+	previous = strings.TrimSuffix(previous, "\r")
 	next := strings.TrimLeft(after, " \t")
+
 	endsLine := strings.HasPrefix(next, "\n") || strings.HasPrefix(next, "\r\n")
-	last := i == len(g)-2 && len(strings.TrimLeft(next, " \t\r")) == 1
-	blanked := blank(line)
-	inComment := strings.HasSuffix(blanked, "//") || strings.HasSuffix(blanked, "#")
-	if endsLine || last && (!ownLine || !inComment) {
-		before = line
+	bracketIsNext := i == len(g)-2 && len(strings.TrimLeft(next, " \t\r")) == 1
+	belowComment := ownLine && endsInLineComment(previous) // which would swallow the bracket
+	bracketMovesUp := bracketIsNext && !belowComment
+	if endsLine || bracketMovesUp {
+		before = previous
 	} else {
 		after = next
 	}
@@ -74,29 +77,11 @@ func (g Gaps) Delete(i int) Gaps {
 
 // Resize lays the list out in the same style for n other items. Comments go first.
 func (g Gaps) Resize(n int, space string) Gaps {
-	last := g[len(g)-1]
-	open, between, end := g[0], ","+space, last
-	if len(g) == 1 {
-		open, end = last[:1], last[len(last)-1:]
-	}
-	if len(g) > 2 {
-		between = g[1]
-	} else if lead := Lead(open); lead != "" {
-		between = "," + lead
-	}
+	var open, between, end string
 	if comments := g.Comments(); len(comments) > 0 {
-		lead := " "
-		for _, gap := range slices.Backward(g) {
-			if l := Lead(gap); l != "" {
-				lead = l
-			}
-		}
-		open, between, end = g[0][:1]+lead+strings.Join(comments, lead)+lead, ","+lead, Lead(last)+last[len(last)-1:]
-		if comma(last) >= 0 && n > 0 {
-			end = "," + end
-		}
-	} else if n == 0 {
-		open, end = open[:1], end[len(end)-1:]
+		open, between, end = g.commentedStyle(comments, n)
+	} else {
+		open, between, end = g.plainStyle(space, n)
 	}
 	if n == 0 {
 		return Gaps{open + end}
@@ -104,74 +89,55 @@ func (g Gaps) Resize(n int, space string) Gaps {
 	return slices.Concat(Gaps{open}, slices.Repeat(Gaps{between}, n-1), Gaps{end})
 }
 
-// Comments returns the list's comments in order.
-func (g Gaps) Comments() (comments []string) {
-	for _, gap := range g {
-		mapComments(gap, func(comment, _ string) string {
-			comments = append(comments, comment)
-			return ""
-		})
-	}
-	return comments
+func (g Gaps) brackets() (open, end string) {
+	last := g[len(g)-1]
+	return g[0][:1], last[len(last)-1:]
 }
 
-// Blank empties every comment, which leaves layout alone.
-func (g Gaps) Blank() (blanked Gaps) {
-	for _, gap := range g {
-		blanked = append(blanked, blank(gap))
+// plainStyle returns the gaps before, between and after n items, for a list with no comments.
+func (g Gaps) plainStyle(space string, n int) (open, between, end string) {
+	items := len(g) - 1
+	if items == 0 || n == 0 {
+		open, end = g.brackets()
+	} else {
+		open, end = g[0], g[items]
 	}
-	return blanked
+	if items > 1 {
+		return open, g[1], end
+	}
+	return open, "," + cmp.Or(Lead(open), space), end
 }
 
-// Fill is the reverse of Blank. It needs a comment for each that was emptied.
-func (g Gaps) Fill(comments []string) (filled Gaps) {
-	for _, gap := range g {
-		filled = append(filled, mapComments(gap, func(_, _ string) (next string) {
-			next, comments = comments[0], comments[1:]
-			return next
-		}))
+// commentedStyle is plainStyle for a list with comments, which all move into the first gap.
+func (g Gaps) commentedStyle(comments []string, n int) (open, between, end string) {
+	lead := " "
+	if i := slices.IndexFunc(g, func(gap string) bool { return Lead(gap) != "" }); i >= 0 {
+		lead = Lead(g[i])
 	}
-	return filled
+	last := g[len(g)-1]
+	open, end = g.brackets()
+	open += lead + strings.Join(comments, lead) + lead
+	end = Lead(last) + end
+	if comma(last) >= 0 && n > 0 {
+		end = "," + end
+	}
+	return open, "," + lead, end
 }
 
 // Lead returns a gap's last line end with the indentation after it, or "" if it has none.
 func Lead(gap string) string {
 	gap = blank(gap)
-	at := strings.LastIndexByte(gap, '\n')
-	if at < 0 {
+	newline := strings.LastIndexByte(gap, '\n')
+	if newline < 0 {
 		return ""
 	}
-	return gap[len(strings.TrimSuffix(gap[:at], "\r")) : len(gap)-len(strings.TrimLeft(gap[at+1:], " \t"))]
+	before := strings.TrimSuffix(gap[:newline], "\r")
+	afterIndent := strings.TrimLeft(gap[newline+1:], " \t")
+	return gap[len(before) : len(gap)-len(afterIndent)]
 }
 
+// comma returns the offset of the comma that is in no comment, or -1.
 func comma(gap string) int {
-	return strings.IndexByte(mapComments(gap, func(c, _ string) string { return strings.Repeat(" ", len(c)) }), ',')
-}
-
-func blank(gap string) string {
-	return mapComments(gap, func(_, empty string) string { return empty })
-}
-
-// mapComments replaces each comment, given with an empty comment of its kind.
-func mapComments(gap string, replace func(comment, empty string) string) string {
-	var out strings.Builder
-	for {
-		at := strings.IndexAny(gap, "/#")
-		if at < 0 {
-			return out.String() + gap
-		}
-		var comment, empty string
-		if inside, ok := strings.CutPrefix(gap[at:], "/*"); ok {
-			inside, _, _ = strings.Cut(inside, "*/")
-			comment, empty = gap[at:min(len(gap), at+len(inside)+len("/**/"))], "/**/"
-		} else {
-			comment, _, _ = strings.Cut(gap[at:], "\n")
-			comment, empty = strings.TrimRight(comment, "\r"), "//"
-			if gap[at] == '#' {
-				empty = "#"
-			}
-		}
-		out.WriteString(gap[:at] + replace(comment, empty))
-		gap = gap[at+len(comment):]
-	}
+	spaces := func(comment, _ string) string { return strings.Repeat(" ", len(comment)) }
+	return strings.IndexByte(mapComments(gap, spaces), ',')
 }
