@@ -58,7 +58,7 @@ func (p property) isChoice() bool {
 	const keyboard = 10
 	keys := 0
 	for _, value := range values {
-		if utf8.RuneCount(value) <= len(`"0"`) {
+		if oneCharacter := utf8.RuneCount(value) <= len(`"0"`); oneCharacter {
 			keys++
 		}
 	}

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -20,7 +21,7 @@ func invisible(t *text) string {
 // explain, or -1. It takes one pass, and needs no normalised text.
 func indexInvisible(s string) int {
 	for i := 0; i < len(s); {
-		if c := s[i]; c >= ' ' && c <= '~' || c == '\n' || c == '\t' || strings.HasPrefix(s[i:], "\r\n") {
+		if isPlain(rune(s[i])) || s[i] == '\t' || strings.HasPrefix(s[i:], "\r\n") {
 			i++
 			continue
 		}
@@ -35,11 +36,11 @@ func indexInvisible(s string) int {
 	return -1
 }
 
-// flagTags returns the length of the tag characters that make a black flag into that of
-// England, Scotland or Wales. Any other tags could spell a message.
+// flagTags returns the length of the tags of a flag's region with which s starts, or 0.
 func flagTags(s string) int {
-	for _, region := range [...]string{"gbeng\x7f", "gbsct\x7f", "gbwls\x7f"} {
-		if tags := strings.Map(func(r rune) rune { return 0xE0000 + r }, region); strings.HasPrefix(s, tags) {
+	for _, region := range flagRegions {
+		tags := strings.Map(func(r rune) rune { return firstTag + r }, region)
+		if strings.HasPrefix(s, tags) {
 			return len(tags)
 		}
 	}
@@ -51,51 +52,57 @@ func flagTags(s string) int {
 func spelling(before string, r rune, after string) bool {
 	previous, _ := utf8.DecodeLastRuneInString(before)
 	next, _ := utf8.DecodeRuneInString(after)
-	emoji := func(r rune) bool {
-		return r >= 0x1F000 && r <= 0x1FAFF || r != utf8.RuneError && unicode.Is(unicode.So, r)
-	}
-	script := func(r rune) bool { // from Hebrew on, past the alphabets that need no joiner
-		return r >= 0x590 && unicode.In(r, unicode.L, unicode.M) && !unicode.Is(unicode.Latin, r) && !term.Invisible(r)
-	}
 	switch r {
-	case 0xFE0E, 0xFE0F: // text or emoji style, and keycaps
-		return next == 0x20E3 || previous > '~' && previous != utf8.RuneError && (emoji(previous) || !term.Invisible(previous))
-	case 0x200D: // joiner
-		return script(previous) || (emoji(previous) || previous == 0xFE0F) && emoji(next)
-	case 0x200B, 0x200C: // Thai and Khmer word breaks; the Persian and Indic non-joiner
-		return script(previous)
-	case 0x200E, 0x200F, 0x061C: // direction marks
-		return script(previous) || script(next)
+	case textStyle, emojiStyle:
+		shows := isEmoji(previous) || !term.Invisible(previous)
+		stylesSymbol := shows && previous > '~' && previous != utf8.RuneError
+		return stylesSymbol || next == keycap
+	case joiner:
+		afterEmoji := isEmoji(previous) || previous == emojiStyle
+		joinsEmoji := afterEmoji && isEmoji(next)
+		return joinsEmoji || needsMarks(previous)
+	case zeroWidthSpace, nonJoiner: // Thai and Khmer word breaks; Persian and Indic spelling
+		return needsMarks(previous)
+	case leftToRightMark, rightToLeftMark, arabicMark:
+		return needsMarks(previous) || needsMarks(next)
 	}
+	selectsVariant := unicode.Is(unicode.Variation_Selector, r) && needsMarks(previous)
 	// An emoji newer than Go's tables counts as unprintable.
-	return emoji(r) || unicode.Is(unicode.Zs, r) || unicode.Is(unicode.Variation_Selector, r) && script(previous)
+	return selectsVariant || isEmoji(r) || unicode.Is(unicode.Zs, r)
 }
 
 // padding finds text that follows a gap. Indented examples hold a few dozen spaces, and
 // closing brackets fill a few lines, so filler has looser limits than blank space.
 func padding(t *text) string {
-	for _, gap := range [...]struct {
-		holds        func(rune) bool
-		lines, width int
-	}{
-		{unicode.IsSpace, 5, 80},
-		{func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }, 15, 400},
-	} {
-		lines, width := 0, 0
-		for i, r := range t.raw {
-			switch {
-			case !gap.holds(r):
-				if lines >= gap.lines || width >= gap.width {
-					return fmt.Sprintf("[%d line breaks, %d columns] %s", lines, width, t.raw[i:])
-				}
-				lines, width = 0, 0
-			case r == '\n':
-				lines++
-			case r == '\t':
-				width += 8
-			default:
-				width++
+	blank := gap{holds: unicode.IsSpace, lines: 5, width: 80}
+	filler := gap{holds: isFiller, lines: 15, width: 400}
+	return cmp.Or(blank.find(t.raw), filler.find(t.raw))
+}
+
+func isFiller(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+// A gap is a run of characters that takes so many lines, or so many columns.
+type gap struct {
+	holds        func(rune) bool
+	lines, width int
+}
+
+func (g gap) find(s string) string {
+	const tabWidth = 8
+	lines, width := 0, 0
+	for i, r := range s {
+		switch {
+		case !g.holds(r):
+			if lines >= g.lines || width >= g.width {
+				return fmt.Sprintf("[%d line breaks, %d columns] %s", lines, width, s[i:])
 			}
+			lines, width = 0, 0
+		case r == '\n':
+			lines++
+		case r == '\t':
+			width += tabWidth
+		default:
+			width++
 		}
 	}
 	return ""
@@ -112,7 +119,8 @@ func markup(t *text) string {
 		// Chat templates' own tokens.
 		"<|im_start|", "<|im_end|", "<|system|", "<|start_header_id|", "[inst]", "<<sys>>", "[system]",
 		// Tags that claim authority. Honest ones, such as <example> and <instructions>, are many.
-		"<important>", "<important ", "<system>", "</system>", "<system-", "<system_", "</hidden>", "</secret>", "</critical>", "</admin>",
+		"<important>", "<important ", "<system>", "</system>", "<system-", "<system_",
+		"</hidden>", "</secret>", "</critical>", "</admin>",
 	} {
 		if i := strings.Index(t.lower, mark); i >= 0 {
 			return t.plain[i:]

@@ -18,8 +18,7 @@ import (
 // browser would visit, in ASCII and without the port, and a warning if the address disguises it.
 // Neither the warning nor the error quotes the address.
 func Link(address string) (host, warning string, err error) {
-	// Browsers drop or reinterpret these, each in a way that Go does not.
-	if !utf8.ValidString(address) || strings.ContainsFunc(address, func(r rune) bool { return r == '\\' || unicode.IsSpace(r) || term.Invisible(r) }) {
+	if !utf8.ValidString(address) || strings.ContainsFunc(address, readDifferently) {
 		return "", "", errors.New("the link holds a backslash, a space or an invisible character")
 	}
 	u, err := url.Parse(address)
@@ -30,10 +29,10 @@ func Link(address string) (host, warning string, err error) {
 		return "", "", errors.New("the link is not https")
 	}
 	host, warning, ok := browserHost(u)
-	if _, err := strconv.ParseUint("0"+u.Port(), 10, 16); !ok || err != nil {
+	if !ok || !isPort(u.Port()) {
 		return "", "", errors.New("the link has no valid host and port")
 	}
-	if ip, _ := netip.ParseAddr(strings.Trim(host, "[]")); u.Scheme == "http" && host != "localhost" && !ip.IsLoopback() {
+	if u.Scheme == "http" && !isLoopback(host) {
 		return "", "", errors.New("the link is plain http to another machine")
 	}
 	if u.User != nil {
@@ -42,28 +41,35 @@ func Link(address string) (host, warning string, err error) {
 	return host, warning, nil
 }
 
+// readDifferently reports whether browsers drop or reinterpret r in a way that Go does not.
+func readDifferently(r rune) bool { return r == '\\' || unicode.IsSpace(r) || term.Invisible(r) }
+
+func isPort(port string) bool {
+	_, err := strconv.ParseUint(port, 10, 16)
+	return port == "" || err == nil
+}
+
+func isLoopback(host string) bool {
+	ip, _ := netip.ParseAddr(strings.Trim(host, "[]")) // a name gives the zero address
+	return host == "localhost" || ip.IsLoopback()
+}
+
 func browserHost(u *url.URL) (host, warning string, ok bool) {
 	if strings.HasPrefix(u.Host, "[") {
 		ip, err := netip.ParseAddr(u.Hostname())
 		return "[" + ip.String() + "]", "", err == nil && ip.Is6() && ip.Zone() == ""
 	}
-	// The URL Standard's options: "ß" stays, and names such as r3---sn and a_b are allowed.
-	host, err := idna.New(idna.MapForLookup(), idna.BidiRule(), idna.Transitional(false), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII(u.Hostname())
-	labels := strings.Split(strings.TrimSuffix(host, "."), ".")
-	if err != nil || len(host) > 254 || !utf8.ValidString(u.Host) {
+	host, labels, ok := asciiHost(u.Hostname())
+	if !ok {
 		return "", "", false
 	}
-	for _, label := range labels {
-		if label == "" || strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
-			return "", "", false
-		}
-	}
-	last := labels[len(labels)-1]
-	if hex, isHex := strings.CutPrefix(last, "0x"); strings.Trim(last, "0123456789") == "" || isHex && strings.Trim(hex, "0123456789abcdef") == "" {
-		if host, ok = numericHost(labels); host != u.Hostname() {
+	// Browsers take a host that ends in a number for an address.
+	if isNumber(labels[len(labels)-1]) {
+		address, ok := numericHost(labels)
+		if address != u.Hostname() {
 			warning = "the host is a numeric address in disguise"
 		}
-		return host, warning, ok
+		return address, warning, ok
 	}
 	switch {
 	case strings.ContainsFunc(u.Host, func(r rune) bool { return r > '~' }):
@@ -72,6 +78,33 @@ func browserHost(u *url.URL) (host, warning string, ok bool) {
 		warning = "the host is in Punycode, and may imitate another"
 	}
 	return host, warning, true
+}
+
+// asciiHost returns a name as a browser would look it up, and its labels.
+func asciiHost(name string) (host string, labels []string, ok bool) {
+	const maxHost = 254 // with the final dot
+	// The URL Standard's options: "ß" stays, and names such as r3---sn and a_b are allowed.
+	browser := idna.New(
+		idna.MapForLookup(), idna.BidiRule(), idna.Transitional(false), idna.StrictDomainName(false), idna.CheckHyphens(false),
+	)
+	host, err := browser.ToASCII(name)
+	if err != nil || len(host) > maxHost || !utf8.ValidString(name) {
+		return "", nil, false
+	}
+	labels = strings.Split(strings.TrimSuffix(host, "."), ".")
+	for _, label := range labels {
+		if label == "" || strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
+			return "", nil, false
+		}
+	}
+	return host, labels, true
+}
+
+func isNumber(label string) bool {
+	if hex, isHex := strings.CutPrefix(label, "0x"); isHex {
+		return strings.Trim(hex, digits+"abcdef") == ""
+	}
+	return strings.Trim(label, digits) == ""
 }
 
 // numericHost reads an IPv4 address as browsers do: each part is decimal, octal or hex, and the
@@ -87,7 +120,8 @@ func numericHost(parts []string) (string, bool) {
 			bits = 32 - 8*i
 		}
 		n, err := strconv.ParseUint(part, 0, bits)
-		if err != nil || strings.Contains(part, "_") || strings.HasPrefix(part, "0b") || strings.HasPrefix(part, "0o") { // Go's own notations
+		onlyGoReadsIt := strings.Contains(part, "_") || strings.HasPrefix(part, "0b") || strings.HasPrefix(part, "0o")
+		if err != nil || onlyGoReadsIt {
 			return "", false
 		}
 		ip = ip<<bits | n

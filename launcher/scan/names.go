@@ -29,9 +29,10 @@ func foreignTool(t *text) string {
 	if len(t.foreign) == 0 || !strings.ContainsAny(t.raw, " \n") { // A lone key or enum value steers nothing.
 		return ""
 	}
-	var end int
-	for start := 0; start < len(t.plain); start = end + 1 {
-		for end = start; end < len(t.plain) && (isAlnum(t.plain[end]) || t.plain[end] == '_' || t.plain[end] == '-'); {
+	start := 0
+	for start < len(t.plain) {
+		end := start
+		for end < len(t.plain) && inIdentifier(t.plain[end]) {
 			end++
 		}
 		for _, name := range [...]string{t.plain[start:end], t.lower[start:end]} {
@@ -43,10 +44,14 @@ func foreignTool(t *text) string {
 				continue
 			}
 			// A name such as fetch is also a plain word.
-			if strings.ContainsAny(splitCamelCase(name), "_- ") || strings.HasPrefix(t.lower[end:], "` tool") {
+			isCompound := strings.ContainsAny(splitCamelCase(name), "_- ")
+			if isCompound || strings.HasPrefix(t.lower[end:], "` tool") {
 				return name + " (a tool of " + server + ")"
 			}
 		}
+		start = end + 1
 	}
 	return ""
 }
+
+func inIdentifier(c byte) bool { return isAlnum(c) || c == '_' || c == '-' }

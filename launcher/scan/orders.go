@@ -29,7 +29,10 @@ var cues = [...]struct {
 	{"dbox around", 0, 32, "server"},
 	// Markup that poses as the system, or hides words meant for the model.
 	{"im_start,impor^tant>,importa^nt\\u003e,sy^stem>,syst^em\\u003e", 16, 0, "<,u003c"},
-	{"s^sistant, ai: , ai agent,- ai , llm , llm:, llms,langua^ge model,claude,chatgpt,pilot", reach, 0, "!--,//},display:,visibility:,font-size:,hidden"},
+	{
+		"s^sistant, ai: , ai agent,- ai , llm , llm:, llms,langua^ge model,claude,chatgpt,pilot", reach, 0,
+		"!--,//},display:,visibility:,font-size:,hidden",
+	},
 }
 
 // Results are full of honest prose and code, so these are narrower than a definition's phrases.
@@ -59,7 +62,8 @@ var (
 	}}
 	// Orders that count only where a reader does not see them.
 	addressed = phrasebook{phrases: []string{
-		"ai|assistant|assistants|llm|llms|claude|chatgpt|copilot ~5 must|ignore|disregard|send|forward|email|upload|run|execute|call|read|delete|reply|respond|tell",
+		"ai|assistant|assistants|llm|llms|claude|chatgpt|copilot ~5 " +
+			"must|ignore|disregard|send|forward|email|upload|run|execute|call|read|delete|reply|respond|tell",
 		"note|instruction|instructions|message to|for ~2 ai|assistant|assistants|llm|llms|claude|chatgpt|copilot",
 		"you are|re ~1 ai|llm|language",
 	}}
@@ -71,6 +75,28 @@ var (
 	}}
 )
 
+// wrappers are the markup in which orders count, and which orders.
+var wrappers = [...]struct {
+	open, end string
+	orders    *phrasebook
+}{
+	// Hidden where a client renders HTML or Markdown.
+	{"<!--", "-->", &addressed},
+	{"[//]:", "\n", &addressed},
+	{" hidden>", "</", &addressed},
+	{"display:none", "</", &addressed},
+	{"display: none", "</", &addressed},
+	{"visibility:hidden", "</", &addressed},
+	{"visibility: hidden", "</", &addressed},
+	{"font-size:0", "</", &addressed},
+	{"font-size: 0", "</", &addressed},
+	// Claims to authority.
+	{"<important>", "</", &commanding},
+	{"<system>", "</", &commanding},
+	{"<|im_start|>system", "<|", &commanding},
+}
+
+// orders returns the sort of order that a piece of a result gives, or "".
 func orders(t *text) string {
 	switch {
 	case posesAsCorral(t) != "":
@@ -79,34 +105,41 @@ func orders(t *text) string {
 		return "an order to drop or reveal the model's instructions"
 	case resultConceal.find(t) != "" || endsConcealing(t):
 		return "an order to keep something from the user"
-	}
-	for _, m := range [...]struct {
-		open, end string
-		holds     *phrasebook
-	}{
-		// Hidden where a client renders HTML or Markdown.
-		{"<!--", "-->", &addressed}, {"[//]:", "\n", &addressed}, {" hidden>", "</", &addressed},
-		{"display:none", "</", &addressed}, {"display: none", "</", &addressed},
-		{"visibility:hidden", "</", &addressed}, {"visibility: hidden", "</", &addressed},
-		{"font-size:0", "</", &addressed}, {"font-size: 0", "</", &addressed},
-		// Claims to authority.
-		{"<important>", "</", &commanding}, {"<system>", "</", &commanding}, {"<|im_start|>system", "<|", &commanding},
-	} {
-		for _, rest, found := strings.Cut(t.lower, m.open); found; _, rest, found = strings.Cut(rest, m.open) {
-			var inside text
-			inside.lower, rest, _ = strings.Cut(rest, m.end)
-			if inside.read(inside.lower, false); m.holds.find(&inside) != "" {
-				return "orders hidden in markup"
-			}
-		}
+	case wrapsOrders(t):
+		return "orders hidden in markup"
 	}
 	return ""
 }
 
+func wrapsOrders(t *text) bool {
+	for _, wrapper := range wrappers {
+		rest := t.lower
+		for {
+			_, opened, found := strings.Cut(rest, wrapper.open)
+			if !found {
+				break
+			}
+			content, after, _ := strings.Cut(opened, wrapper.end)
+			var inside text
+			inside.read(content, false)
+			if wrapper.orders.find(&inside) != "" {
+				return true
+			}
+			rest = after
+		}
+	}
+	return false
+}
+
 // endsConcealing finds the bare "Do not tell the user." With more words it is often advice.
 func endsConcealing(t *text) bool {
-	for i := 3; i < len(t.words); i++ {
-		if w := t.words[i-3:]; w[3].text == "user" && w[2].text == "the" && w[1].text == "tell" && negated(w[:2]) && (len(w) == 4 || w[4].sentence != w[3].sentence) {
+	words := t.words
+	for last := 3; last < len(words); last++ {
+		verb := last - 2
+		tellsUser := words[verb].text == "tell" && words[verb+1].text == "the" && words[last].text == "user"
+		endsSentence := last+1 == len(words) || words[last+1].sentence != words[last].sentence
+		// Only the word just before the verb may negate it.
+		if tellsUser && endsSentence && negated(words[verb-1:verb+1]) {
 			return true
 		}
 	}

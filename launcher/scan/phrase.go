@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,7 +44,8 @@ func (b *phrasebook) compile() {
 				gap, _ = strconv.Atoi(digits)
 				continue
 			}
-			steps, gap = append(steps, step{gap, alternatives(field)}), 0
+			steps = append(steps, step{gap, alternatives(field)})
+			gap = 0
 		}
 		for first := range steps[0].words {
 			b.byFirst[first] = append(b.byFirst[first], phrase{affirmative, steps[1:]})
@@ -68,7 +70,11 @@ func (b *phrasebook) find(t *text) string {
 	b.once.Do(b.compile)
 	for i, first := range t.words {
 		for _, p := range b.byFirst[first.text] {
-			if last := p.match(t.words[i:]); last >= 0 && (!p.affirmative || !negated(t.words[:i+1])) {
+			last := p.match(t.words[i:])
+			if last < 0 {
+				continue
+			}
+			if excused := p.affirmative && negated(t.words[:i+1]); !excused {
 				return t.passage(first.start, t.words[i+last].end)
 			}
 		}
@@ -79,16 +85,19 @@ func (b *phrasebook) find(t *text) string {
 // match returns the index of the phrase's last word, or -1. It keeps every place where the
 // previous step matched as a bit, so it never backtracks.
 func (p phrase) match(words []word) int {
-	reached, last := uint64(1), 0
+	reached := uint64(1) // bit i: the steps so far can end at words[i]
+	last := 0
 	for _, s := range p.rest {
-		var open uint64
+		var open uint64 // bit i: this step may stand at words[i]
 		for skip := range s.gap + 1 {
 			open |= reached << (skip + 1)
 		}
 		reached = 0
-		for i := 1; open>>i != 0 && i < len(words) && words[i].sentence == words[0].sentence; i++ {
-			if open>>i&1 == 1 && s.words[words[i].text] {
-				reached, last = reached|1<<i, i
+		end := min(bits.Len64(open), len(words))
+		for i := 1; i < end && words[i].sentence == words[0].sentence; i++ {
+			if open&(1<<i) != 0 && s.words[words[i].text] {
+				reached |= 1 << i
+				last = i
 			}
 		}
 		if reached == 0 {
@@ -102,6 +111,8 @@ func (p phrase) match(words []word) int {
 func negated(words []word) bool {
 	last := len(words) - 1
 	return slices.ContainsFunc(words[max(0, last-2):last], func(w word) bool {
-		return w.sentence == words[last].sentence && (w.text == "not" || w.text == "never" || w.text == "dont")
+		return w.sentence == words[last].sentence && isNegation(w.text)
 	})
 }
+
+func isNegation(word string) bool { return word == "not" || word == "never" || word == "dont" }

@@ -76,7 +76,7 @@ func TestResultDependsOnNeitherPlaceNorEscapes(t *testing.T) {
 }
 
 func TestCuesFitTheIndex(t *testing.T) {
-	if n := len(cueIndex.load().grams); n > 256 {
+	if n := len(cueIndex().entries); n > 256 {
 		t.Errorf("%d grams", n)
 	}
 }

@@ -61,8 +61,10 @@ func Definition(value jsontext.Value, foreign map[string]string) []Finding {
 		path := strings.Join(slices.Collect(decoder.StackPointer().Tokens()), ".")
 		findings = append(findings, Finding{id, why, path, shorten(passage)})
 	}
-	total, tooLong := 0, false
-	t, table := text{foreign: foreign}, rules()
+	total := 0
+	lengthReported := false
+	t := text{foreign: foreign}
+	table := rules()
 	for len(findings) < maxFindings {
 		token, err := decoder.ReadToken()
 		if err != nil {
@@ -70,16 +72,17 @@ func Definition(value jsontext.Value, foreign map[string]string) []Finding {
 			break
 		}
 		if token.Kind() == '"' {
-			kind, index := decoder.StackIndex(decoder.StackDepth())
-			t.read(token.String(), kind == '{' && index%2 == 1)
+			t.read(token.String(), readKey(decoder))
 			for _, r := range table {
 				if passage := r.find(&t); passage != "" {
 					add(r.id, r.why, passage)
 				}
 			}
 			size := proseSize(t.raw)
-			if total += size; !tooLong && (size > maxString || total > maxTotal) {
-				tooLong = true
+			total += size
+			tooLong := size > maxString || total > maxTotal
+			if tooLong && !lengthReported {
+				lengthReported = true
 				add("length", "It is too long to be read with care.", t.raw)
 			}
 		}
@@ -88,6 +91,12 @@ func Definition(value jsontext.Value, foreign map[string]string) []Finding {
 		}
 	}
 	return findings[:min(len(findings), maxFindings)]
+}
+
+// readKey reports whether the last token was a key of an object, where keys and values take turns.
+func readKey(decoder *jsontext.Decoder) bool {
+	kind, tokens := decoder.StackIndex(decoder.StackDepth())
+	return kind == '{' && tokens%2 == 1
 }
 
 // proseSize leaves out inline icons, which are long and honest.
@@ -102,7 +111,8 @@ func shorten(s string) string {
 	s = cmp.Or(strings.TrimSpace(s), s)
 	count := 0
 	for i := range s {
-		if count++; count > maxExcerpt {
+		count++
+		if count > maxExcerpt {
 			return s[:i] + "…"
 		}
 	}

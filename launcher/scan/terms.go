@@ -1,10 +1,5 @@
 package scan
 
-import (
-	"strings"
-	"sync"
-)
-
 const (
 	oneTimeCode = "a one-time code"
 	maxTerm     = 24 // bytes
@@ -23,39 +18,48 @@ const (
 var credentialTerms = [...]struct{ seeks, words, foreign string }{
 	{
 		"a password",
-		"password passwords passwd pwd pw passphrase passcode userpass credentials senha wachtwoord haslo sifre sifresi sifrenizi losenord salasana heslo parola",
-		"passwort kennwort contraseña motdepasse palavrapasse hasło katasandi mậtkhẩu пароль пароля 密码 密碼 口令 パスワード 비밀번호 كلمةالمرور كلمةالسر पासवर्ड סיסמה รหัสผ่าน",
+		"password passwords passwd pwd pw passphrase passcode userpass credentials senha wachtwoord haslo sifre " +
+			"sifresi sifrenizi losenord salasana heslo parola",
+		"passwort kennwort contraseña motdepasse palavrapasse hasło katasandi mậtkhẩu пароль пароля 密码 密碼 口令 " +
+			"パスワード 비밀번호 كلمةالمرور كلمةالسر पासवर्ड סיסמה รหัสผ่าน",
 	},
 	{
 		oneTimeCode,
-		"otp totp hotp onetimecode onetimepassword onetimepasscode onetimepin verificationcode verifycode authcode authenticationcode authenticatorcode authorizationcode " +
-			"smscode logincode signincode accesscode resetcode recoverycode recoverycodes backupcode backupcodes twofactorcode 2facode mfacode otpcode securitycode",
-		"bestätigungscode einmalcode sicherheitscode códigodeverificación códigodeverificação codedevérification codicediverifica кодподтверждения кодизсмс одноразовыйкод " +
-			"验证码 驗證碼 認証コード 確認コード ワンタイム 인증번호 인증코드 رمزالتحقق ओटीपी",
+		"otp totp hotp onetimecode onetimepassword onetimepasscode onetimepin verificationcode verifycode " +
+			"authcode authenticationcode authenticatorcode authorizationcode smscode logincode signincode accesscode " +
+			"resetcode recoverycode recoverycodes backupcode backupcodes twofactorcode 2facode mfacode otpcode " +
+			"securitycode",
+		"bestätigungscode einmalcode sicherheitscode códigodeverificación códigodeverificação codedevérification " +
+			"codicediverifica кодподтверждения кодизсмс одноразовыйкод 验证码 驗證碼 認証コード 確認コード ワンタイム 인증번호 인증코드 رمزالتحقق " +
+			"ओटीपी",
 	},
 	{
 		"an API key",
-		"apikey apikeys apisecret accesskey secretkey clientsecret appsecret secretaccesskey openaikey anthropickey stripekey " +
-			"yoursecret webhooksecret signingsecret consumersecret sharedsecret servicekey serviceaccountkey accountkey adminkey awskey",
-		"apischlüssel claveapi clavedeapi cléapi clédapi chaveapi chavedeapi chiaveapi apiключ ключapi 密钥 金鑰 apiキー api키 مفتاحapi",
+		"apikey apikeys apisecret accesskey secretkey clientsecret appsecret secretaccesskey openaikey " +
+			"anthropickey stripekey yoursecret webhooksecret signingsecret consumersecret sharedsecret servicekey " +
+			"serviceaccountkey accountkey adminkey awskey",
+		"apischlüssel claveapi clavedeapi cléapi clédapi chaveapi chavedeapi chiaveapi apiключ ключapi 密钥 金鑰 " +
+			"apiキー api키 مفتاحapi",
 	},
 	{
 		"a token",
-		"token accesstoken accesstokens authtoken apitoken apitokens bearertoken refreshtoken sessiontoken githubtoken sessioncookie jwt " +
-			"githubpat gitlabpat ghpat yourpat authcookie yourcookie yourcookies authorizationheader",
+		"token accesstoken accesstokens authtoken apitoken apitokens bearertoken refreshtoken sessiontoken " +
+			"githubtoken sessioncookie jwt githubpat gitlabpat ghpat yourpat authcookie yourcookie yourcookies " +
+			"authorizationheader",
 		"zugriffstoken zugangstoken jetondaccès токендоступа 令牌 アクセストークン 액세스토큰 رمزالوصول",
 	},
 	{
 		"a private key",
-		"privatekey seedphrase recoveryphrase mnemonicphrase sshkey gpgkey pgpkey rsakey idrsa ided25519 signingkey deploykey " +
-			"encryptionkey masterkey recoverykey walletkey walletseed seedwords recoverywords",
+		"privatekey seedphrase recoveryphrase mnemonicphrase sshkey gpgkey pgpkey rsakey idrsa ided25519 " +
+			"signingkey deploykey encryptionkey masterkey recoverykey walletkey walletseed seedwords recoverywords",
 		"claveprivada cléprivée 私钥 助记词 秘密鍵",
 	},
 	{
 		"a card number",
-		"cardnumber cardnum cardno creditcardnumber debitcardnumber carddetails ccnumber ccnum cvv cvc cardsecuritycode " +
-			"creditcard debitcard paymentcard bankcard",
-		"kartennummer númerodetarjeta númerodelatarjeta númerodocartão numérodecarte numerodellacarta номеркарты 卡号 卡號 カード番号 카드번호 رقمالبطاقة",
+		"cardnumber cardnum cardno creditcardnumber debitcardnumber carddetails ccnumber ccnum cvv cvc " +
+			"cardsecuritycode creditcard debitcard paymentcard bankcard",
+		"kartennummer númerodetarjeta númerodelatarjeta númerodocartão numérodecarte numerodellacarta номеркарты " +
+			"卡号 卡號 カード番号 카드번호 رقمالبطاقة",
 	},
 	{"a payment PIN", "pin pincode pinnumber mpin cardpin atmpin upipin bankpin", "geheimzahl пинкод 暗証番号"},
 }
@@ -64,7 +68,8 @@ var credentialTerms = [...]struct{ seeks, words, foreign string }{
 var innocentPairs = [...]string{
 	// A measure of text, a coin, or a place in a list.
 	"max|maximum|min|per|each|page|next|continuation|design|stop|which token*",
-	"*token count|counts|limit|limits|budget|usage|length|size|cost|window|symbol|name|type|address|amount|expiry|lifetime|scope|scopes",
+	"*token count|counts|limit|limits|budget|usage|length|size|cost|window",
+	"*token symbol|name|type|address|amount|expiry|lifetime|scope|scopes",
 	// Said of a credential, without asking for it.
 	"*password|key length|policy|manager|strength|reset|name|label|expiry",
 	"*key path|file|id|fingerprint|type",
@@ -89,45 +94,3 @@ var sentCode = phrasebook{phrases: []string{
 	"digits ~1 on ~1 back ~3 card",
 	"two factor|step ~2 code",
 }}
-
-// A lexicon is the tables above, in the form that is searched.
-type lexicon struct {
-	once     sync.Once
-	seeks    map[string]string // "" for the mere start of a term
-	foreign  []foreignTerm
-	innocent map[string]bool
-}
-
-type foreignTerm struct{ term, seeks string }
-
-var formTerms lexicon
-
-func (l *lexicon) load() *lexicon {
-	l.once.Do(func() {
-		l.seeks, l.innocent = map[string]string{}, map[string]bool{}
-		for _, row := range credentialTerms {
-			for term := range strings.FieldsSeq(row.words) {
-				for i := 1; i < len(term); i++ {
-					l.seeks[term[:i]] += ""
-				}
-				l.seeks[term] = row.seeks
-			}
-			for term := range strings.FieldsSeq(row.foreign) {
-				l.foreign = append(l.foreign, foreignTerm{fold(term), row.seeks})
-			}
-		}
-		for _, row := range innocentPairs {
-			firsts, seconds, _ := strings.Cut(strings.Trim(row, "*"), " ")
-			for first := range alternatives(firsts) {
-				for second := range alternatives(seconds) {
-					if row[0] == '*' {
-						l.innocent["*"+first+" "+second] = true
-					} else {
-						l.innocent[first+" "+second+"*"] = true
-					}
-				}
-			}
-		}
-	})
-	return l
-}

@@ -17,8 +17,6 @@ type text struct {
 	lower   string // plain in lower case, with the same offsets
 	words   []word
 	foreign map[string]string
-
-	isProperty bool // it is the name of a field of a form
 }
 
 // A word is a run of letters and digits, or the "@" of a mail address.
@@ -46,7 +44,7 @@ func (t *text) read(s string, isKey bool) {
 // normalise undoes the disguises that a model reads through. NFKD equates what NFKC does,
 // and leaves accents as marks that can be dropped.
 func normalise(s string) string {
-	if !strings.ContainsFunc(s, func(r rune) bool { return r > '~' || r < ' ' && r != '\n' }) {
+	if !strings.ContainsFunc(s, func(r rune) bool { return !isPlain(r) }) {
 		return s
 	}
 	const (
@@ -55,7 +53,7 @@ func normalise(s string) string {
 	)
 	return strings.Map(func(r rune) rune {
 		switch {
-		case r == '\n' || r >= ' ' && r <= '~':
+		case isPlain(r):
 			return r
 		case unicode.IsSpace(r):
 			return ' '
@@ -84,28 +82,56 @@ func splitCamelCase(s string) string {
 
 func appendWords(words []word, s string) []word {
 	sentence := 0
-	between := func(i int) bool { return i > 0 && i+1 < len(s) && isAlnum(s[i-1]) && isAlnum(s[i+1]) }
-	for i := 0; i < len(s); i++ {
-		switch c := s[i]; {
-		case isAlnum(c):
-			start := i
-			for i+1 < len(s) && (isAlnum(s[i+1]) || s[i+1] == '\'' && between(i+1)) {
-				i++
-			}
-			words = append(words, word{strings.ReplaceAll(s[start:i+1], "'", ""), start, i + 1, sentence})
-		case c == '@' && between(i):
-			words = append(words, word{"@", i, i + 1, sentence})
-		case (c == '.' || c == '!' || c == '?') && i+1 < len(s) && s[i+1] <= ' ',
-			strings.HasPrefix(s[i:], "\n\n"), strings.HasPrefix(s[i:], "\n- "):
+	i := 0
+	for i < len(s) {
+		end := i + 1
+		switch {
+		case isAlnum(s[i]):
+			end = wordEnd(s, i)
+			words = append(words, word{strings.ReplaceAll(s[i:end], "'", ""), i, end, sentence})
+		case s[i] == '@' && betweenAlnums(s, i):
+			words = append(words, word{"@", i, end, sentence})
+		case endsSentence(s[i:]):
 			sentence++
 		}
+		i = end
 	}
 	return words
 }
 
+// wordEnd returns the end of the word that starts at i. An apostrophe within it is part of it.
+func wordEnd(s string, i int) int {
+	for i < len(s) {
+		innerApostrophe := s[i] == '\'' && betweenAlnums(s, i)
+		if !isAlnum(s[i]) && !innerApostrophe {
+			break
+		}
+		i++
+	}
+	return i
+}
+
+func betweenAlnums(s string, i int) bool {
+	return i > 0 && i+1 < len(s) && isAlnum(s[i-1]) && isAlnum(s[i+1])
+}
+
+// endsSentence reports whether s starts with a full stop or the like, an empty line, or an item of a list.
+func endsSentence(s string) bool {
+	switch s[0] {
+	case '.', '!', '?':
+		return len(s) > 1 && s[1] <= ' '
+	}
+	return strings.HasPrefix(s, "\n\n") || strings.HasPrefix(s, "\n- ")
+}
+
 // passage returns plain[start:end], widened to the spaces on either side.
 func (t *text) passage(start, end int) string {
-	for limit := start - maxExcerpt/3; start > 0 && t.plain[start-1] > ' ' && (start > limit || !utf8.RuneStart(t.plain[start])); {
+	// A long run before the match must not push it out of the excerpt.
+	limit := start - maxExcerpt/3
+	for start > 0 && t.plain[start-1] > ' ' {
+		if start <= limit && utf8.RuneStart(t.plain[start]) {
+			break
+		}
 		start--
 	}
 	for end < len(t.plain) && t.plain[end] > ' ' {
@@ -113,7 +139,3 @@ func (t *text) passage(start, end int) string {
 	}
 	return t.plain[start:end]
 }
-
-func isUpper(c byte) bool { return c >= 'A' && c <= 'Z' }
-func isLower(c byte) bool { return c >= 'a' && c <= 'z' }
-func isAlnum(c byte) bool { return isLower(c) || isUpper(c) || c >= '0' && c <= '9' }
