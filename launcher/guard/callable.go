@@ -5,98 +5,162 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"corral/launcher/audit"
 	"corral/launcher/jsonrpc"
+	"corral/launcher/mcp"
 	"corral/launcher/pins"
+	"corral/profiles"
 )
 
 // listTime is how long a call waits for the list that it must be checked against.
 const listTime = time.Minute
 
-// pinCalls lets a call through only if the server's current definition is
+// callable lets a call through only if the server's current definition is
 // approved. The client's own list may be from a cache, or from another process.
-func (g *Guard) pinCalls(m *jsonrpc.Message) verdict {
-	if m.From != jsonrpc.Client || m.Method != callTool && m.Method != getPrompt {
+type callable struct {
+	tools   *profiles.Tools
+	lists   *lists
+	session *session
+	relay   relayFunc
+	log     logbook
+
+	waiting map[pins.Kind][]func(*reading, error) // for a listing of corral's own
+}
+
+func newCallable(tools *profiles.Tools, lists *lists, session *session, relay relayFunc, log logbook) *callable {
+	return &callable{
+		tools: tools, lists: lists, session: session, relay: relay, log: log,
+		waiting: map[pins.Kind][]func(*reading, error){},
+	}
+}
+
+func (c *callable) check(m *jsonrpc.Message) verdict {
+	needsDefinition := m.Method == mcp.CallTool || m.Method == mcp.GetPrompt
+	if m.From != jsonrpc.Client || !needsDefinition {
 		return pass()
 	}
-	kind, name := pins.Prompt, m.Body.Text("name")
-	refused := func(why, text string) verdict {
-		g.deny(audit.Call, m.Method, name, why)
-		return refuse(text)
-	}
 	if m.ID == nil {
-		return refused("a call with no id", "a call needs an id")
+		return c.refuse(m, "a call with no id", "a call needs an id")
 	}
-	if m.Method == callTool {
-		own, prefixed := strings.CutPrefix(name, g.Profile.Tools.Prefix)
-		switch kind = pins.Tool; {
-		case name == g.placeholderName():
-			return refuse(g.heldText())
-		case !prefixed || !g.Profile.Tools.Offers(own):
-			return refused("the profile's [tools] do not offer it", "the user's profile for this server does not offer that tool")
-		case own != name:
-			name, m = own, m.WithBody(m.Body.With("name", jsonrpc.Quote(own)))
-		}
+	if m.Method == mcp.GetPrompt {
+		return c.checkListed(pins.Prompt, m)
 	}
-	judge := func(r *reading, err error) verdict {
-		if err != nil {
-			return refused("its definition could not be checked: "+err.Error(), "the call was not made, since its definition could not be checked: "+err.Error())
-		}
-		switch usable, listed := r.usable[name]; {
-		case !listed:
-			return refused("the server does not list it", "the server does not list a "+string(kind)+" of that name")
-		case !usable:
-			if !g.pins.placeholder {
-				g.announce("tools")
-			}
-			return refused("its definition is withheld", g.heldText())
-		}
-		return replace(m)
+	name := mcp.Name(m)
+	if name == c.lists.placeholder.name() {
+		return refuse(c.lists.placeholder.text())
 	}
-	l := g.pins.list(kind)
-	if l.latest != nil && len(l.waiting) == 0 {
-		return judge(l.latest, nil)
+	own, prefixed := strings.CutPrefix(name, c.tools.Prefix)
+	if !prefixed || !c.tools.Offers(own) {
+		return c.refuse(m, "the profile's [tools] do not offer it", "the user's profile for this server does not offer that tool")
+	}
+	if own != name {
+		m = mcp.WithName(m, own)
+	}
+	return c.checkListed(pins.Tool, m)
+}
+
+func (c *callable) refuse(call *jsonrpc.Message, forLog, forModel string) verdict {
+	c.log.deny(audit.Call, call.Method, mcp.Name(call), forLog)
+	return refuse(forModel)
+}
+
+// checkListed judges a call by the latest list, and fetches one if need be. No call overtakes one that waits.
+func (c *callable) checkListed(kind pins.Kind, call *jsonrpc.Message) verdict {
+	if latest := c.lists.of[kind].latest; latest != nil && len(c.waiting[kind]) == 0 {
+		return c.judge(call, latest, nil)
 	}
 	return later(func(resume func(verdict)) {
-		if l.waiting = append(l.waiting, func(r *reading, err error) { resume(judge(r, err)) }); len(l.waiting) == 1 {
-			g.relist(kind, l, g.session.params)
+		c.waiting[kind] = append(c.waiting[kind], func(r *reading, err error) { resume(c.judge(call, r, err)) })
+		if len(c.waiting[kind]) == 1 {
+			c.relist(kind)
 		}
 	})
 }
 
-// relist reads a whole list for those who wait.
-func (g *Guard) relist(kind pins.Kind, l *list, params jsonrpc.Object) {
-	r := g.newReading(kind)
-	var stop func()
-	var timer *time.Timer
-	done := false
-	finish := func(err error) {
-		waiting := l.waiting
-		l.waiting, done = nil, true
-		timer.Stop()
-		for _, resume := range waiting {
-			resume(r, err)
-		}
+func (c *callable) judge(call *jsonrpc.Message, r *reading, err error) verdict {
+	if err != nil {
+		why := "its definition could not be checked: " + err.Error()
+		return c.refuse(call, why, "the call was not made, since "+why)
 	}
-	timer = g.Relay.Later(listTime, func() {
-		if !done {
-			stop()
-			finish(errors.New("the server did not answer " + kind.Method()))
+	usable, listed := r.usable[mcp.Name(call)]
+	if !listed {
+		return c.refuse(call, "the server does not list it", "the server does not list a "+string(r.Kind)+" of that name")
+	}
+	if !usable {
+		c.lists.placeholder.advertise()
+		return c.refuse(call, "its definition is withheld", c.lists.placeholder.text())
+	}
+	return replace(call)
+}
+
+// relist reads a whole list for the calls that wait.
+func (c *callable) relist(kind pins.Kind) {
+	f := &fetch{lists: c.lists, relay: c.relay(), params: c.session.OwnParams(), reading: c.lists.newReading(kind)}
+	f.start(func(err error) {
+		waiting := c.waiting[kind]
+		delete(c.waiting, kind)
+		for _, resume := range waiting {
+			resume(f.reading, err)
 		}
 	})
-	var page func(*jsonrpc.Message)
-	page = func(m *jsonrpc.Message) {
-		if m.Failed {
-			why := "the server answered " + kind.Method() + " with an error"
-			if m.Own {
-				why = m.Body.Text("message")
-			}
-			finish(errors.New(why))
-		} else if _, _, err := g.read(r, m.Body); err != nil || pins.NextCursor(m.Body) == nil {
-			finish(err)
-		} else {
-			stop = g.Relay.Ask(jsonrpc.Server, kind.Method(), params.With("cursor", pins.NextCursor(m.Body)), page)
+}
+
+// A fetch is a listing of corral's own.
+type fetch struct {
+	lists   *lists
+	relay   *jsonrpc.Relay
+	params  jsonrpc.Object
+	reading *reading
+
+	then     func(error)
+	timer    *time.Timer
+	withdraw func() // the request for the current page
+	done     bool
+}
+
+func (f *fetch) method() string { return f.reading.Kind.List().Method() }
+
+func (f *fetch) start(then func(error)) {
+	f.then = then
+	f.timer = f.relay.Later(listTime, func() {
+		if !f.done { // or the timer fired while the last page held the lock
+			f.withdraw()
+			f.finish(errors.New("the server did not answer " + f.method()))
 		}
+	})
+	f.ask(nil)
+}
+
+func (f *fetch) ask(cursor jsontext.Value) {
+	f.withdraw = f.relay.Ask(jsonrpc.Server, f.method(), mcp.WithCursor(f.params, cursor), f.receive)
+}
+
+func (f *fetch) receive(page *jsonrpc.Message) {
+	if page.Failed {
+		f.finish(f.failure(page))
+		return
 	}
-	stop = g.Relay.Ask(jsonrpc.Server, kind.Method(), params, page)
+	_, _, err := f.lists.read(f.reading, page.Body)
+	next := mcp.NextCursor(page.Body)
+	if err != nil || next == nil {
+		f.finish(err)
+		return
+	}
+	f.ask(next)
+}
+
+// failure repeats the words of an error only if they are the relay's, since they reach the model as corral's.
+func (f *fetch) failure(response *jsonrpc.Message) error {
+	if response.Own {
+		return errors.New(mcp.ErrorText(response))
+	}
+	return errors.New("the server answered " + f.method() + " with an error")
+}
+
+func (f *fetch) finish(err error) {
+	f.done = true
+	f.timer.Stop()
+	f.then(err)
 }

@@ -3,6 +3,7 @@ package guard
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -10,85 +11,107 @@ import (
 	"corral/launcher/ask"
 	"corral/launcher/credential"
 	"corral/launcher/jsonrpc"
+	"corral/launcher/mcp"
+	"corral/launcher/state"
 	"corral/launcher/term"
+	"corral/profiles"
 )
 
-// confirm holds a call that the user wants to see first.
-func (g *Guard) confirm(m *jsonrpc.Message) verdict {
-	r := g.of(m)
-	if r == nil || !m.IsRequest() || !isCall(m) || r.round.confirmed {
+// confirmation holds a call that the user wants to see first.
+type confirmation struct {
+	server   string
+	tools    *profiles.Tools
+	dirs     state.Dirs
+	requests inFlight
+	session  *session
+	rounds   *rounds
+	log      logbook
+}
+
+func (c confirmation) check(m *jsonrpc.Message) verdict {
+	r := c.requests.ofCall(m)
+	if r == nil || r.round.confirmed {
 		return pass()
 	}
-	why := ""
-	for _, value := range []jsontext.Value{m.Body.Get("arguments"), m.Body.Get("uri")} {
-		eachString(value, func(s string) {
-			if why == "" {
-				if what := credential.Find(s); what != "" {
-					why = "its arguments hold " + what
-				}
-			}
-		})
-	}
-	if why == "" && m.Method == callTool && g.Profile.Tools.Confirms(subject(m)) {
-		why = "your profile asks for that (tools.confirm)"
-	}
+	why := c.reason(m)
 	if why == "" {
 		return pass()
 	}
-	call := ask.Call{Server: g.Server, Name: subject(m), Arguments: arguments(m), Why: why}
-	decide := func(answer jsonrpc.Object) verdict {
-		action := answer.Text("action")
-		if action != "accept" && action != "decline" { // nobody was there to answer
-			return g.leave(m, call, "the client's form was not answered")
+	call := ask.Call{Server: c.server, Name: mcp.Subject(m), Arguments: argumentText(m), Why: why}
+	decide := func(reply mcp.Answer) verdict {
+		switch ask.Decide(reply) {
+		case ask.Allowed:
+			r.round.confirmed = true
+			return pass()
+		case ask.Unanswered:
+			return c.leave(m, call, "the client's form was not answered")
 		}
-		if action == "decline" || string(object(answer.Get("content")).Get("allow")) != "true" {
-			return g.refuseCall(m, "the user did not allow this call")
-		}
-		r.round.confirmed = true
-		return pass()
+		return c.log.refuseCall(m, "the user did not allow this call")
 	}
 	switch {
 	case r.round.asked:
-		return decide(r.confirmation)
-	case call.Spend(g.Dirs):
+		return decide(r.round.reply)
+	case call.Spend(c.dirs):
 		r.round.confirmed = true
 		return pass()
-	case !g.session.canAsk(m):
-		return g.leave(m, call, "this client cannot ask")
+	case !c.session.ShowsForms(m):
+		return c.leave(m, call, "this client cannot ask")
 	}
-	form, fits := question(call)
+	form, fits := call.Form()
 	if !fits {
-		return g.leave(m, call, "its arguments are too long for a form")
+		return c.leave(m, call, "its arguments are too long for a form")
 	}
-	return g.askUser(m, form, decide)
+	return c.rounds.askUser(m, form, decide)
+}
+
+// reason says why the user must be asked, or returns "".
+func (c confirmation) reason(call *jsonrpc.Message) string {
+	for _, value := range []jsontext.Value{mcp.Arguments(call), mcp.URI(call)} {
+		for text := range stringsIn(value) {
+			if what := credential.Find(text); what != "" {
+				return "its arguments hold " + what
+			}
+		}
+	}
+	if call.Method == mcp.CallTool && c.tools.Confirms(mcp.Subject(call)) {
+		return "your profile asks for that (tools.confirm)"
+	}
+	return ""
 }
 
 // leave refuses a call for now, and has it wait for `corral confirm`.
-func (g *Guard) leave(m *jsonrpc.Message, call ask.Call, because string) verdict {
-	if err := call.Leave(g.Dirs); err != nil {
-		return g.refuseCall(m, "this call needs the user's confirmation, and could not be left for them: "+term.OneLine(err))
+func (c confirmation) leave(m *jsonrpc.Message, call ask.Call, because string) verdict {
+	if err := call.Leave(c.dirs); err != nil {
+		return c.log.refuseCall(m, "this call needs the user's confirmation, and could not be left for them: "+term.OneLine(err))
 	}
-	return g.refuseCall(m, fmt.Sprintf("this call needs the user's confirmation, since %s, and %s. "+
-		"Ask the user to run `corral confirm` in a terminal, then make exactly the same call again",
-		strings.Replace(call.Why, "your", "their", 1), because))
+	whyForModel := strings.Replace(call.Why, "your", "their", 1)
+	return c.log.refuseCall(m, fmt.Sprintf("this call needs the user's confirmation, since %s, and %s. "+
+		"Ask the user to run `corral confirm` in a terminal, then make exactly the same call again", whyForModel, because))
 }
 
-func arguments(m *jsonrpc.Message) string {
-	if value := m.Body.Get("arguments"); value != nil {
+func argumentText(call *jsonrpc.Message) string {
+	if value := mcp.Arguments(call); value != nil {
 		return string(value)
 	}
 	return "{}"
 }
 
-// eachString calls do with every key and string of a JSON value.
-func eachString(value jsontext.Value, do func(string)) {
-	if len(value) < 16 { // too short for a credential
-		return
-	}
-	d := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	for token, err := d.ReadToken(); err == nil; token, err = d.ReadToken() {
-		if token.Kind() == '"' {
-			do(token.String())
+// stringsIn yields every key and string of a JSON value that is long enough to hold a credential.
+func stringsIn(value jsontext.Value) iter.Seq[string] {
+	const shortest = 16
+	return func(yield func(string) bool) {
+		if len(value) < shortest {
+			return
+		}
+		d := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+		for {
+			token, err := d.ReadToken()
+			if err != nil {
+				return
+			}
+			if token.Kind() == '"' && !yield(token.String()) {
+				return
+			}
 		}
 	}
 }

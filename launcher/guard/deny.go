@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"maps"
 	"net/url"
 	"path"
 	"slices"
@@ -10,7 +11,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"corral/launcher/term"
-	"corral/profiles"
 )
 
 // A deny rule is tried on every way in which a server might read a value, or a part of it.
@@ -26,11 +26,8 @@ func denies(globs []string, text string) string {
 			return `a value has ".." in it`
 		}
 		pattern := squeeze(fold(glob))
-		matches := func(form string) bool {
-			_, ok := profiles.Match(pattern, form)
-			return ok
-		}
-		if slices.ContainsFunc(forms, matches) || mayLieIn(pattern, fold(text)) {
+		matched := slices.ContainsFunc(forms, func(form string) bool { return matches(pattern, form) })
+		if matched || mayLieIn(pattern, fold(text)) {
 			return "a value matches " + term.Command(glob)
 		}
 	}
@@ -60,14 +57,17 @@ func mayLieIn(glob, text string) bool {
 	if !strings.HasPrefix(glob, "/") || !strings.Contains(text, "/") {
 		return false
 	}
-	for rest := glob[1:]; strings.Contains(rest, "/") && rest[0] != '*'; _, rest, _ = strings.Cut(rest, "/") {
-		if _, ok := profiles.Match(rest, path.Clean(text)+"/"); ok {
+	rest := strings.TrimPrefix(glob, "/")
+	for strings.Contains(rest, "/") && !strings.HasPrefix(rest, "*") {
+		if matches(rest, path.Clean(text)+"/") {
 			return true
 		}
+		_, rest, _ = strings.Cut(rest, "/")
 	}
 	return false
 }
 
+// readings returns text whole, and as statements, words, paths and hosts, with and without its %XX decoded.
 func readings(text string) []string {
 	forms := map[string]bool{}
 	for _, whole := range slices.Compact([]string{fold(text), fold(unescape(text))}) {
@@ -76,7 +76,6 @@ func readings(text string) []string {
 			forms[statement] = true
 			forms[statement+" "] = true // what it acts on may follow on another line
 		}
-		isBreak := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(separators, r) }
 		words := append(strings.FieldsFunc(whole, isBreak), strings.TrimSpace(whole))
 		for _, word := range words {
 			_, assigned, _ := strings.Cut(word, "=")
@@ -85,11 +84,7 @@ func readings(text string) []string {
 			}
 		}
 	}
-	all := make([]string, 0, len(forms))
-	for form := range forms {
-		all = append(all, form)
-	}
-	return all
+	return slices.Collect(maps.Keys(forms))
 }
 
 // statements returns the commands of a shell line or of SQL, with single spaces, and with and without quotes and comments.
@@ -98,6 +93,7 @@ func statements(text string) (found []string) {
 	spaced := strings.NewReplacer(`"`, " ", "'", " ", "`", " ", "[", " ").Replace(uncomment(text))
 	for _, version := range slices.Compact([]string{text, unquoted, spaced}) {
 		found = append(found, squeeze(version))
+		// A line end may end a statement, or only continue it.
 		for _, ends := range []string{";&|(){}`", ";&|(){}`\r\n"} {
 			for statement := range strings.FieldsFuncSeq(version, func(r rune) bool { return strings.ContainsRune(ends, r) }) {
 				found = append(found, squeeze(statement))

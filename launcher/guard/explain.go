@@ -3,39 +3,48 @@ package guard
 import (
 	"corral/launcher/denials"
 	"corral/launcher/jsonrpc"
+	"corral/launcher/mcp"
 )
 
-// explain ties denials to the calls in flight. It tells the model, and through it the user,
+// explanation ties denials to the calls in flight. It tells the model, and through it the user,
 // whenever the sandbox may be why a call failed, or why its answer is not what it would be outside.
-func (g *Guard) explain(m *jsonrpc.Message) verdict {
-	r := g.of(m)
-	if r == nil || !isCall(r.asked) {
+type explanation struct {
+	requests inFlight
+	run      *running
+	watches  map[*request]func(*denials.Call) []string // of the calls that the server is working on
+}
+
+func newExplanation(requests inFlight, run *running) explanation {
+	return explanation{requests: requests, run: run, watches: map[*request]func(*denials.Call) []string{}}
+}
+
+func (e explanation) check(m *jsonrpc.Message) verdict {
+	r := e.requests.of(m)
+	if r == nil || !mcp.IsCall(r.asked) {
 		return pass()
 	}
 	if m.IsRequest() {
-		r.endWatch = g.witness.Watch(subject(m))
-		r.stops = append(r.stops, func() {
-			if r.endWatch != nil {
-				r.endWatch(nil)
-			}
-		})
+		e.watches[r] = e.run.Watch(mcp.Subject(m))
+		r.onEnd(func() { e.endWatch(r, nil) })
 		return pass()
 	}
-	if r.endWatch == nil { // it never reached the server
+	if e.watches[r] == nil { // it never reached the server
 		return pass()
 	}
-	call := answeredCall(r.asked, m)
-	for _, note := range r.endWatch(&call) {
-		m = withNote(m, note)
+	name, arguments := mcp.AsToolCall(r.asked)
+	call := denials.NewCall(name, arguments, m.Bytes(), mcp.Failed(m))
+	for _, note := range e.endWatch(r, &call) {
+		m = mcp.WithNote(m, note)
 	}
-	r.endWatch = nil
 	return replace(m)
 }
 
-func answeredCall(asked, response *jsonrpc.Message) denials.Call {
-	if asked.Method == readResource {
-		arguments := jsonrpc.Object{{Name: "uri", Value: jsonrpc.Quote(subject(asked))}}
-		return denials.NewCall(readResource, arguments.JSON(), response.Bytes(), failed(response))
+// endWatch ends a call's watch, unless that has been done, and returns the notes for its result.
+func (e explanation) endWatch(r *request, answered *denials.Call) []string {
+	end := e.watches[r]
+	delete(e.watches, r)
+	if end == nil {
+		return nil
 	}
-	return denials.NewCall(subject(asked), asked.Body.Get("arguments"), response.Bytes(), failed(response))
+	return end(answered)
 }

@@ -1,169 +1,135 @@
-// Package guard decides what becomes of each protocol message. It is a list of
-// small checks, a file each; era.go knows how the protocol's two eras differ.
+// Package guard decides what becomes of each protocol message. New lists its checks in
+// their order. Each is a small type in a file of its own, and holds only what it needs.
 //
-// It runs under the relay's lock, and knows nothing of how a sandbox is made.
+// It runs under the relay's lock. It knows nothing of how a sandbox is made, and
+// leaves the protocol's keys and eras to package mcp.
 package guard
 
 import (
-	"time"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/audit"
-	"corral/launcher/denials"
 	"corral/launcher/jsonrpc"
+	"corral/launcher/mcp"
 	"corral/launcher/state"
 	"corral/profiles"
 )
 
-// A Guard watches one session.
+// A Guard watches one session. Once messages flow, its methods need the relay's lock.
 type Guard struct {
-	Server  string
-	Profile profiles.Profile
-	Dirs    state.Dirs
-	Relay   *jsonrpc.Relay
-	Log     *audit.Log
+	Relay *jsonrpc.Relay
 
-	witness  Witness
-	requests map[string]*request // the client's that are in flight, by id
-	session  session
-	zone     zone
-	pins     pinning
+	checks   []check
+	profile  profiles.Profile // the checks point at its sections, and so see a Reload at once
+	requests inFlight
+	running  running
+	recorder recorder
 
-	recent      []time.Time         // the calls of the last minute
-	progress    map[string]*request // by their tokens
-	answered    time.Time           // when the client last answered the server
-	suspended   map[string]round    // by the token that the client has
-	tasks       map[string][]digest // the prompts of each
-	updates     int                 // of ours to tasks, unanswered
-	untold      notes               // for the next call
-	idlePrompts int                 // since the last call
-}
-
-// New returns the guard of one session. Its Relay must be set before the first message.
-func New(server string, profile profiles.Profile, dirs state.Dirs, log *audit.Log) *Guard {
-	return &Guard{
-		Server: server, Profile: profile, Dirs: dirs, Log: log,
-		witness:   absent{},
-		requests:  map[string]*request{},
-		progress:  map[string]*request{},
-		suspended: map[string]round{},
-		tasks:     map[string][]digest{},
-	}
-}
-
-// A request is what the checks remember between a request and its response.
-type request struct {
-	asked        *jsonrpc.Message             // as the client sent it
-	endWatch     func(*denials.Call) []string // set while the server works on it
-	round        round
-	confirmation jsonrpc.Object // the user's answer, in a modern repeat
-	began, alive time.Time
-	timer        *time.Timer
-	refusal      string
-	sent         bool // it has gone to the server
-	flagged      bool
-	suspended    bool     // the client is to repeat it, with answers
-	stops        []func() // for when it ends
+	// The checks that also hear of what is no message.
+	session      *session
+	zone         *zone
+	approvals    *approvals
+	instructions *instructions
+	lists        *lists
+	rounds       *rounds
 }
 
 // A check looks at any message, and passes those that are not its business.
-type check func(*Guard, *jsonrpc.Message) verdict
+type check func(*jsonrpc.Message) verdict
 
-// checks are applied in this order.
-func checks() []check {
-	return []check{
-		(*Guard).followSession,
-		(*Guard).keepZone,
-		(*Guard).noteRoots,
-		(*Guard).refuseSampling,
-		(*Guard).removeApps,
-		(*Guard).pinInstructions,
-		(*Guard).pinLists,
+// A relayFunc returns the relay, which is made after the checks.
+type relayFunc func() *jsonrpc.Relay
+
+// New returns the guard of one session. Its Relay must be set before the first message.
+func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *audit.Log) *Guard {
+	g := &Guard{profile: profile, requests: inFlight{}, running: running{absent{}}}
+	var (
+		relay    = func() *jsonrpc.Relay { return g.Relay }
+		log      = logbook{auditLog}
+		requests = g.requests
+		run      = &g.running
+		tools    = &g.profile.Tools
+		client   = &g.profile.Client
+		limits   = &g.profile.Limits
+	)
+	g.recorder = recorder{settings: &g.profile.Log, run: run, log: log}
+	offers := offers{client: client, log: log}
+	g.session = &session{offers: offers, requests: requests, relay: relay}
+	g.zone = &zone{server: server, own: &g.profile.Zone, dirs: dirs, log: log}
+	g.approvals = newApprovals(server, tools, dirs, log)
+	g.instructions = &instructions{approvals: g.approvals}
+	g.lists = newLists(tools, g.approvals, g.instructions, g.zone, &placeholder{server: server, session: g.session}, log)
+	notes := &notes{requests: requests, run: run}
+	prompts := &prompts{server: server, client: client, offers: offers, notes: notes, run: run, log: log}
+	g.rounds = newRounds(requests, prompts, g.recorder, relay, log)
+	confirmation := confirmation{
+		server: server, tools: tools, dirs: dirs, requests: requests, session: g.session, rounds: g.rounds, log: log,
+	}
+
+	g.checks = []check{
+		g.session.follow,
+		g.zone.check,
+		roots{run}.check,
+		offers.refuseSampling,
+		apps{client, log}.check,
+		g.instructions.check,
+		g.lists.check,
 
 		// A call on its way to the server.
-		(*Guard).pinCalls,
-		(*Guard).limitRate,
-		(*Guard).resume,
-		(*Guard).refuseLabels,
-		(*Guard).applyRules,
-		(*Guard).confirm,
-		(*Guard).keepZoneStill,
-		(*Guard).refuseStale,
-		(*Guard).narrowOffers,
-		(*Guard).limitTime,
+		newCallable(tools, g.lists, g.session, relay, log).check,
+		(&rateLimit{limits: limits, log: log}).check,
+		g.rounds.resume,
+		labels{log}.check,
+		rules{tools, dirs.Home, log}.check,
+		confirmation.check,
+		g.zone.checkAgain,
+		staleness{run, log}.check,
+		offers.narrow,
+		newTimeLimit(limits, requests, g.refuseLate, relay, log).check,
 
 		// What the server asks of the client, and what it answers.
-		(*Guard).screenRequest,
-		(*Guard).screenRound,
-		(*Guard).screenOthers,
-		(*Guard).warn,
-		(*Guard).markLog,
-		(*Guard).admitDoubt,
-		(*Guard).addWaitingNotes,
-		(*Guard).explain,
-		(*Guard).mask,
-		(*Guard).structureNotes,
+		(&directPrompts{prompts: prompts, requests: requests}).check,
+		g.rounds.screen,
+		links{server, prompts}.check,
+		newTasks(prompts, g.session, relay).check,
+		warning{requests, log}.check,
+		logMark{server}.check,
+		doubt{requests}.check,
+		notes.addWaiting,
+		newExplanation(requests, run).check,
+		masking{run}.check,
+		notes.structure,
 	}
+	return g
 }
-
-// A verdict's zero value passes the message.
-type verdict struct {
-	replacement *jsonrpc.Message
-	response    *jsonrpc.Message // to a request, in the other side's place
-	refusal     string
-	// wait takes over the message, and calls resume with the verdict on it once there is one.
-	wait func(resume func(verdict))
-}
-
-func pass() verdict { return verdict{} }
-
-func replace(m *jsonrpc.Message) verdict { return verdict{replacement: m} }
-
-// refuse answers a request with the reason, puts the reason in a response's place, or drops a notification.
-func refuse(reason string) verdict { return verdict{refusal: "corral: " + reason} }
-
-func answer(response *jsonrpc.Message) verdict { return verdict{response: response} }
-
-func later(wait func(resume func(verdict))) verdict { return verdict{wait: wait} }
 
 // Inspect is the relay's hook.
 func (g *Guard) Inspect(m *jsonrpc.Message) {
 	if m.From == jsonrpc.Client && m.IsRequest() {
-		g.requests[jsonrpc.Key(m.ID)] = &request{asked: m, began: time.Now()}
+		g.requests.begin(m)
 	}
-	if m.From == jsonrpc.Client && m.Method == jsonrpc.Cancelled {
-		g.end(m.Body.Get("requestId"), nil)
+	if m.From == jsonrpc.Client && m.Method == mcp.Cancelled {
+		g.end(mcp.CancelledID(m), nil)
 	}
-	g.apply(m, pass(), checks())
+	g.apply(m, pass(), g.checks)
 }
 
-// of returns the client's request that m is or answers, or nil.
-func (g *Guard) of(m *jsonrpc.Message) *request {
-	if m.ID == nil || (m.From == jsonrpc.Client) != m.IsRequest() {
-		return nil
-	}
-	return g.requests[jsonrpc.Key(m.ID)]
-}
-
-// apply acts on a verdict, and goes on with the remaining checks.
+// apply acts on a verdict, and goes on with the remaining checks. A response
+// that the guard makes itself begins again at the first.
 func (g *Guard) apply(m *jsonrpc.Message, v verdict, rest []check) {
 	for {
-		if v.refusal != "" && g.of(m) != nil {
-			g.of(m).refusal = v.refusal
+		if r := g.requests.of(m); r != nil && v.refusal != "" {
+			r.refusal = v.refusal
 		}
 		switch {
 		case v.response != nil:
-			g.apply(v.response, pass(), checks())
+			g.apply(v.response, pass(), g.checks)
 			return
 		case v.wait != nil:
-			r := g.of(m)
-			v.wait(func(v verdict) {
-				if g.of(m) == r { // or it was cancelled meanwhile
-					g.apply(m, v, rest)
-				}
-			})
+			g.await(m, v, rest)
 			return
 		case v.refusal != "" && m.IsRequest():
-			g.apply(refusal(m, v.refusal), pass(), checks())
+			g.apply(mcp.Refusal(m, v.refusal), pass(), g.checks)
 			return
 		case v.refusal != "" && m.Request != nil:
 			m = withheld(m, v.refusal)
@@ -173,11 +139,29 @@ func (g *Guard) apply(m *jsonrpc.Message, v verdict, rest []check) {
 			m = v.replacement
 		}
 		if len(rest) == 0 {
-			break
+			g.forward(m)
+			return
 		}
-		v, rest = rest[0](g, m), rest[1:]
+		v = rest[0](m)
+		rest = rest[1:]
 	}
-	if r := g.of(m); r != nil && m.IsRequest() {
+}
+
+// await goes on when a check has its verdict, unless the request was cancelled meanwhile.
+func (g *Guard) await(m *jsonrpc.Message, pending verdict, rest []check) {
+	r := g.requests.of(m)
+	pending.wait(func(v verdict) {
+		if g.requests.of(m) == r {
+			g.apply(m, v, rest)
+		}
+	})
+}
+
+// refuseLate answers a request that has already gone to the server.
+func (g *Guard) refuseLate(request *jsonrpc.Message, why string) { g.apply(request, refuse(why), nil) }
+
+func (g *Guard) forward(m *jsonrpc.Message) {
+	if r := g.requests.of(m); r != nil && m.IsRequest() {
 		r.sent = true
 	}
 	g.Relay.Forward(m)
@@ -186,33 +170,47 @@ func (g *Guard) apply(m *jsonrpc.Message, v verdict, rest []check) {
 	}
 }
 
-// end forgets a request of the client's.
-func (g *Guard) end(id []byte, response *jsonrpc.Message) {
-	if r := g.requests[jsonrpc.Key(id)]; r != nil {
-		delete(g.requests, jsonrpc.Key(id))
-		g.record(r, response)
-		for _, stop := range r.stops {
-			stop()
-		}
+// end logs and forgets a request of the client's. The response is nil if it was cancelled.
+func (g *Guard) end(id jsontext.Value, response *jsonrpc.Message) {
+	r := g.requests.remove(id)
+	if r == nil {
+		return
 	}
+	g.recorder.record(r, response)
+	for _, stop := range r.stops {
+		stop()
+	}
+}
+
+// Attach gives the guard the witness of a server that has started. Since this run may
+// define other things than the last, no call passes on the strength of an earlier list.
+func (g *Guard) Attach(witness Witness) {
+	g.running.Witness = witness
+	g.lists.outdate()
 }
 
 // Reload takes up what the user has approved or chosen since, and tells the client if that changes its lists.
 func (g *Guard) Reload(profile profiles.Profile) {
-	before := g.Profile.Canonical()
-	g.Profile = profile
-	if zone, pins := g.reloadZone(), g.reloadPins(); zone || pins || profile.Canonical() != before {
-		g.pins.forgetLists()
-		g.announce("tools", "prompts", "resources")
+	profileChanged := profile.Canonical() != g.profile.Canonical()
+	g.profile = profile
+	zoneChanged := g.zone.reload()
+	pinsChanged := g.approvals.reload()
+	g.instructions.reload()
+	if profileChanged || zoneChanged || pinsChanged {
+		g.lists.forget()
+		g.session.announce(mcp.Tools, mcp.Prompts, mcp.Resources)
 	}
 }
 
-func (g *Guard) deny(kind, action, target, reason string) {
-	g.Log.Add(audit.Event{Event: audit.Denied, Kind: kind, Action: action, Target: target, Reason: reason})
+// Announce tells the client that its "tools", "prompts" or "resources" have changed.
+func (g *Guard) Announce(kinds ...string) {
+	for _, kind := range kinds {
+		g.session.announce(mcp.List(kind))
+	}
 }
 
-// refuseCall logs why a call is refused, and tells the model.
-func (g *Guard) refuseCall(call *jsonrpc.Message, why string) verdict {
-	g.deny(audit.Call, call.Method, subject(call), why)
-	return refuse(why)
+// Close stores what was withheld, and ends the calls that still wait for the client.
+func (g *Guard) Close() {
+	g.approvals.save()
+	g.rounds.abandonAll()
 }

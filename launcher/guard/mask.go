@@ -3,21 +3,28 @@ package guard
 import (
 	"slices"
 
-	"corral/launcher/credential"
 	"corral/launcher/jsonrpc"
+	"corral/launcher/mcp"
 )
 
 const maskNote = "corral put a label in place of a credential in this result; the original is unchanged. " +
 	"Never save text that holds the label, or the credential is lost: change only the lines around it."
 
-// mask takes the server's own credentials out of all that it says.
-func (g *Guard) mask(m *jsonrpc.Message) verdict {
-	if m.From != jsonrpc.Server || g.witness.Masker() == nil {
+// masking takes the server's own credentials out of all that it says.
+type masking struct{ run *running }
+
+func (k masking) check(m *jsonrpc.Message) verdict {
+	if m.From != jsonrpc.Server {
 		return pass()
 	}
-	body, changed := slices.Clone(m.Body), false
+	masker := k.run.Masker()
+	if masker == nil {
+		return pass()
+	}
+	body := slices.Clone(m.Body)
+	changed := false
 	for i, member := range body {
-		if masked, found := g.witness.Masker().JSON(member.Value); found {
+		if masked, found := masker.JSON(member.Value); found {
 			body[i].Value = masked
 			changed = true
 		}
@@ -26,23 +33,8 @@ func (g *Guard) mask(m *jsonrpc.Message) verdict {
 		return pass()
 	}
 	m = m.WithBody(body)
-	if hasOutcome(m) && !m.Failed {
-		m = withNote(m, maskNote)
+	if mcp.HasOutcome(m) && !m.Failed {
+		m = mcp.WithNote(m, maskNote)
 	}
 	return replace(m)
-}
-
-// refuseLabels keeps a mask's label, whichever server's result had it, from being written over the
-// credential. To put the credential back instead would let a model send it wherever the server can.
-func (g *Guard) refuseLabels(m *jsonrpc.Message) verdict {
-	if m.From != jsonrpc.Client || m.Method != callTool {
-		return pass()
-	}
-	found := false
-	eachString(m.Body.Get("arguments"), func(s string) { found = found || credential.HoldsLabel(s) })
-	if !found {
-		return pass()
-	}
-	return g.refuseCall(m, "the call was not made: its arguments hold the label that corral shows in place of a credential, "+
-		"and saving that would destroy the credential. Change only the text around it, or ask the user to make the edit")
 }

@@ -52,7 +52,10 @@ func FuzzNoUnapprovedDefinition(f *testing.F) {
 	f.Fuzz(func(t *testing.T, output string, modern bool) {
 		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
 		defer cancel()
-		version := map[bool]string{false: "2025-11-25", true: "2026-07-28"}[modern]
+		version := "2025-11-25"
+		if modern {
+			version = "2026-07-28"
+		}
 		s, err := mcp.NewClient(&mcp.Implementation{Name: "c"}, nil).Connect(ctx, guarded(t, dirs, output), &mcp.ClientSessionOptions{ProtocolVersion: version})
 		if err != nil && output == "" {
 			t.Fatal(err)
@@ -72,7 +75,7 @@ func FuzzNoUnapprovedDefinition(f *testing.F) {
 		} else if err != nil {
 			return
 		}
-		own := string((&Guard{Server: "s"}).placeholder())
+		own := string((&placeholder{server: "s"}).tool())
 		for _, tool := range list.Tools {
 			if !sameTool(tool, goodTool) && !sameTool(tool, own) {
 				t.Errorf("the client has the tool %+v", tool)

@@ -6,39 +6,61 @@ import (
 	"corral/launcher/audit"
 	"corral/launcher/credential"
 	"corral/launcher/jsonrpc"
+	"corral/launcher/mcp"
+	"corral/profiles"
 )
 
 // The most that the log keeps of one value, and of all together.
 const (
-	argumentValue, argumentTotal = 256, 4 << 10
-	resultValue, resultTotal     = 64 << 10, 256 << 10
+	argumentValue = 256
+	argumentTotal = 4 << 10
+	resultValue   = 64 << 10
+	resultTotal   = 256 << 10
 )
 
-// record logs a call that has ended: with a response, or with nil if it was cancelled.
-func (g *Guard) record(r *request, response *jsonrpc.Message) {
-	if !isCall(r.asked) || r.suspended && response != nil {
-		return // the last round of a call speaks for all
+// A recorder logs each call when it has ended.
+type recorder struct {
+	settings *profiles.Log
+	run      *running
+	log      logbook
+}
+
+// record takes a request with its response, or with nil if it was cancelled.
+func (c recorder) record(r *request, response *jsonrpc.Message) {
+	goesOn := r.suspended && response != nil // the last round of a call speaks for all
+	if !mcp.IsCall(r.asked) || goesOn {
+		return
 	}
-	e := audit.Event{Event: audit.Call, Action: r.asked.Method, Target: subject(r.asked), Verdict: "allowed", Duration: float64(time.Since(r.began).Microseconds()) / 1000}
-	switch {
-	case response == nil:
-		e.Verdict = "cancelled"
-	case r.refusal != "":
-		e.Verdict, e.Reason = "refused", r.refusal
-	case r.flagged:
-		e.Verdict = "flagged"
-	case r.round.confirmed:
-		e.Verdict = "confirmed"
+	masker := c.run.Masker()
+	arguments := summary{masker: masker, maxValue: argumentValue, room: argumentTotal, types: credential.Types(mcp.Name(r.asked))}
+	e := audit.Event{
+		Event:     audit.Call,
+		Action:    r.asked.Method,
+		Target:    mcp.Subject(r.asked),
+		Duration:  float64(time.Since(r.began).Microseconds()) / 1000,
+		Arguments: arguments.of(mcp.Arguments(r.asked)),
 	}
-	masker := g.witness.Masker()
-	arguments := summary{masker: masker, maxValue: argumentValue, room: argumentTotal, types: credential.Types(r.asked.Body.Text("name"))}
-	e.Arguments = arguments.of(r.asked.Body.Get("arguments"))
+	e.Verdict, e.Reason = fate(r, response)
 	if response != nil {
 		e.Size = len(response.Bytes())
-		e.Error = failed(response)
+		e.Error = mcp.Failed(response)
 	}
-	if response != nil && g.Profile.Log.Results {
+	if response != nil && c.settings.Results {
 		e.Result = summary{masker: masker, maxValue: resultValue, room: resultTotal}.of(response.Body.JSON())
 	}
-	g.Log.Add(e)
+	c.log.Add(e)
+}
+
+func fate(r *request, response *jsonrpc.Message) (word, reason string) {
+	switch {
+	case response == nil:
+		return "cancelled", ""
+	case r.refusal != "":
+		return "refused", r.refusal
+	case r.flagged:
+		return "flagged", ""
+	case r.round.confirmed:
+		return "confirmed", ""
+	}
+	return "allowed", ""
 }

@@ -2,159 +2,184 @@ package guard
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/ask"
 	"corral/launcher/jsonrpc"
+	"corral/launcher/mcp"
 )
-
-// In the modern era a question ends the request, and the client repeats the call
-// with its answers and a state. The client gets a token of ours for that state,
-// good for one repeat of the same call, so a server can forge none of this.
 
 const (
 	maxRounds    = 10
 	maxSuspended = 256
 	maxState     = 1 << 20
 	roundTime    = time.Hour
-	confirmKey   = "corral_confirm"
+	confirmKey   = "corral_confirm" // the name of corral's own input
 )
+
+// rounds follows the calls that a question ends, and that the client repeats with its
+// answers and a state. The client gets a token of corral's for that state, good for one
+// repeat of the same call, so a server can forge none of this.
+type rounds struct {
+	requests inFlight
+	prompts  *prompts
+	recorder recorder
+	relay    relayFunc
+	log      logbook
+
+	suspended map[string]suspension // by token
+}
+
+func newRounds(requests inFlight, prompts *prompts, recorder recorder, relay relayFunc, log logbook) *rounds {
+	return &rounds{
+		requests: requests, prompts: prompts, recorder: recorder, relay: relay, log: log, suspended: map[string]suspension{},
+	}
+}
 
 // A round is what one call carries from request to request.
 type round struct {
-	call    digest
+	number  int
+	prompts budget
+	notes   noteList // for its last result
+
+	asked     bool       // the question was corral's
+	reply     mcp.Answer // the user's to that question
+	confirmed bool
+
+	state   jsontext.Value // the server's
+	answers mcp.Answers    // to be given beside the client's, or in their place if asked
+}
+
+// A suspension is a call that waits to be repeated.
+type suspension struct {
+	round   round
+	call    string // its identity
 	last    *request
 	expires time.Time
-	number  int
-	prompts int
-	notes   notes // for its last result
-
-	asked     bool // the answer to come is to corral's question
-	confirmed bool
-	state     jsontext.Value // the server's
-	answers   jsonrpc.Object // to be given beside the client's, or in their place if asked
 }
 
-type digest = [sha256.Size]byte
-
-func identify(m *jsonrpc.Message) digest {
-	return sha256.Sum256([]byte(ask.Call{Name: m.Method + " " + subject(m), Arguments: arguments(m)}.ID()))
+// identify is equal for calls that differ only in their round, and in the layout of their arguments.
+func identify(call *jsonrpc.Message) string {
+	return ask.Call{Name: call.Method + " " + mcp.Subject(call), Arguments: argumentText(call)}.ID()
 }
 
-// suspend returns the state to give the client for the round of request.
-func (g *Guard) suspend(request *jsonrpc.Message, r round) jsontext.Value {
-	oldest := ""
-	for token, old := range g.suspended {
-		if oldest == "" || old.expires.Before(g.suspended[oldest].expires) {
+// suspend returns the token with which the client can repeat a call.
+func (rs *rounds) suspend(call *jsonrpc.Message, next round) (token string) {
+	if len(rs.suspended) >= maxSuspended {
+		rs.abandon(rs.oldest())
+	}
+	last := rs.requests.of(call)
+	last.suspended = true
+	next.state = next.state.Clone() // or it would keep its whole line alive
+	token = "corral-" + rand.Text()
+	rs.suspended[token] = suspension{round: next, call: identify(call), last: last, expires: time.Now().Add(roundTime)}
+	return token
+}
+
+func (rs *rounds) oldest() (oldest string) {
+	for token, s := range rs.suspended {
+		if oldest == "" || s.expires.Before(rs.suspended[oldest].expires) {
 			oldest = token
 		}
 	}
-	if len(g.suspended) >= maxSuspended {
-		g.abandon(oldest)
-	}
-	r.last = g.of(request)
-	r.last.suspended = true
-	token := "corral-" + rand.Text()
-	r.call, r.expires, r.state = identify(request), time.Now().Add(roundTime), r.state.Clone()
-	g.suspended[token] = r
-	return jsonrpc.Quote(token)
+	return oldest
 }
 
 // abandon logs a call that the client did not repeat: the server may have acted on it.
-func (g *Guard) abandon(token string) {
-	if round, known := g.suspended[token]; known {
-		delete(g.suspended, token)
-		g.record(round.last, nil)
+func (rs *rounds) abandon(token string) {
+	if s, known := rs.suspended[token]; known {
+		delete(rs.suspended, token)
+		rs.recorder.record(s.last, nil)
 	}
 }
 
-// Close ends the calls that still wait for the client.
-func (g *Guard) Close() {
-	g.keep(g.pins.unsaved...)
-	for token := range g.suspended {
-		g.abandon(token)
+func (rs *rounds) abandonAll() {
+	for token := range rs.suspended {
+		rs.abandon(token)
 	}
 }
 
 // resume takes up the round that a repeated call belongs to.
-func (g *Guard) resume(m *jsonrpc.Message) verdict {
-	r := g.of(m)
-	if r == nil || !m.IsRequest() || !isCall(m) || m.Body.Get("requestState") == nil || m.Body.Get("requestState").Kind() == 'n' {
+func (rs *rounds) resume(m *jsonrpc.Message) verdict {
+	r := rs.requests.ofCall(m)
+	if r == nil || !mcp.IsRepeat(m) {
 		return pass()
 	}
-	token := m.Body.Text("requestState")
-	round, known := g.suspended[token]
-	if !known || round.call != identify(m) || time.Now().After(round.expires) {
-		g.abandon(token)
-		return g.refuseCall(m, "this call's requestState is spent, has expired, or belongs to another call; start the call again")
+	token := jsonrpc.Unquote(mcp.State(m))
+	s, known := rs.suspended[token]
+	if !known || s.call != identify(m) || time.Now().After(s.expires) {
+		rs.abandon(token)
+		return rs.log.refuseCall(m, "this call's requestState is spent, has expired, or belongs to another call; start the call again")
 	}
-	delete(g.suspended, token)
-	answers := object(m.Body.Get("inputResponses"))
-	if round.asked {
-		r.confirmation, answers = object(answers.Get(confirmKey)), nil
+	delete(rs.suspended, token)
+	r.round = s.round
+	answers := mcp.AnswersOf(m)
+	if r.round.asked {
+		r.round.reply = answers.To(confirmKey)
+		answers = nil // the server asked for none of them
 	}
-	r.round = round
-	return replace(m.WithBody(withAnswers(m.Body, round.state, answers, round.answers)))
+	return replace(m.WithBody(mcp.Repeat(m, r.round.state, answers.Overridden(r.round.answers))))
 }
 
-func withAnswers(params jsonrpc.Object, state jsontext.Value, answers, ours jsonrpc.Object) jsonrpc.Object {
-	for _, answer := range ours {
-		answers = answers.With(answer.Name, answer.Value)
-	}
-	if params = params.With("requestState", state); len(answers) == 0 {
-		return params.With("inputResponses", nil)
-	}
-	return params.With("inputResponses", answers.JSON())
-}
-
-// askUser puts a form of corral's to the user, and has decide judge the answer.
-// In the modern era that happens when the call is repeated.
-func (g *Guard) askUser(m *jsonrpc.Message, form jsonrpc.Object, decide func(answer jsonrpc.Object) verdict) verdict {
-	r := g.of(m)
-	if isModern(m) {
-		round := r.round
-		round.asked, round.answers = true, object(m.Body.Get("inputResponses"))
-		ask := jsonrpc.Object{{Name: "method", Value: jsonrpc.Quote(elicit)}, {Name: "params", Value: form.With("mode", jsonrpc.Quote("form")).JSON()}}
-		return answer(m.Result(jsonrpc.Object{
-			{Name: "resultType", Value: jsonrpc.Quote("input_required")},
-			{Name: "inputRequests", Value: jsonrpc.Object{{Name: confirmKey, Value: ask.JSON()}}.JSON()},
-			{Name: "requestState", Value: g.suspend(m, round)},
-		}))
+// askUser puts a form of corral's to the user, and has decide judge the reply. If the
+// call goes in rounds, decide is not called: the reply comes with the repeat, in its round.
+func (rs *rounds) askUser(call *jsonrpc.Message, form mcp.Elicitation, decide func(mcp.Answer) verdict) verdict {
+	r := rs.requests.of(call)
+	if mcp.GoesInRounds(call) {
+		next := r.round
+		next.asked = true
+		next.answers = mcp.AnswersOf(call)
+		return answer(mcp.AskInRound(call, confirmKey, form, rs.suspend(call, next)))
 	}
 	return later(func(resume func(verdict)) {
-		r.stops = append(r.stops, g.Relay.Ask(jsonrpc.Client, elicit, form, func(response *jsonrpc.Message) { resume(decide(response.Body)) }))
+		withdraw := rs.relay().Ask(jsonrpc.Client, mcp.Elicit, form.Params(), func(response *jsonrpc.Message) {
+			resume(decide(mcp.Answer(response.Body)))
+		})
+		r.onEnd(withdraw)
 	})
 }
 
-// screenRound looks at what a call's result asks of the client.
-func (g *Guard) screenRound(m *jsonrpc.Message) verdict {
-	r := g.of(m)
-	if r == nil || m.Request == nil || m.Own || m.Failed || !isCall(m.Request) || m.Body.Get("inputRequests") == nil && m.Body.Get("requestState") == nil || isTask(m.Body) {
+// isCallResult reports whether the inputs in a message are those of a round. All others count as a task's.
+func isCallResult(m *jsonrpc.Message) bool {
+	return mcp.AnswersCall(m) && !m.Failed && !mcp.IsTask(m)
+}
+
+// screen looks at what a call's result asks of the client.
+func (rs *rounds) screen(m *jsonrpc.Message) verdict {
+	r := rs.requests.of(m)
+	if r == nil || m.Own || !isCallResult(m) || !mcp.IsUnfinished(m) {
 		return pass()
 	}
-	round := &r.round
-	round.number, round.asked, round.state = round.number+1, false, m.Body.Get("requestState")
-	if round.number > maxRounds || len(round.state) > maxState {
-		return g.refuseCall(m.Request, "the server asked for input too often in one call, or with too large a state")
+	r.round.number++
+	r.round.asked = false
+	r.round.state = mcp.State(m)
+	if r.round.number > maxRounds || len(r.round.state) > maxState {
+		return rs.log.refuseCall(m.Request, "the server asked for input too often in one call, or with too large a state")
 	}
-	kept, declined, why := g.screenInputs(m.Body.Get("inputRequests"), func(jsonrpc.Member) bool { return spend(&round.prompts) })
-	if round.answers = declined; why != "" {
+	kept, declined, why := rs.prompts.screenInputs(m, func(mcp.Input) bool { return r.round.prompts.spend() })
+	r.round.answers = declined
+	if why != "" {
 		return refuse(why)
 	}
-	if len(kept) > 0 || len(declined) == 0 {
-		body := m.Body.With("requestState", g.suspend(m.Request, *round))
-		if len(kept) > 0 {
-			body = body.With("inputRequests", kept.JSON())
-		}
-		return replace(m.WithBody(body))
+	if len(kept) == 0 && len(declined) > 0 {
+		return rs.repeat(r, m.Request)
 	}
-	// The client has nothing to be asked, so the repeat is ours to make.
-	return later(func(func(verdict)) {
-		r.stops = append(r.stops, g.Relay.Ask(jsonrpc.Server, m.Request.Method, withAnswers(m.Request.Body, round.state, nil, declined), func(next *jsonrpc.Message) {
-			g.apply(next.Answering(m.Request), pass(), checks())
-		}))
+	m = mcp.WithState(m, rs.suspend(m.Request, r.round))
+	if len(kept) > 0 {
+		m = mcp.WithInputs(m, kept)
+	}
+	return replace(m)
+}
+
+// repeat makes the next round itself, since the client has nothing to be asked.
+func (rs *rounds) repeat(r *request, call *jsonrpc.Message) verdict {
+	params := mcp.Repeat(call, r.round.state, r.round.answers)
+	return later(func(resume func(verdict)) {
+		withdraw := rs.relay().Ask(jsonrpc.Server, call.Method, params, func(next *jsonrpc.Message) {
+			resume(answer(next.Answering(call)))
+		})
+		r.onEnd(withdraw)
 	})
 }

@@ -1,76 +1,109 @@
 package guard
 
 import (
-	"encoding/hex"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/jsonrpc"
+	"corral/launcher/mcp"
 	"corral/launcher/term"
 	"corral/profiles"
 )
 
-// maxItems is the longest list that a rule looks through.
-const maxItems = 10000
+const (
+	maxItems = 10000 // the longest list that a rule looks through
+	oddShape = "it has an unexpected shape"
+)
 
-// applyRules refuses a call whose arguments break one of the profile's rules.
-func (g *Guard) applyRules(m *jsonrpc.Message) verdict {
-	if m.From != jsonrpc.Client || m.Method != callTool {
+// rules refuses a call whose arguments break one of the profile's rules.
+type rules struct {
+	tools *profiles.Tools
+	home  string
+	log   logbook
+}
+
+func (r rules) check(m *jsonrpc.Message) verdict {
+	if !isToolCall(m) {
 		return pass()
 	}
-	for _, rule := range g.Profile.Tools.Rules {
-		if _, ok := profiles.Match(rule.Tool, m.Body.Text("name")); !ok {
+	for _, rule := range r.tools.Rules {
+		if !matches(rule.Tool, mcp.Name(m)) {
 			continue
 		}
-		rule.Deny = withHomes(rule.Deny, g.Dirs.Home)
-		if why := breaks(rule, m.Body.Get("arguments"), strings.Split(rule.Argument, "."), false); why != "" {
-			return g.refuseCall(m, fmt.Sprintf("the user's rule on the argument %q does not let this call through: %s", rule.Argument, why))
+		rule.Deny = withHomes(rule.Deny, r.home)
+		if why := breaks(rule, mcp.Arguments(m), strings.Split(rule.Argument, "."), false); why != "" {
+			const refusal = "the user's rule on the argument %q does not let this call through: %s"
+			return r.log.refuseCall(m, fmt.Sprintf(refusal, rule.Argument, why))
 		}
 	}
 	return pass()
 }
 
+func matches(glob, text string) bool {
+	_, ok := profiles.Match(glob, text)
+	return ok
+}
+
 // breaks says how what lies at a path beneath value breaks a rule, or returns "".
 // The server's parser is unknown, so whatever is not plainly fine is refused.
 func breaks(rule profiles.Rule, value jsontext.Value, path []string, inList bool) string {
-	const oddShape = "it has an unexpected shape"
-	switch kind := value.Kind(); {
+	kind := value.Kind()
+	switch {
 	case value == nil, kind == 'n':
 		return ""
-	case kind == '[':
-		items, ok := jsonrpc.Elements(value, maxItems)
-		if !ok || inList {
-			return oddShape
-		}
-		for _, item := range items {
-			if why := breaks(rule, item, path, true); why != "" {
-				return why
-			}
-		}
-		return ""
-	case (kind == '{') != (len(path) > 0):
+	case kind == '[' && inList:
 		return oddShape
+	case kind == '[':
+		return breaksList(rule, value, path)
+	case len(path) > 0:
+		return breaksObject(rule, value, path)
 	case kind == '{':
-		members, err := jsonrpc.ParseData(value)
-		if err != nil {
-			return oddShape
-		}
-		for _, m := range members {
-			if m.Name != path[0] && (loose(m.Name) == loose(path[0]) || loose(m.Name) == loose(strings.Join(path, ""))) {
-				return fmt.Sprintf("a key differs from %q only in case or punctuation", path[0])
-			}
-		}
-		return breaks(rule, members.Get(path[0]), path[1:], false)
+		return oddShape
 	case kind == '"':
 		return breaksText(rule, jsonrpc.Unquote(value))
-	case kind == '0' && (strings.ContainsAny(string(value), "eE") || strings.HasSuffix(string(value), "0") && strings.ContainsAny(string(value), ".") || string(value) == "-0"):
+	case kind == '0' && !isPlainNumber(string(value)):
 		return "it is a number that is not written plainly"
 	}
 	return breaksText(rule, string(value))
+}
+
+func breaksList(rule profiles.Rule, list jsontext.Value, path []string) string {
+	items, ok := jsonrpc.Elements(list, maxItems)
+	if !ok {
+		return oddShape
+	}
+	for _, item := range items {
+		if why := breaks(rule, item, path, true); why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
+func breaksObject(rule profiles.Rule, value jsontext.Value, path []string) string {
+	members, err := jsonrpc.ParseData(value)
+	if err != nil {
+		return oddShape
+	}
+	key := path[0]
+	for _, m := range members {
+		// Some servers take "a.b" for the b within a.
+		alike := loose(m.Name) == loose(key) || loose(m.Name) == loose(strings.Join(path, ""))
+		if alike && m.Name != key {
+			return fmt.Sprintf("a key differs from %q only in case or punctuation", key)
+		}
+	}
+	return breaks(rule, members.Get(key), path[1:], false)
+}
+
+// isPlainNumber is false for a number that has a simpler spelling, which a glob would miss.
+func isPlainNumber(number string) bool {
+	hasExponent := strings.ContainsAny(number, "eE")
+	hasTrailingZero := strings.Contains(number, ".") && strings.HasSuffix(number, "0")
+	return !hasExponent && !hasTrailingZero && number != "-0"
 }
 
 // loose is a key as the most forgiving parser reads it.
@@ -84,59 +117,8 @@ func loose(key string) string {
 }
 
 func breaksText(rule profiles.Rule, text string) string {
-	if rule.Allow != nil && text != "" && !slices.ContainsFunc(*rule.Allow, func(glob string) bool { return fits(glob, text) }) {
+	if rule.Allow != nil && text != "" && !allows(*rule.Allow, text) {
 		return "a value is not among " + term.Command(*rule.Allow...)
 	}
 	return denies(rule.Deny, text)
-}
-
-// unescape decodes each %XX, whatever lies around it.
-func unescape(text string) string {
-	parts := strings.Split(text, "%")
-	for i, part := range parts[1:] {
-		if b, err := hex.DecodeString(part[:min(2, len(part))]); err == nil && len(b) == 1 {
-			parts[i+1] = string(b) + part[2:]
-		} else {
-			parts[i+1] = "%" + part
-		}
-	}
-	return strings.Join(parts, "")
-}
-
-// separators end one address and begin another.
-const separators = `,;<>"'()[]`
-
-// fits reports whether text matches an allowed glob without a * swallowing more than its author meant.
-func fits(glob, text string) bool {
-	swallowed, ok := profiles.Match(glob, text)
-	if !ok || climbs(text) && !climbs(glob) {
-		return false
-	}
-	before := ""
-	for i, literal := range strings.Split(glob, "*")[:len(swallowed)] {
-		before += literal
-		_, afterScheme, isURL := strings.Cut(before, "://")
-		several := strings.ContainsAny(swallowed[i], separators) || strings.ContainsFunc(swallowed[i], unicode.IsSpace)
-		switch s := swallowed[i]; {
-		case glob == "*":
-		case strings.Contains(glob, "@") && (several || strings.ContainsAny(s, `@%!:/\`) || term.Text(s) != s):
-			return false
-		case (isURL && !strings.Contains(afterScheme, "/") || strings.HasPrefix(glob, "*.") && !strings.Contains(glob, "/")) && (several || strings.ContainsAny(s, `/?#@\:`)): // the host would end sooner
-			return false
-		case strings.Contains(glob, "/") && (term.Text(s) != s || several && strings.Contains(s, "://") || secondPath(s)):
-			return false
-		}
-	}
-	return true
-}
-
-func secondPath(s string) bool {
-	i := strings.IndexAny(s, ",;")
-	return i >= 0 && strings.Contains(s[i:], "/") || slices.ContainsFunc([]string{" /", ":/", ",~", ";~", ":~/", " ~/"}, func(start string) bool { return strings.Contains(s, start) })
-}
-
-// climbs reports whether text has ".." as a name in a path, however it is encoded.
-func climbs(text string) bool {
-	ends := func(r rune) bool { return strings.ContainsRune(`/\?#;,:`, r) || unicode.IsSpace(r) }
-	return slices.Contains(strings.FieldsFunc(unescape(unescape(text)), ends), "..")
 }

@@ -41,7 +41,9 @@ func (s *summary) value(value jsontext.Value, hidden bool, depth int) jsontext.V
 	if s.room < 0 {
 		return nil
 	}
-	switch kind := value.Kind(); {
+	kind := value.Kind()
+	isTextOrNumber := kind == '"' || kind == '0'
+	switch {
 	case kind == '{':
 		value = s.object(value, hidden, depth)
 		s.room -= len("{}")
@@ -50,7 +52,7 @@ func (s *summary) value(value jsontext.Value, hidden bool, depth int) jsontext.V
 		value = s.list(value, hidden, depth)
 		s.room -= len("[]")
 		return value
-	case hidden && (kind == '"' || kind == '0'):
+	case hidden && isTextOrNumber:
 		value = jsonrpc.Quote(credential.Masked)
 	case kind == '"':
 		value = s.text(jsonrpc.Unquote(value))

@@ -3,7 +3,6 @@ package guard
 import (
 	"corral/launcher/credential"
 	"corral/launcher/denials"
-	"corral/launcher/jsonrpc"
 )
 
 // A Witness tells the guard what a running server does besides talking.
@@ -21,8 +20,8 @@ type Witness interface {
 	Masker() *credential.Masker
 }
 
-// Attach gives the guard the witness of a server that has started.
-func (g *Guard) Attach(witness Witness) { g.witness = witness }
+// running is the witness of whichever run of the server is the current one.
+type running struct{ Witness }
 
 // absent is the witness while no server has started.
 type absent struct{}
@@ -34,15 +33,4 @@ func (absent) Masker() *credential.Masker { return nil }
 
 func (absent) Watch(string) func(*denials.Call) []string {
 	return func(*denials.Call) []string { return nil }
-}
-
-// refuseStale keeps a call from a server whose view of the user's files is out of date.
-func (g *Guard) refuseStale(m *jsonrpc.Message) verdict {
-	if m.From != jsonrpc.Client || !isCall(m) {
-		return pass()
-	}
-	if why := g.witness.Stale(); why != "" {
-		return g.refuseCall(m, why)
-	}
-	return pass()
 }

@@ -2,90 +2,94 @@ package guard
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/go-json-experiment/json/jsontext"
-
-	"corral/launcher/audit"
 	"corral/launcher/jsonrpc"
+	"corral/launcher/mcp"
+	"corral/launcher/state"
 )
 
+// zone lets nothing pass between the model and a server of another zone.
+// The session stays open, so that a switch needs no restart.
 type zone struct {
+	server string
+	own    *string // the profile's zone
+	dirs   state.Dirs
+	log    logbook
+
 	loaded bool
 	off    string // why the server is off, or ""
 }
 
-// reloadZone reports whether the server was switched on or off.
-func (g *Guard) reloadZone() bool {
-	before := g.zone
-	g.zone = zone{loaded: true}
-	if own := g.Profile.Zone; own != "" {
-		switch active, err := g.Dirs.Zone(); {
-		case err != nil:
-			g.zone.off = "the chosen zone cannot be read; the user can choose again with `corral zone`"
-		case active != "" && active != own:
-			g.zone.off = fmt.Sprintf("this server belongs to the zone %q, and the user has chosen %q", own, active)
-		}
-	}
-	return before.loaded && (before.off == "") != (g.zone.off == "")
+func (z *zone) isOff() bool { return z.off != "" }
+
+// reload reports whether the server was switched on or off.
+func (z *zone) reload() bool {
+	wasOff := z.isOff()
+	z.off = z.whyOff()
+	switched := z.loaded && z.isOff() != wasOff
+	z.loaded = true
+	return switched
 }
 
-// emptied are the lists that a server of another zone seems to have nothing in.
-var emptied = [...][2]string{
-	{"tools/list", "tools"}, {"prompts/list", "prompts"}, {"resources/list", "resources"}, {"resources/templates/list", "resourceTemplates"},
+func (z *zone) whyOff() string {
+	if *z.own == "" {
+		return ""
+	}
+	chosen, err := z.dirs.Zone()
+	if err != nil {
+		return "the chosen zone cannot be read; the user can choose again with `corral zone`"
+	}
+	if chosen != "" && chosen != *z.own {
+		return fmt.Sprintf("this server belongs to the zone %q, and the user has chosen %q", *z.own, chosen)
+	}
+	return ""
 }
 
-// keepZone lets nothing pass between the model and a server of another zone.
-// The session stays open, so that a switch needs no restart.
-func (g *Guard) keepZone(m *jsonrpc.Message) verdict {
-	if !g.zone.loaded {
-		g.reloadZone()
+func (z *zone) check(m *jsonrpc.Message) verdict {
+	if !z.loaded {
+		z.reload()
 	}
-	if g.zone.off == "" || m.From == jsonrpc.Client && !m.IsRequest() {
-		return pass()
-	}
-	request := m
-	if m.Request != nil {
-		request = m.Request
-	}
-	for _, list := range emptied {
-		if request.Method == list[0] && request.From == jsonrpc.Client {
-			if m == request {
-				return pass()
-			}
-			return replace(request.Result(uncached(request, jsonrpc.Object{{Name: list[1], Value: jsontext.Value("[]")}})))
-		}
-	}
-	upkeep := request.From == jsonrpc.Client && (isHello(request) || request.Method == "ping" || request.Method == jsonrpc.Subscribe || request.Method == "logging/setLevel")
 	switch {
-	case upkeep && m == request:
+	case !z.isOff():
 		return pass()
-	case upkeep && m.Failed:
-		return replace(m.WithBody(only(m.Body, "code").With("message", jsonrpc.Quote("corral: "+g.zone.off))))
-	case upkeep:
-		body := only(m.Body, "protocolVersion", "supportedVersions", "capabilities", "resultType", "ttlMs", "cacheScope")
-		if request.Method == "initialize" {
-			body = body.With("serverInfo", jsonrpc.Object{{Name: "name", Value: jsonrpc.Quote(g.Server)}, {Name: "version", Value: jsonrpc.Quote("")}}.JSON())
-		}
-		return replace(m.WithBody(body))
-	case m.Method == "ping":
+	case m.From == jsonrpc.Client:
+		return z.fromClient(m)
+	case m.Request != nil:
+		return z.response(m)
+	case m.Method == mcp.Ping:
 		return replace(m.WithBody(nil))
-	case m.Method == acknowledged && m.ID == nil:
+	case m.Method == mcp.Acknowledged && m.ID == nil:
 		return pass()
-	case m.IsRequest() && m.From == jsonrpc.Client:
-		g.deny(audit.Call, m.Method, subject(m), g.zone.off)
 	}
-	return refuse(g.zone.off)
+	return refuse(z.off)
 }
 
-// keepZoneStill stops a request that was waiting while the zone was switched.
-func (g *Guard) keepZoneStill(m *jsonrpc.Message) verdict {
-	if m.From == jsonrpc.Client && isCall(m) {
-		return g.keepZone(m)
+// checkAgain stops a call that was waiting while the zone was switched.
+func (z *zone) checkAgain(m *jsonrpc.Message) verdict {
+	if isClientCall(m) {
+		return z.check(m)
 	}
 	return pass()
 }
 
-func only(o jsonrpc.Object, names ...string) jsonrpc.Object {
-	return slices.DeleteFunc(slices.Clone(o), func(m jsonrpc.Member) bool { return !slices.Contains(names, m.Name) })
+func (z *zone) fromClient(m *jsonrpc.Message) verdict {
+	_, isList := mcp.ListOf(m)
+	if !m.IsRequest() || isList || mcp.IsUpkeep(m) {
+		return pass()
+	}
+	return z.log.refuseCall(m, z.off)
+}
+
+// response leaves no word of the server's: its lists seem empty, and its greeting is bare.
+func (z *zone) response(m *jsonrpc.Message) verdict {
+	if list, isList := mcp.ListOf(m.Request); isList {
+		return replace(list.Answer(m.Request, nil))
+	}
+	switch {
+	case !mcp.IsUpkeep(m.Request):
+		return refuse(z.off)
+	case m.Failed:
+		return replace(mcp.WithOnlyCode(m, "corral: "+z.off))
+	}
+	return replace(mcp.Bare(m, z.server))
 }

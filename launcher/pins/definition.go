@@ -3,6 +3,8 @@
 package pins
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -11,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/jsonrpc"
+	"corral/launcher/mcp"
 )
 
 // A Kind is a sort of text that a server gives the model ahead of any call.
@@ -23,14 +26,22 @@ const (
 	Instructions Kind = "instructions"
 )
 
+// List returns the list that holds the kind. Instructions are in none.
+func (k Kind) List() mcp.List {
+	switch k {
+	case Tool:
+		return mcp.Tools
+	case Prompt:
+		return mcp.Prompts
+	}
+	return ""
+}
+
 // Key is the member of a list's result that holds the kind.
-func (k Kind) Key() string { return string(k) + "s" }
+func (k Kind) Key() string { return string(k.List()) }
 
 // Method lists the kind.
-func (k Kind) Method() string { return k.Key() + "/list" }
-
-// Changed is the notification that the kind's list has changed.
-func (k Kind) Changed() string { return "notifications/" + k.Key() + "/list_changed" }
+func (k Kind) Method() string { return k.List().Method() }
 
 // The limits of one definition, and of one list.
 const (
@@ -67,32 +78,46 @@ func (d Definition) Title() string {
 
 // Read takes the fingerprint of a definition, given as valid JSON.
 func Read(kind Kind, raw jsontext.Value) Definition {
-	d := Definition{Kind: kind, Name: string(kind), Sent: hash(raw)}
-	if kind != Instructions {
-		members, err := jsonrpc.ParseObject(raw)
-		switch d.Name = members.Text("name"); {
-		case err != nil:
-			d.Problem = "parsers could read it differently"
-		case d.Name == "" || len(d.Name) > maxName:
-			d.Name, d.Problem = "", fmt.Sprintf("it has no name of up to %d bytes", maxName)
-		case kind == Tool && strings.HasPrefix(d.Name, Reserved+"approve"):
-			d.Problem = "its name is corral's own"
-		}
-	}
-	text := raw.Clone()
-	switch {
-	case len(raw) > maxSize:
-		d.Problem = fmt.Sprintf("it is larger than %d KiB", maxSize>>10)
-	case depth(raw) > maxDepth:
-		d.Problem = fmt.Sprintf("it is nested more than %d deep", maxDepth)
-	// Strictly, since texts that differ only in their flaws would hash alike.
-	case text.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false)) != nil:
-		d.Problem = "it is not valid Unicode"
-	}
-	if d.Hash = hash(text); d.Problem == "" {
+	name, nameProblem := readName(kind, raw)
+	text, textProblem := canonical(raw)
+	d := Definition{Kind: kind, Name: name, Hash: hash(text), Sent: hash(raw), Problem: cmp.Or(textProblem, nameProblem)}
+	if d.Problem == "" {
 		d.Text = string(text)
 	}
 	return d
+}
+
+func readName(kind Kind, raw jsontext.Value) (name, problem string) {
+	if kind == Instructions {
+		return string(kind), ""
+	}
+	members, err := jsonrpc.ParseObject(raw)
+	name = members.Text("name")
+	switch {
+	case err != nil:
+		return name, "parsers could read it differently"
+	case name == "" || len(name) > maxName:
+		return "", fmt.Sprintf("it has no name of up to %d bytes", maxName)
+	case kind == Tool && strings.HasPrefix(name, Reserved+"approve"):
+		return name, "its name is corral's own"
+	}
+	return name, ""
+}
+
+// canonical returns the text that is hashed. With a problem, that is the text as it came.
+func canonical(raw jsontext.Value) (text jsontext.Value, problem string) {
+	if len(raw) > maxSize {
+		return raw, fmt.Sprintf("it is larger than %d KiB", maxSize>>10)
+	}
+	if depth(raw) > maxDepth {
+		return raw, fmt.Sprintf("it is nested more than %d deep", maxDepth)
+	}
+	text = raw.Clone()
+	// Strictly, since texts that differ only in their flaws would hash alike.
+	if text.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false)) != nil {
+		return raw, "it is not valid Unicode"
+	}
+	return text, ""
 }
 
 func hash(text []byte) string {
@@ -100,75 +125,15 @@ func hash(text []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
+// depth returns how deeply valid JSON is nested.
 func depth(text []byte) (deepest int) {
-	level, inString := 0, false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			inString = !inString
-		case inString:
-		case c == '{', c == '[':
-			level++
-			deepest = max(deepest, level)
-		case c == '}', c == ']':
-			level--
+	d := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	for {
+		if _, err := d.ReadToken(); err != nil {
+			return deepest
 		}
+		deepest = max(deepest, d.StackDepth())
 	}
-	return deepest
-}
-
-// A Listing is one list so far, over its pages.
-type Listing struct {
-	Kind  Kind
-	Names map[string]int        // how often each came
-	Known map[string]Definition // by Sent: those that need not be read again
-
-	pages, count, bytes int
-}
-
-// Add reads a page. It returns the definitions and their original texts.
-func (l *Listing) Add(page jsonrpc.Object) (definitions []Definition, raw []jsontext.Value, err error) {
-	list := page.Get(l.Kind.Key())
-	l.pages, l.bytes = l.pages+1, l.bytes+len(list)
-	raw, ok := jsonrpc.Elements(list, maxListed-l.count)
-	if l.pages > maxPages || l.bytes > maxListBytes || !ok && list.Kind() == '[' {
-		return nil, nil, fmt.Errorf("the list of %s is over corral's limit of %d entries, %d pages and %d MiB", l.Kind.Key(), maxListed, maxPages, maxListBytes>>20)
-	}
-	if !ok && list != nil && list.Kind() != 'n' {
-		return nil, nil, fmt.Errorf("the list of %s is not a list", l.Kind.Key())
-	}
-	if l.count += len(raw); l.Names == nil {
-		l.Names = map[string]int{}
-	}
-	for _, text := range raw {
-		d := l.Known[hash(text)]
-		if d.Kind != l.Kind {
-			d = Read(l.Kind, text)
-		}
-		definitions = append(definitions, d)
-		l.Names[d.Name]++
-	}
-	l.MarkDuplicates(definitions)
-	return definitions, raw, nil
-}
-
-// MarkDuplicates gives a problem to each definition whose name came twice.
-func (l *Listing) MarkDuplicates(definitions []Definition) {
-	for i, d := range definitions {
-		if l.Names[d.Name] > 1 && d.Problem == "" {
-			definitions[i].Problem = "another has the same name"
-		}
-	}
-}
-
-// NextCursor returns the cursor of the page that follows, or nil. "" is a cursor.
-func NextCursor(page jsonrpc.Object) jsontext.Value {
-	if cursor := page.Get("nextCursor"); cursor.Kind() != 'n' {
-		return cursor
-	}
-	return nil
 }
 
 // HasText reports whether a result's instructions say anything.

@@ -2,64 +2,12 @@ package pins
 
 import (
 	"cmp"
-	"fmt"
-	"hash/crc32"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/go-json-experiment/json/jsontext"
 
-	"corral/launcher/jsonrpc"
 	"corral/launcher/term"
 )
-
-// A Field is one leaf of a JSON value, with the path to it.
-type Field struct{ Path, Text string }
-
-// Fields flattens valid JSON. Every key and value is in the result, and strings are quoted only inside lists.
-func Fields(text string) (fields []Field) {
-	d := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowInvalidUTF8(true))
-	var walk func(path string)
-	walk = func(path string) {
-		// Said once and then abbreviated, or every leaf beneath would repeat it.
-		if kind := d.PeekKind(); len(path) > 160 && (kind == '{' || kind == '[') {
-			short := fmt.Sprintf("@%08x", crc32.ChecksumIEEE([]byte(path)))
-			fields, path = append(fields, Field{path, "(below as " + short + ")"}), short
-		}
-		before := len(fields)
-		switch kind := d.PeekKind(); kind {
-		case '{', '[':
-			_, _ = d.ReadToken() // it is valid
-			start, flat := d.InputOffset()-1, kind == '['
-			for i := 0; d.PeekKind() != kind+2 && d.PeekKind() != jsontext.KindInvalid; i++ { // } and ] follow { and [ by two
-				if kind == '[' {
-					flat = flat && d.PeekKind() != '{' && d.PeekKind() != '['
-					walk(fmt.Sprintf("%s[%d]", path, i))
-					continue
-				}
-				token, _ := d.ReadToken()
-				name := token.String()
-				if name == "" || strings.ContainsAny(name, `.[": `) {
-					name = string(jsonrpc.Quote(name))
-				}
-				walk(strings.TrimPrefix(path+"."+name, "."))
-			}
-			if _, _ = d.ReadToken(); flat || len(fields) == before {
-				fields = append(fields[:before], Field{path, text[start:d.InputOffset()]})
-			}
-		default:
-			value, _ := d.ReadValue()
-			leaf := jsonrpc.Unquote(value)
-			// A string that could be taken for another type keeps its quotes.
-			if leaf == "" || jsontext.Value(leaf).IsValid() {
-				leaf = string(value)
-			}
-			fields = append(fields, Field{path, leaf})
-		}
-	}
-	walk("")
-	return fields
-}
 
 // Show prints a field. The lines of a text stand behind a bar, so that none can pass for a field of its own.
 func (f Field) Show(s *term.Screen, style term.Style, mark string) {
@@ -86,14 +34,7 @@ func (d Definition) Show(s *term.Screen) {
 
 // ShowChange prints the fields that differ from those of the nearest of the older forms.
 func (d Definition) ShowChange(s *term.Screen, older []Definition) {
-	after := Fields(d.Text)
-	var gone, come []Field
-	for i, old := range older {
-		before := Fields(old.Text)
-		if g, c := term.Without(before, after), term.Without(after, before); i == 0 || len(g)+len(c) < len(gone)+len(come) {
-			gone, come = g, c
-		}
-	}
+	gone, come := d.smallestChange(older)
 	if len(gone)+len(come) == 0 {
 		d.Show(s)
 	}
@@ -120,11 +61,27 @@ func (d Definition) ShowChange(s *term.Screen, older []Definition) {
 	}
 }
 
+// smallestChange returns the fields that went and came since the older form that is most like d.
+func (d Definition) smallestChange(older []Definition) (gone, come []Field) {
+	after := Fields(d.Text)
+	for i, old := range older {
+		before := Fields(old.Text)
+		removed := term.Without(before, after)
+		added := term.Without(after, before)
+		if i == 0 || len(removed)+len(added) < len(gone)+len(come) {
+			gone = removed
+			come = added
+		}
+	}
+	return gone, come
+}
+
 // showLines prints the lines of a long text that changed, with those around them.
 func showLines(s *term.Screen, old, now Field) {
 	s.Item(term.Plain, "    ", cmp.Or(now.Path, "text")+":")
 	lines := strings.Split(strings.TrimSuffix(udiff.Unified("", "", old.Text+"\n", now.Text+"\n"), "\n"), "\n")
-	for _, line := range lines[min(2, len(lines)):] {
+	const headerLines = 2 // which name the two files
+	for _, line := range lines[min(headerLines, len(lines)):] {
 		switch line[0] {
 		case '@':
 			s.Item(term.Dim, "      ", "...")

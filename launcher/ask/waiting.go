@@ -1,5 +1,7 @@
-// Package ask keeps the calls that wait for `corral confirm`, because their
-// client cannot ask. It knows nothing of sessions.
+// Package ask puts a question of corral's to the user: as a form for the client to
+// show or, where it cannot, as a call that waits for `corral confirm`.
+//
+// It knows nothing of sessions, or of why a call needs asking about.
 package ask
 
 import (
@@ -23,6 +25,12 @@ const (
 	maxWaiting = 20
 )
 
+// The endings of a call's files: the call itself, and the empty file that is its permission.
+const (
+	waitingFile = ".json"
+	allowedFile = ".allowed"
+)
+
 // A Call is one exact call.
 type Call struct {
 	Server    string    `json:"server"`
@@ -43,18 +51,19 @@ func (c Call) ID() string {
 
 func folder(dirs state.Dirs) string { return filepath.Join(dirs.State, "pending") }
 
-func (c Call) path(dirs state.Dirs, state string) string {
-	return filepath.Join(folder(dirs), c.ID()+"."+state)
+func (c Call) path(dirs state.Dirs, ending string) string {
+	return filepath.Join(folder(dirs), c.ID()+ending)
 }
 
-// Leave puts the call where Waiting finds it.
+// Leave puts the call where Waiting finds it. If too many wait, the oldest goes.
 func (c Call) Leave(dirs state.Dirs) error {
 	if waiting := Waiting(dirs); len(waiting) >= maxWaiting {
 		waiting[len(waiting)-1].Drop(dirs)
 	}
-	time.AfterFunc(Lifetime+time.Second, func() { Waiting(dirs) })
-	c.Time, c.Arguments = time.Now(), strings.ToValidUTF8(c.Arguments, "\ufffd")
-	return state.Save(c.path(dirs, "json"), c)
+	time.AfterFunc(Lifetime+time.Second, func() { Waiting(dirs) }) // for what it deletes
+	c.Time = time.Now()
+	c.Arguments = strings.ToValidUTF8(c.Arguments, "\ufffd")
+	return state.Save(c.path(dirs, waitingFile), c)
 }
 
 // Waiting returns the calls, newest first, and deletes what has expired: arguments may hold a secret.
@@ -64,7 +73,9 @@ func Waiting(dirs state.Dirs) (calls []Call) {
 		path := filepath.Join(folder(dirs), entry.Name())
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > Lifetime {
 			_ = os.Remove(path)
-		} else if call, err := state.Load[Call](path); err == nil {
+			continue
+		}
+		if call, err := state.Load[Call](path); err == nil {
 			calls = append(calls, call)
 		}
 	}
@@ -73,19 +84,23 @@ func Waiting(dirs state.Dirs) (calls []Call) {
 }
 
 // Drop forgets a waiting call.
-func (c Call) Drop(dirs state.Dirs) { _ = os.Remove(c.path(dirs, "json")) }
+func (c Call) Drop(dirs state.Dirs) { _ = os.Remove(c.path(dirs, waitingFile)) }
 
 // Allow lets a waiting call through once.
 func (c Call) Allow(dirs state.Dirs) error {
-	if os.Remove(c.path(dirs, "json")) != nil {
+	if os.Remove(c.path(dirs, waitingFile)) != nil {
 		return hint.Errorf("that call is no longer waiting").Hint("have the model make it again")
 	}
-	return state.WriteFile(c.path(dirs, "allowed"), nil)
+	return state.WriteFile(c.path(dirs, allowedFile), nil)
 }
 
 // Spend uses up the call's permission, and reports whether it had one. Only one process can.
 func (c Call) Spend(dirs state.Dirs) bool {
-	path := c.path(dirs, "allowed")
+	path := c.path(dirs, allowedFile)
 	info, err := os.Stat(path)
-	return err == nil && os.Remove(path) == nil && time.Since(info.ModTime()) < Lifetime
+	if err != nil {
+		return false
+	}
+	taken := os.Remove(path) == nil
+	return taken && time.Since(info.ModTime()) < Lifetime
 }
