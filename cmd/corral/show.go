@@ -10,6 +10,7 @@ import (
 
 	"corral/launcher/doctor"
 	"corral/launcher/plan"
+	"corral/launcher/review"
 	"corral/launcher/state"
 	"corral/launcher/term"
 	"corral/profiles"
@@ -71,17 +72,17 @@ func (a *app) showProfile(dirs state.Dirs, name string) error {
 	if unapproved == nil {
 		_, unapproved = resolved.Access(dirs, plan.Place{})
 	}
-	state := "is approved"
+	status := "is approved"
 	if unapproved != nil {
-		state = fmt.Sprintf("is not approved as it stands; `corral approve %s` would allow this", name)
+		status = fmt.Sprintf("is not approved as it stands; `corral approve %s` would allow this", name)
 		resolved, err = plan.NewPlan(dirs, name, profile, nil, os.LookupEnv)
 		if err != nil {
 			return err
 		}
 	}
-	a.screen.Say(term.Bold, fmt.Sprintf("%q (%s) %s.", name, a.dirs.Abbreviate(dirs.Profile(name)), state))
+	a.screen.Say(term.Bold, fmt.Sprintf("%q (%s) %s.", name, a.dirs.Abbreviate(dirs.Profile(name)), status))
 	a.screen.Gap()
-	resolved.Show(a.screen, dirs)
+	review.Show(a.screen, dirs, resolved)
 	a.screen.Gap()
 	a.screen.Say(term.Plain, "Limits in force: "+doctor.Limits(profile.Limits)+".")
 	return nil

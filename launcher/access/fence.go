@@ -2,6 +2,7 @@ package access
 
 import (
 	"cmp"
+	"errors"
 	"path/filepath"
 	"unicode/utf8"
 
@@ -11,9 +12,11 @@ import (
 
 // A Fence is what no profile may grant, and what corral never suggests. All its paths are real.
 type Fence struct {
-	Home   string
-	Own    []string // corral's folders
-	Places *Places
+	Home     string
+	Own      []string // corral's folders
+	Records  []string // those of them that hold nothing a server needs
+	EnvFiles []string // the files from which clients take corral's variables
+	Places   *Places
 }
 
 // wholes cannot be granted as a whole, and the closed ones not in part either.
@@ -74,7 +77,7 @@ func (f Fence) Refuse(path string, access sandbox.Access) error {
 func refuseWholes(path string) error {
 	for _, whole := range wholes {
 		if path == whole.path {
-			return hint.Errorf("%s", whole.why).Hint(narrower)
+			return hint.For(errors.New(whole.why)).Hint(narrower)
 		}
 		if whole.closed && sandbox.Within(path, whole.path) && !sandbox.Within(path, "/dev/shm") {
 			return hint.Errorf("it is part of %s, and %s", whole.path, whole.why).

@@ -17,7 +17,8 @@ func (g Grants) At(path string) (grant sandbox.Grant, granted bool) {
 		case ok && access == sandbox.Hidden:
 			return sandbox.Grant{Path: path, Access: access}, true
 		case ok && !granted:
-			grant, granted = sandbox.Grant{Path: path, Access: access}, true
+			grant = sandbox.Grant{Path: path, Access: access}
+			granted = true
 		}
 	}
 	return grant, granted

@@ -1,8 +1,3 @@
-// Package access says what may be reached. It has the one table of special
-// places, and from it the refusals, the risks and what may be offered.
-//
-// It decides about real paths that it is given, and changes nothing. It knows
-// nothing of profiles' text, approvals or processes.
 package access
 
 // A Kind says why a place is special. A place can be of several kinds.

@@ -1,10 +1,6 @@
 package access
 
-import (
-	"strings"
-
-	"corral/sandbox"
-)
+import "corral/sandbox"
 
 // A Writer is one place that a server can write, now or at some launch.
 type Writer struct {
@@ -21,9 +17,7 @@ type Writers struct {
 // Who names someone who can write a real path, or returns "".
 func (w Writers) Who(path string) string {
 	for _, place := range w.Places {
-		// A grant of the home itself leaves out its hidden entries.
-		leftOut := place.Path == w.Home && strings.HasPrefix(path, w.Home+"/.")
-		if sandbox.Within(path, place.Path) && !leftOut {
+		if sandbox.Within(path, place.Path) && !leftOut(path, place.Path, w.Home) {
 			return place.Who
 		}
 	}

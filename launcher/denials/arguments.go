@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"corral/launcher/access"
 	"corral/launcher/audit"
-	"corral/launcher/plan"
 	"corral/sandbox"
 	"corral/sandbox/observe"
 )
@@ -69,29 +69,39 @@ var verbs = [...]struct {
 // NewCall reads a call's arguments, which are a JSON object, and the server's answer.
 func NewCall(tool string, arguments jsontext.Value, answer []byte, failed bool) Call {
 	c := Call{Failed: failed, verbs: words(tool)}
+	c.readArguments(arguments)
+	// A long answer that went well is content, and no report of an error.
+	mayReportError := failed || len(answer) <= longestAnswer
+	if len(c.paths) > 0 && mayReportError {
+		c.answer = strings.ToLower(string(answer[:min(len(answer), longestAnswer)]))
+	}
+	return c
+}
+
+// readArguments takes in each string, at any depth, with the key that it stands under.
+func (c *Call) readArguments(arguments jsontext.Value) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(arguments), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	keys := map[int]string{} // by depth; an array has that of its member
 	for range mostTokens {
 		token, err := decoder.ReadToken()
 		if err != nil || len(c.paths) == mostPaths {
-			break
+			return
 		}
 		depth := decoder.StackDepth()
-		container, index := decoder.StackIndex(depth)
-		switch {
-		case token.Kind() == '[':
+		if token.Kind() == '[' {
 			keys[depth] = keys[depth-1]
-		case token.Kind() != '"':
-		case container == '{' && index%2 == 1:
+		}
+		if token.Kind() != '"' {
+			continue
+		}
+		container, tokensRead := decoder.StackIndex(depth)
+		isKey := container == '{' && tokensRead%2 == 1 // keys and values take turns
+		if isKey {
 			keys[depth] = token.String()
-		default:
+		} else {
 			c.read(keys[depth], token.String())
 		}
 	}
-	if len(c.paths) > 0 && (failed || len(answer) <= longestAnswer) {
-		c.answer = strings.ToLower(string(answer[:min(len(answer), longestAnswer)]))
-	}
-	return c
 }
 
 // read takes in one value. A path within a longer text does not count.
@@ -136,19 +146,19 @@ func hasAny(words []string, list string) bool {
 }
 
 // absolute returns the path as the server would find it.
-func (a argument) absolute(access *plan.Access) string {
+func (a argument) absolute(reach *access.Reach) string {
 	if a.relative {
-		return filepath.Join(access.Dir, a.path)
+		return filepath.Join(reach.Dir, a.path)
 	}
 	if rest, inHome := strings.CutPrefix(a.path, "~/"); inHome {
-		return filepath.Join(access.Home, rest)
+		return filepath.Join(reach.Home, rest)
 	}
 	return filepath.Clean(a.path)
 }
 
-func (c Call) allPaths(access *plan.Access) (paths []string) {
+func (c Call) allPaths(reach *access.Reach) (paths []string) {
 	for _, a := range c.paths {
-		paths = append(paths, a.absolute(access))
+		paths = append(paths, a.absolute(reach))
 	}
 	return paths
 }
@@ -200,7 +210,7 @@ func (j *Journal) CheckArguments(s *Span, c Call, process *sandbox.Process) {
 	seen := slices.Clone(s.blocked)
 	j.mu.Unlock()
 
-	for _, d := range process.Examine(intent, c.suspects(intent, j.access)) {
+	for _, d := range process.Examine(intent, c.suspects(intent, j.reach)) {
 		if slices.ContainsFunc(seen, func(e audit.Event) bool { return e.Target == d.Target }) {
 			continue
 		}
@@ -216,17 +226,18 @@ func (j *Journal) CheckArguments(s *Span, c Call, process *sandbox.Process) {
 }
 
 // suspects returns the paths that the sandbox may have refused.
-func (c Call) suspects(intent observe.Intent, access *plan.Access) (paths []string) {
+func (c Call) suspects(intent observe.Intent, reach *access.Reach) (paths []string) {
 	// Of a copy from one read-only place to another, the error names the end that was refused.
 	onlyMentioned := intent == observe.Change && slices.ContainsFunc(c.paths, c.mentions)
 	wentWell := !c.Failed && intent == observe.Look
 	for _, a := range c.paths {
-		switch {
-		case a.relative && wentWell: // it may be a path in a repository far away
-		case filepath.Dir(a.path) == "/" && wentWell: // or a folder such as "/media" of a service
-		case onlyMentioned && !c.mentions(a):
-		default:
-			paths = append(paths, a.absolute(access))
+		// It may be a path in a repository far away, or a folder such as "/media" of a service.
+		mayBeRemote := a.relative || filepath.Dir(a.path) == "/"
+		if wentWell && mayBeRemote {
+			continue
+		}
+		if !onlyMentioned || c.mentions(a) {
+			paths = append(paths, a.absolute(reach))
 		}
 	}
 	return paths

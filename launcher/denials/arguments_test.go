@@ -6,12 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"corral/launcher/plan"
+	"corral/launcher/access"
 	"corral/sandbox/observe"
 )
 
 func TestWhatACallNames(t *testing.T) {
-	access := &plan.Access{Home: "/home/u", Dir: "/home/u/p"}
+	reach := &access.Reach{Dir: "/home/u/p"}
+	reach.Home = "/home/u"
 	for _, c := range []struct {
 		tool, arguments, answer string
 		failed                  bool
@@ -29,7 +30,7 @@ func TestWhatACallNames(t *testing.T) {
 		{"read", `{"path":"/a/one"}`, "what EROFS means", false, observe.Look, "/a/one"},
 	} {
 		call := NewCall(c.tool, []byte(c.arguments), []byte(c.answer), c.failed)
-		paths := strings.Join(call.suspects(call.intent(), access), " ")
+		paths := strings.Join(call.suspects(call.intent(), reach), " ")
 		if call.intent() != c.intent || paths != c.paths {
 			t.Errorf("%s %s: intent %d on %q, want %d on %q", c.tool, c.arguments, call.intent(), paths, c.intent, c.paths)
 		}

@@ -32,7 +32,7 @@ type namer struct {
 }
 
 func (j *Journal) namer(call Call) namer {
-	return namer{given: slices.Concat(j.given, call.allPaths(j.access)), privateHome: j.files.privateHome}
+	return namer{given: slices.Concat(j.given, call.allPaths(j.reach)), privateHome: j.strays.privateHome}
 }
 
 // quote returns a name as a note may show it, and whether that is all of it.
@@ -48,9 +48,9 @@ func (n namer) quote(name string) (quoted string, whole bool) {
 	}
 	switch {
 	case isMute(name[len(known):]):
-		return fmt.Sprintf("%q", term.Text(name)), true
+		return term.Distrust(name).String(), true
 	case filepath.IsAbs(known):
-		return fmt.Sprintf("a path beneath %q whose name is only in corral's log", term.Text(known)), false
+		return fmt.Sprintf("a path beneath %q whose name is only in corral's log", term.Distrust(known)), false
 	}
 	return "a name that is only in corral's log", false
 }

@@ -12,7 +12,7 @@ import (
 // speaker begins every note.
 const speaker = "corral, the sandbox around this server, "
 
-// mostNames is how many paths a note lists.
+// mostNames is how many paths or tools a note lists.
 const mostNames = 3
 
 func (j *Journal) blockedNote(s *Span, names namer) string {
@@ -67,9 +67,9 @@ func strayNote(strays []novelty, names namer) string {
 	for _, stray := range strays[:min(len(strays), mostNames)] {
 		name, whole := names.quote(stray.path)
 		if whole {
-			items = append(items, fmt.Sprintf("%s is at %q", name, term.Text(stray.real)))
+			items = append(items, fmt.Sprintf("%s is at %q", name, term.Distrust(stray.real)))
 		} else {
-			items = append(items, fmt.Sprintf("%s is in %q", name, term.Text(names.privateHome)))
+			items = append(items, fmt.Sprintf("%s is in %q", name, term.Distrust(names.privateHome)))
 		}
 	}
 	return speaker + "gives it a private home folder, so on the user's machine " + strings.Join(items, ", ") + "."
@@ -93,15 +93,15 @@ func (j *Journal) shadowNote(names namer) string {
 // workspaceNote says that the client's project was not granted: in the first result, and whenever that may be why one is wrong.
 func (j *Journal) workspaceNote(s *Span, call Call) string {
 	due := !j.toldWorkspace || call.Failed || s.listed
-	if j.access.NoWorkspace == nil || !due {
+	if j.reach.NoWorkspace == nil || !due {
 		return ""
 	}
 	j.toldWorkspace = true
 	text := speaker + "did not grant it the folder that the client was started in"
-	if why := beforePaths(term.OneLine(j.access.NoWorkspace)); why != "" {
+	if why := beforePaths(term.OneLine(j.reach.NoWorkspace)); why != "" {
 		text += " (" + why + ")"
 	}
-	if j.access.Dir == j.access.Home {
+	if j.reach.Dir == j.reach.Home {
 		text += ", so relative paths lead into its private home and not to the user's files"
 	}
 	return text + fmt.Sprintf(". The user can start the client in a project folder, or see why with `corral logs %s --denied`.", j.server)

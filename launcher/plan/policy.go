@@ -36,7 +36,7 @@ var localeVariables = [...]string{"LANG", "LC_ALL", "TZ"}
 
 // Policy returns the sandbox for a launch, with no command yet. It makes the
 // private home if this is the first. Lookup must give the secrets' stand-ins.
-func (p *Plan) Policy(dirs state.Dirs, access *Access, lookup Lookup) (sandbox.Policy, error) {
+func (p *Plan) Policy(dirs state.Dirs, files *Access, lookup Lookup) (sandbox.Policy, error) {
 	// On a full disk neither may work. The sandbox then gives an empty home that cannot be written.
 	_ = os.MkdirAll(dirs.PrivateHome(p.Name), 0o700)
 	privateHome, _, _ := sandbox.Trace(dirs.PrivateHome(p.Name))
@@ -45,9 +45,29 @@ func (p *Plan) Policy(dirs state.Dirs, access *Access, lookup Lookup) (sandbox.P
 		return sandbox.Policy{}, err
 	}
 	user := cmp.Or(os.Getenv("USER"), os.Getenv("LOGNAME"), "user")
+	return sandbox.Policy{
+		Dir:         files.Dir,
+		Env:         p.environment(dirs.Home, user, lookup),
+		User:        user,
+		Home:        files.Home,
+		PrivateHome: privateHome,
+		Grants:      files.Grants.List(),
+		Links:       files.Links,
+		Network:     network,
+		Limits:      p.Profile.Limits.Machine(),
+		Observe:     !p.Profile.Log.NoFiles,
+		Lookups:     p.Profile.Log.Lookups,
+	}, nil
+}
+
+// environment returns all the server's variables. Of the launcher's, it gets only those that are named.
+func (p *Plan) environment(home, user string, lookup Lookup) (list []string) {
 	env := map[string]string{
-		"HOME": dirs.Home, "USER": user, "LOGNAME": user, "LANG": "C.UTF-8",
-		"PATH": strings.Join(slices.Concat(p.Path, []string{"/usr/local/bin", "/usr/bin", "/bin"}), ":"),
+		"HOME":    home,
+		"USER":    user,
+		"LOGNAME": user,
+		"LANG":    "C.UTF-8",
+		"PATH":    strings.Join(slices.Concat(p.Path, []string{"/usr/local/bin", "/usr/bin", "/bin"}), ":"),
 	}
 	maps.Copy(env, p.CA)
 	for _, name := range slices.Concat(localeVariables[:], p.Profile.Env.Pass, p.Profile.SecretNames()) {
@@ -56,18 +76,19 @@ func (p *Plan) Policy(dirs state.Dirs, access *Access, lookup Lookup) (sandbox.P
 		}
 	}
 	maps.Copy(env, p.Profile.Env.Set)
-	policy := sandbox.Policy{
-		Dir: access.Dir, User: user, Home: access.Home, PrivateHome: privateHome,
-		Grants: access.Grants, Links: access.Links, Network: network, Limits: p.Profile.Limits.Machine(), Observe: !p.Profile.Log.NoFiles, Lookups: p.Profile.Log.Lookups,
-	}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		policy.Env = append(policy.Env, name+"="+env[name])
+		list = append(list, name+"="+env[name])
 	}
-	return policy, nil
+	return list
 }
 
 // Network returns the plan's egress rules.
 func (p *Plan) Network() (egress.Rules, error) {
 	hosts, err := p.Profile.Network.Hosts()
-	return egress.Rules{Hosts: hosts, HTTPSProxy: p.Proxy["HTTPS_PROXY"], HTTPProxy: p.Proxy["HTTP_PROXY"], NoProxy: p.Proxy["NO_PROXY"]}, err
+	return egress.Rules{
+		Hosts:      hosts,
+		HTTPSProxy: p.Proxy["HTTPS_PROXY"],
+		HTTPProxy:  p.Proxy["HTTP_PROXY"],
+		NoProxy:    p.Proxy["NO_PROXY"],
+	}, err
 }

@@ -2,34 +2,85 @@ package plan
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 
 	"corral/launcher/access"
-	"corral/launcher/host"
+	"corral/launcher/install"
+	"corral/launcher/install/toolchain"
 	"corral/launcher/state"
 	"corral/profiles"
 	"corral/sandbox"
 	"corral/sandbox/hint"
 )
 
+// A record is a plan as format 1 stores it. Other releases read and write it too,
+// so its names and their order stay as they are.
+type record struct {
+	Name           string                     `json:"name"`
+	Profile        profiles.Profile           `json:"profile"`
+	Package        *install.Package           `json:"package,omitempty"`
+	Skip           int                        `json:"skip"`
+	Program        string                     `json:"program"`
+	Path           []string                   `json:"path,omitempty"`
+	Needs          []toolchain.Need           `json:"needs,omitempty"`
+	Links          []sandbox.Link             `json:"links,omitempty"`
+	SecretPrograms map[string]toolchain.Found `json:"secret_programs,omitempty"`
+	UserPath       []string                   `json:"user_path,omitempty"`
+	Real           map[string]string          `json:"real,omitempty"`
+	Proxy          map[string]string          `json:"proxy,omitempty"`
+	CA             map[string]string          `json:"ca,omitempty"`
+}
+
 // Save records the plan as approved.
-func (p *Plan) Save(dirs state.Dirs) error { return state.Save(dirs.Approval(p.Name), p) }
+func (p *Plan) Save(dirs state.Dirs) error {
+	return state.Save(dirs.Approval(p.Name), record{
+		Name:           p.Name,
+		Profile:        p.Profile,
+		Package:        p.Package,
+		Skip:           p.Skip,
+		Program:        p.Program,
+		Path:           p.Path,
+		Needs:          p.Needs,
+		Links:          p.Links,
+		SecretPrograms: p.SecretPrograms,
+		UserPath:       p.UserPath,
+		Real:           p.Real,
+		Proxy:          p.Proxy,
+		CA:             p.CA,
+	})
+}
+
+func (r record) plan() *Plan {
+	return &Plan{
+		Lock:           Lock{Name: r.Name, Profile: r.Profile, Release: releaseOf(r.Package)},
+		Package:        r.Package,
+		Skip:           r.Skip,
+		Program:        r.Program,
+		Path:           r.Path,
+		Needs:          r.Needs,
+		Links:          r.Links,
+		SecretPrograms: r.SecretPrograms,
+		UserPath:       r.UserPath,
+		Real:           r.Real,
+		Proxy:          r.Proxy,
+		CA:             r.CA,
+	}
+}
 
 // Recorded returns the plan that was last approved, whatever the profile says today.
 func Recorded(dirs state.Dirs, name string) (*Plan, error) {
-	plan, err := state.Load[Plan](dirs.Approval(name))
+	stored, err := state.Load[record](dirs.Approval(name))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, hint.Errorf("profile %q is not approved", name).Hint(approveHint, name)
+		return nil, hint.Errorf("profile %q is not approved", name).Hint(access.ApproveHint, name)
 	case errors.Is(err, state.ErrDamaged):
-		return nil, hint.Errorf("the approval record %w", err).Hint(approveHint, name)
+		return nil, hint.Errorf("the approval record %w", err).Hint(access.ApproveHint, name)
 	case err != nil:
 		return nil, err
-	case plan.Name != name || plan.Skip < 1 || len(plan.Profile.Command) < plan.Skip:
-		return nil, hint.Errorf("%q is not the approval of %q", dirs.Approval(name), name).Hint(approveHint, name)
+	case stored.Name != name || stored.Skip < 1 || len(stored.Profile.Command) < stored.Skip:
+		return nil, hint.Errorf("%q is not the approval of %q", dirs.Approval(name), name).Hint(access.ApproveHint, name)
 	}
-	return &plan, nil
+	return stored.plan(), nil
 }
 
 // Current returns the approved plan if today's profile means the same.
@@ -38,42 +89,22 @@ func Current(dirs state.Dirs, name string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan, err := Recorded(dirs, name)
+	approved, err := Recorded(dirs, name)
 	if err != nil {
 		return nil, err
 	}
-	if profile.Canonical() != plan.Profile.Canonical() {
-		return nil, hint.Errorf("profile %q has changed since it was approved", name).Hint(approveHint, name)
+	if profile.Canonical() != approved.Profile.Canonical() {
+		return nil, hint.Errorf("profile %q has changed since it was approved", name).Hint(access.ApproveHint, name)
 	}
-	return plan, nil
+	return approved, nil
 }
 
 // Others returns the recorded plans of every other server.
 func Others(dirs state.Dirs, name string) (plans []*Plan) {
 	for _, other := range dirs.Names() {
-		if plan, err := Recorded(dirs, other); err == nil && other != name {
-			plans = append(plans, plan)
+		if approved, err := Recorded(dirs, other); err == nil && other != name {
+			plans = append(plans, approved)
 		}
 	}
 	return plans
 }
-
-// Host returns this machine, knowing all that any server can write. Pending is
-// a plan that is being approved, or nil.
-func Host(dirs state.Dirs, pending *Plan) host.Host {
-	home, _, _ := sandbox.Trace(dirs.Home) // a launch reports it
-	homes, _, _ := sandbox.Trace(dirs.PrivateHome(""))
-	places := []access.Writer{{Who: "a server", Path: homes}}
-	plans := Others(dirs, "")
-	if pending != nil {
-		plans = append(plans, pending)
-	}
-	for _, plan := range plans {
-		for _, path := range plan.writable() {
-			places = append(places, access.Writer{Who: fmt.Sprintf("the server %q", plan.Name), Path: path})
-		}
-	}
-	return host.Host{Home: dirs.Home, Writers: access.Writers{Home: home, Places: places}}
-}
-
-const approveHint = "run `corral approve %s` in a terminal"

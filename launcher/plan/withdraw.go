@@ -1,11 +1,11 @@
 package plan
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 
-	"corral/sandbox"
+	"corral/launcher/access"
 )
 
 // Withdraws names something that a server running under the plan has, and that
@@ -33,56 +33,15 @@ func (p *Plan) Withdraws(next *Plan) string {
 			return "the secret " + name
 		}
 	}
-	return p.withdrawsPath(next)
-}
-
-func includes(all, some []string) bool {
-	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
-}
-
-func (p *Plan) withdrawsPath(next *Plan) string {
-	was, now := p.realEntries(), next.realEntries()
-	for e := range was {
-		upgraded := e.key == keyRead && now[entry{keyWrite, e.path}]
-		gives := e.key != keyDeny && e.key != keyCwd
-		if gives && !now[e] && !upgraded {
-			return fmt.Sprintf("%q", e.path)
-		}
+	if path, found := access.Withdrawn(p.entries(), next.entries()); found {
+		return strconv.Quote(path)
 	}
-	for e := range now {
-		// A read grant inside a writable folder takes writing away.
-		narrows := e.key == keyRead && p.mayWrite(e.path) && !now[entry{keyWrite, e.path}]
-		if takes := e.key == keyDeny || narrows; takes && !was[e] {
-			return fmt.Sprintf("%q", e.path)
-		}
-	}
-	if p.Profile.Files.Workspace.Write && !next.Profile.Files.Workspace.Write {
+	if was.Files.Workspace.Write && !now.Files.Workspace.Write {
 		return "writing the workspace"
 	}
 	return ""
 }
 
-func (p *Plan) realEntries() map[entry]bool {
-	set := map[entry]bool{}
-	for _, e := range entries(p.Profile) {
-		set[entry{e.key, p.Real[e.path]}] = true
-	}
-	return set
-}
-
-// writable returns the real paths beneath which the server may write, at some launch.
-func (p *Plan) writable() (paths []string) {
-	files := p.Profile.Files
-	written := files.Write
-	if files.Workspace.Write {
-		written = slices.Concat(written, files.Workspace.Under)
-	}
-	for _, path := range written {
-		paths = append(paths, p.Real[path])
-	}
-	return paths
-}
-
-func (p *Plan) mayWrite(real string) bool {
-	return slices.ContainsFunc(p.writable(), func(dir string) bool { return sandbox.Within(real, dir) })
+func includes(all, some []string) bool {
+	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
 }

@@ -1,19 +1,19 @@
 package review
 
 import (
-	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"corral/launcher/access"
 	"corral/launcher/audit"
 	"corral/launcher/plan"
 	"corral/launcher/state"
 	"corral/launcher/term"
 	"corral/profiles"
-	"corral/sandbox"
+	"corral/profiles/tomledit"
+	"corral/sandbox/egress"
 	"corral/sandbox/hint"
 )
 
@@ -27,65 +27,115 @@ func (r Review) Allow(name string, additions []audit.Allowance) error {
 	if err != nil {
 		return err
 	}
-	access, err := old.Access(r.Dirs, plan.Place{})
+	files, err := old.Access(r.Dirs, plan.Place{})
 	if err != nil {
 		return err
 	}
-	access.Shield(r.Dirs.Found(name)).Close() // what it covers is not granted yet
-	walk := len(additions) == 0
-	if walk && r.Screen.Yes {
-		return hint.Errorf("--yes would grant whatever %q chose to try", name).
-			Hint("name each grant, as `corral logs %s --denied` shows them, or leave --yes out and answer for each", name)
-	}
-	if walk {
-		if additions, err = r.walk(old, access); err != nil {
+	files.Shield(r.Dirs.Found(name)).Close() // what it covers is not granted yet
+	fromDenials := len(additions) == 0
+	if fromDenials {
+		additions, err = r.walk(old, files.Reach)
+		if err != nil {
 			return err
 		}
 	}
-	additions = slices.DeleteFunc(additions, func(a audit.Allowance) bool { return old.Has(access, a) })
+	additions = slices.DeleteFunc(additions, func(a audit.Allowance) bool { return allows(old.Profile, files.Reach, a) })
 	if len(additions) == 0 {
 		r.Screen.Say(term.Plain, "There is nothing to add.")
 		return nil
 	}
-	resolved, err := old.Widen(r.Dirs, additions)
+	wider, err := r.widen(old, additions)
 	if err != nil {
 		return err
 	}
-	if !walk {
+	if !fromDenials { // the walk has asked about each
 		r.Screen.Say(term.Bold, fmt.Sprintf("This widens what %q can reach.", name))
 		r.Screen.Gap()
-		resolved.ShowChange(r.Screen, r.Dirs, old)
+		r.showChange(old, wider)
 		if err := r.Confirm("Allow this?"); err != nil {
 			return err
 		}
 	}
-	return r.saveWider(old, resolved, additions)
+	return r.saveWider(old, wider, additions)
 }
 
-func (r Review) saveWider(old, resolved *plan.Plan, additions []audit.Allowance) error {
-	name := resolved.Name
+// allows reports whether a server has already what an allowance would give it.
+func allows(profile profiles.Profile, reach *access.Reach, a audit.Allowance) bool {
+	switch a.Key {
+	case audit.AllowRead, audit.AllowWrite, audit.AllowSocket:
+		return reach.Gives(access.Key(a.Key), a.Value)
+	case audit.AllowProgram:
+		return slices.Contains(profile.Files.Programs, a.Value)
+	case audit.AllowPrivate:
+		return slices.Contains(profile.Network.AllowPrivate, a.Value)
+	}
+	hosts, _ := profile.Network.Hosts() // checked when the profile was parsed
+	covers := func(h egress.Host) bool { return h.Allows(a.Value, 443) }
+	return slices.Contains(profile.Network.Allow, a.Value) || slices.ContainsFunc(hosts, covers)
+}
+
+// widen returns the plan with the additions. It starts from the approved
+// profile and not from its file, which may hold other edits.
+func (r Review) widen(old *plan.Plan, additions []audit.Allowance) (*plan.Plan, error) {
+	text, err := r.appendTo([]byte(old.Profile.Canonical()), additions)
+	if err != nil {
+		return nil, err
+	}
+	profile, err := profiles.Parse(old.Name, text)
+	if err != nil {
+		return nil, err
+	}
+	var helpers []string
+	for _, a := range additions {
+		if a.Key == audit.AllowProgram {
+			helpers = append(helpers, a.Value)
+		}
+	}
+	return old.Widen(r.Dirs, profile, helpers)
+}
+
+// appendTo adds allowances to a profile's text, and keeps all else as it is.
+func (r Review) appendTo(text []byte, additions []audit.Allowance) ([]byte, error) {
+	for _, a := range additions {
+		longer, err := tomledit.AppendString(text, strings.Split(a.Key, "."), r.Dirs.Abbreviate(a.Value))
+		if err != nil {
+			return nil, err
+		}
+		text = longer
+	}
+	return text, nil
+}
+
+func (r Review) saveWider(old, wider *plan.Plan, additions []audit.Allowance) error {
 	unlock, err := state.Lock(r.Dirs.Profiles())
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if now, err := plan.Recorded(r.Dirs, name); err != nil || now.Differs(old, r.Dirs) {
-		return hint.Errorf("the approval of %q changed meanwhile", name).Hint("run this again")
+	if now, err := plan.Recorded(r.Dirs, old.Name); err != nil || r.differs(old, now) {
+		return hint.Errorf("the approval of %q changed meanwhile", old.Name).Hint("run this again")
 	}
-	text, err := os.ReadFile(r.Dirs.Profile(name))
+	path := r.Dirs.Profile(old.Name)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	text, err = r.appendTo(text, additions)
 	if err != nil {
 		return err
 	}
 	// The profile first: a crash in between leaves a change that is not approved.
-	if text, err = plan.Append(text, r.Dirs, additions); err == nil {
-		err = state.WriteFile(r.Dirs.Profile(name), text)
-	}
-	if err == nil {
-		err = r.Save(resolved)
-	}
-	if err != nil {
+	if err := state.WriteFile(path, text); err != nil {
 		return err
 	}
+	if err := r.Save(wider); err != nil {
+		return err
+	}
+	r.reportAdded(old.Name, additions)
+	return nil
+}
+
+func (r Review) reportAdded(name string, additions []audit.Allowance) {
 	r.Screen.Gap()
 	r.Screen.Say(term.Green, fmt.Sprintf("Added to %s, and approved.", r.Dirs.Abbreviate(r.Dirs.Profile(name))))
 	if slices.ContainsFunc(additions, func(a audit.Allowance) bool { return strings.HasPrefix(a.Key, "files.") }) {
@@ -94,91 +144,7 @@ func (r Review) saveWider(old, resolved *plan.Plan, additions []audit.Allowance)
 		r.Screen.Say(term.Plain, "A running server can reach the host now.")
 	}
 	if _, err := plan.Current(r.Dirs, name); err != nil {
-		r.Screen.Say(term.Yellow, fmt.Sprintf("The profile has other edits, which are not approved. It will not start again until you run `corral approve %s`.", name))
+		r.Screen.Say(term.Yellow, fmt.Sprintf("The profile has other edits, which are not approved. "+
+			"It will not start again until you run `corral approve %s`.", name))
 	}
-	return nil
-}
-
-// An offer is one question of the walk, and the denials behind it.
-type offer struct {
-	audit.Allowance
-	denials []audit.Event
-}
-
-// walk asks about each thing that would allow a logged denial.
-func (r Review) walk(resolved *plan.Plan, access *plan.Access) (picked []audit.Allowance, err error) {
-	events, err := audit.NewReader(r.Dirs.Logs(), resolved.Name).Next()
-	if err != nil {
-		return nil, err
-	}
-	events = audit.Group(slices.DeleteFunc(events, func(e audit.Event) bool { return !e.Evidence() }))
-	printer := audit.Printer{Screen: r.Screen, Brief: true}
-	for _, e := range events {
-		if e.Sensitive != "" {
-			printer.Print(e)
-		}
-	}
-	for _, o := range offers(events, resolved, access) {
-		if slices.ContainsFunc(picked, func(p audit.Allowance) bool {
-			return (p.Key == o.Key || p.Key == audit.AllowWrite && o.Key == audit.AllowRead) && sandbox.Within(o.Value, p.Value)
-		}) {
-			continue
-		}
-		wider, err := resolved.Widen(r.Dirs, []audit.Allowance{o.Allowance})
-		if err != nil {
-			continue // it has gone, or cannot be granted beside what is there
-		}
-		r.Screen.Gap()
-		for _, e := range o.denials[:min(len(o.denials), 5)] {
-			printer.Print(e)
-		}
-		if more := len(o.denials) - 5; more > 0 {
-			r.Screen.Say(term.Dim, fmt.Sprintf("and %d more there", more))
-		}
-		wider.ShowAddition(r.Screen, r.Dirs, resolved)
-		switch yes, err := r.Screen.Ask("Allow this?"); {
-		case err != nil:
-			return nil, err
-		case yes:
-			resolved, picked = wider, append(picked, o.Allowance)
-		}
-	}
-	return picked, nil
-}
-
-// offers returns what would allow the denials that still stand, with siblings merged into their folder.
-func offers(events []audit.Event, resolved *plan.Plan, access *plan.Access) (list []*offer) {
-	events = slices.DeleteFunc(slices.Clone(events), func(e audit.Event) bool {
-		if e.Kind == audit.File { // the path may lead elsewhere by now
-			e.Allow, _ = access.Offer(e.Allow.Key, e.Allow.Value)
-		}
-		return e.Allow.Key == "" || resolved.Has(access, e.Allow)
-	})
-	folderOf := func(a audit.Allowance) audit.Allowance {
-		return audit.Allowance{Key: a.Key, Value: filepath.Dir(a.Value)}
-	}
-	siblings := map[audit.Allowance]map[string]bool{}
-	for _, e := range events {
-		if folder := folderOf(e.Allow); folder.Key == audit.AllowRead || folder.Key == audit.AllowWrite {
-			if siblings[folder] == nil {
-				siblings[folder] = map[string]bool{}
-			}
-			siblings[folder][e.Allow.Value] = true
-		}
-	}
-	index := map[audit.Allowance]*offer{}
-	for _, e := range events {
-		a := e.Allow
-		if folder := folderOf(a); index[folder] != nil || len(siblings[folder]) > 1 && access.OfferFolder(folder.Key, folder.Value) {
-			a = folder
-		}
-		if index[a] == nil {
-			index[a] = &offer{Allowance: a}
-			list = append(list, index[a])
-		}
-		index[a].denials = append(index[a].denials, e)
-	}
-	// A folder comes before what lies in it, and writing before reading.
-	slices.SortFunc(list, func(a, b *offer) int { return cmp.Or(cmp.Compare(a.Value, b.Value), cmp.Compare(b.Key, a.Key)) })
-	return list
 }

@@ -5,7 +5,6 @@
 package review
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -59,13 +58,15 @@ func (r Review) Approve(name string) error {
 	offered, err := r.survey(resolved)
 	if errors.Is(err, errTrial) {
 		r.Screen.Problem("The command is approved, but whatever it offers later will be held until you approve again", err)
-		if offered = (pins.Set{}); len(pins.Held(r.Dirs, name).List()) == 0 && len(r.Only) == 0 {
+		nothingToReview := len(pins.Held(r.Dirs, name).List()) == 0 && len(r.Only) == 0
+		if nothingToReview {
 			return nil
 		}
+		offered = pins.Set{}
 	} else if err != nil {
 		return err
 	}
-	if err := r.pinAfter(resolved, offered, nil); err != nil {
+	if err := r.chooseAndPin(resolved, offered); err != nil {
 		return err
 	}
 	r.Screen.Say(term.Green, fmt.Sprintf("Approved. A client starts it with: corral run %s", name))
@@ -90,32 +91,27 @@ func (r Review) Command(name string, profile profiles.Profile) (*plan.Plan, erro
 // ask returns the plan that the user agreed to, and the one recorded before, if any.
 func (r Review) ask(name string, profile profiles.Profile) (resolved, old *plan.Plan, err error) {
 	s := r.Screen
-	if old, err = plan.Recorded(r.Dirs, name); errors.Is(err, state.ErrNewer) {
+	old, err = plan.Recorded(r.Dirs, name)
+	if errors.Is(err, state.ErrNewer) { // any other record that cannot be read is replaced
 		return nil, nil, err
 	}
-	var pinned, intact *install.Package
-	if request, _ := install.Parse(profile.Command); request != nil && old != nil && old.Package != nil && old.Package.Key == request.Key() {
-		if pinned = old.Package; pinned.Intact() {
-			intact = pinned
-		}
-	}
-	if resolved, err = plan.NewPlan(r.Dirs, name, profile, intact, r.Lookup); err != nil {
+	resolved, err = plan.Renew(r.Dirs, name, profile, old, r.Lookup)
+	if err != nil {
 		return nil, nil, err
 	}
-	resolved.Package = pinned // to be mended, if the plan has no program
 	switch {
 	case old == nil:
 		s.Say(term.Bold, fmt.Sprintf("Approving %q lets this command run code on your machine.", name))
 		s.Say(term.Plain, "It may be dangerous. It can reach what is listed here and the system's programs, and nothing else.")
 		s.Gap()
-		resolved.Show(s, r.Dirs)
+		Show(s, r.Dirs, resolved)
 		if left, _ := os.ReadDir(r.Dirs.PrivateHome(name)); len(left) > 0 {
-			s.Item(term.Red, "  ! ", "Its own home holds what an earlier server of this name left there.")
+			warn(s, "Its own home holds what an earlier server of this name left there.")
 		}
-	case resolved.Differs(old, r.Dirs):
+	case r.differs(old, resolved):
 		s.Say(term.Bold, fmt.Sprintf("%q has changed since it was approved. It runs code on your machine.", name))
 		s.Gap()
-		resolved.ShowChange(s, r.Dirs, old)
+		r.showChange(old, resolved)
 	default:
 		s.Say(term.Plain, fmt.Sprintf("The command and access of %q are approved, and have not changed.", name))
 		return resolved, old, nil
@@ -126,27 +122,38 @@ func (r Review) ask(name string, profile profiles.Profile) (resolved, old *plan.
 // Confirm asks, and makes an error of any answer but yes.
 func (r Review) Confirm(question string) error {
 	yes, err := r.Screen.Ask(question)
-	if err == nil && !yes {
-		err = ErrDeclined
+	if err != nil {
+		return err
 	}
-	return err
+	if !yes {
+		return ErrDeclined
+	}
+	return nil
 }
 
 // install returns the plan again, with the package that do installs.
 func (r Review) install(seen *plan.Plan, do func(install.Installer) (*install.Package, error)) (*plan.Plan, error) {
 	network, err := seen.Network()
-	if err := cmp.Or(err, r.Dirs.CheckExec()); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	network.Hosts = nil
+	if err := r.Dirs.CheckExec(); err != nil {
+		return nil, err
+	}
+	network.Hosts = nil // an install takes the user's proxy, and none of the server's hosts
 	log := local.OpenLog(r.Dirs, seen.Name)
 	defer log.Close()
 	pkg, err := do(install.Installer{
-		Dirs: r.Dirs, Server: seen.Name, Getenv: os.Getenv, Network: network, Host: r.Host(seen),
+		Dirs:     r.Dirs,
+		Server:   seen.Name,
+		Getenv:   os.Getenv,
+		Network:  network,
+		Host:     r.Host(seen),
 		Progress: func(line string) { r.Screen.Item(term.Dim, "  | ", line) },
 		Denied: func(d sandbox.Denial) {
 			e := denials.Event(d)
-			e.Tool, e.Allow = "its install", audit.Allowance{} // the profile has no say there
+			e.Tool = "its install"
+			e.Allow = audit.Allowance{} // the profile has no say there
 			log.Add(e)
 		},
 	})
@@ -158,7 +165,7 @@ func (r Review) install(seen *plan.Plan, do func(install.Installer) (*install.Pa
 		return nil, err
 	}
 	r.Screen.Say(term.Bold, "Installed "+resolved.Title()+".")
-	resolved.ShowPackage(r.Screen, r.Dirs, seen)
+	r.showPackage(seen, resolved)
 	return resolved, nil
 }
 
@@ -184,7 +191,7 @@ func (r Review) Save(resolved *plan.Plan) error {
 		keep = resolved.Package.Dir
 	}
 	install.Sweep(r.Dirs, resolved.Name, keep)
-	if old == nil || resolved.Differs(old, r.Dirs) {
+	if old == nil || r.differs(old, resolved) {
 		log := local.OpenLog(r.Dirs, resolved.Name)
 		defer log.Close()
 		log.Add(audit.Event{Event: audit.Approved, Action: "command", Target: resolved.Title()})

@@ -1,17 +1,13 @@
 package review
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"corral/launcher/audit"
 	"corral/launcher/local"
 	"corral/launcher/pins"
 	"corral/launcher/plan"
-	"corral/launcher/scan"
 	"corral/launcher/state"
 	"corral/launcher/term"
 	"corral/sandbox/hint"
@@ -24,173 +20,164 @@ func (r Review) Definitions(resolved *plan.Plan) error {
 	if err != nil {
 		return err
 	}
-	return r.pinAfter(resolved, offered, nil)
+	return r.chooseAndPin(resolved, offered)
 }
 
-// pinAfter reviews what is offered or was held and, unless the user refuses it all,
-// pins. First, if not nil, is called before that with how many stay held.
-func (r Review) pinAfter(resolved *plan.Plan, offered pins.Set, first func(left int) error) error {
-	accepted, left, err := r.choose(resolved, offered)
-	if err == nil && first != nil {
-		err = first(left)
-	}
-	if err == nil {
-		err = pins.Pin(r.Dirs, resolved.Name, accepted, offered)
-	}
+func (r Review) chooseAndPin(resolved *plan.Plan, offered pins.Set) error {
+	accepted, _, err := r.choose(resolved, offered)
 	if err != nil {
+		return err
+	}
+	return r.pin(resolved, accepted, offered)
+}
+
+func (r Review) pin(resolved *plan.Plan, accepted []pins.Definition, offered pins.Set) error {
+	if err := pins.Pin(r.Dirs, resolved.Name, accepted, offered); err != nil {
 		return err
 	}
 	r.Dirs.Announce()
 	r.reportIdleRules(resolved)
 	log := local.OpenLog(r.Dirs, resolved.Name)
 	defer log.Close()
-	if len(accepted) > 0 {
-		log.Add(audit.Event{Event: audit.Approved, Kind: audit.Definition, Action: "pin", Target: accepted[0].Title() + map[bool]string{true: " and others"}[len(accepted) > 1], Count: len(accepted)})
+	if len(accepted) == 0 {
+		return nil
 	}
+	target := accepted[0].Title()
+	if len(accepted) > 1 {
+		target += " and others"
+	}
+	log.Add(audit.Event{Event: audit.Approved, Kind: audit.Definition, Action: "pin", Target: target, Count: len(accepted)})
 	return nil
 }
 
-// A candidate is a definition that awaits the user's word.
-type candidate struct {
-	pins.Definition
-	findings []scan.Finding
-	held     bool   // it was seen by a client, and not by the trial starts
-	namesake string // another server that has a tool of this name
-}
-
-func (r Review) candidates(resolved *plan.Plan, offered, approved pins.Set) (list []candidate) {
-	all := pins.Held(r.Dirs, resolved.Name)
-	for id, variants := range offered {
-		all[id] = append(slices.Clone(variants), slices.DeleteFunc(all[id], offered.Has)...)
-	}
-	owners := pins.NewScanner(r.Dirs, resolved.Name, func(string) bool { return false })
-	scanner := maps.Clone(owners)
-	maps.DeleteFunc(scanner, func(tool, _ string) bool {
-		return slices.ContainsFunc(all[pins.ID{Kind: pins.Tool, Name: tool}], func(d pins.Definition) bool { return d.Problem == "" })
-	})
-	for _, d := range all.List() {
-		tools := resolved.Profile.Tools
-		switch isTool := d.Kind == pins.Tool; {
-		case isTool && !tools.Offers(d.Name), len(r.Only) > 0 && !slices.Contains(r.Only, d.Name):
-		case d.Problem != "":
-			r.Screen.Item(term.Red, "  ! ", fmt.Sprintf("%s is withheld, and cannot be approved: %s.", d.Title(), d.Problem))
-		case !approved.Has(d):
-			c := candidate{d, scanner.Scan(d), !offered.Has(d), ""}
-			if isTool && approved[d.ID()] == nil {
-				c.namesake = owners[d.Name]
-			}
-			// An unpinned tool is shown once, and again only when it is flagged.
-			if !isTool || !tools.IsUnpinned(d.Name) || len(c.findings) > 0 || approved[d.ID()] == nil {
-				list = append(list, c)
-			}
-		}
-	}
-	return list
-}
-
+// choose shows what is offered or was held, and returns what the user accepts and how
+// many stay held. It is ErrDeclined to refuse every one when some are not flagged.
 func (r Review) choose(resolved *plan.Plan, offered pins.Set) (accepted []pins.Definition, left int, err error) {
-	s := r.Screen
 	approved, err := pins.Approved(r.Dirs, resolved.Name)
 	if errors.Is(err, state.ErrDamaged) {
-		s.Say(term.Yellow, "Its pins are damaged, so everything is shown again.")
+		r.Screen.Say(term.Yellow, "Its pins are damaged, so everything is shown again.")
 	} else if err != nil {
 		return nil, 0, err
 	}
 	list := r.candidates(resolved, offered, approved)
-	for _, name := range r.Only {
-		if named := slices.DeleteFunc(slices.Clone(list), func(c candidate) bool { return c.Name != name || len(c.findings) == 0 }); len(named) > 1 && s.Yes {
-			return nil, 0, hint.Errorf("%d flagged definitions are named %q", len(named), name).
-				Hint("run `corral approve %s` in a terminal, and choose among them", resolved.Name)
-		}
-		if !slices.ContainsFunc(list, func(c candidate) bool { return c.Name == name }) {
-			return nil, 0, hint.Errorf("nothing named %q awaits approval", name).
-				Hint("`corral approve %s` shows what does; leave any prefix out of the name", resolved.Name)
-		}
+	if err := r.checkOnly(resolved.Name, list); err != nil {
+		return nil, 0, err
 	}
 	if len(list) == 0 {
-		s.Say(term.Plain, "None of its definitions awaits approval.")
+		r.Screen.Say(term.Plain, "None of its definitions awaits approval.")
 		return nil, 0, nil
 	}
-	s.Gap()
-	s.Say(term.Bold, fmt.Sprintf("This is what %q would tell the model. Read it as orders from a stranger.", resolved.Name))
-	var clean, flagged []candidate
+	r.Screen.Gap()
+	r.Screen.Say(term.Bold, fmt.Sprintf("This is what %q would tell the model. Read it as orders from a stranger.", resolved.Name))
 	for _, c := range list {
-		if c.show(s, approved); len(c.findings) > 0 && (len(r.Only) == 0 || !s.Yes) {
-			flagged = append(flagged, c)
-		} else {
-			clean = append(clean, c)
-		}
+		c.show(r.Screen, approved)
 	}
-	if len(r.Only) == 0 {
-		for _, d := range approved.List() {
-			if len(offered) > 0 && offered[d.ID()] == nil && approved[d.ID()][0].Hash == d.Hash {
-				s.Say(term.Dim, "No longer offered: "+d.Title())
+	r.reportWithdrawn(offered, approved)
+	accepted, err = r.askAbout(resolved.Name, list, approved)
+	return accepted, len(list) - len(accepted), err
+}
+
+// checkOnly refuses a name in Only that means nothing, or that would approve several flagged definitions unasked.
+func (r Review) checkOnly(server string, list []candidate) error {
+	for _, name := range r.Only {
+		var named, flagged int
+		for _, c := range list {
+			if c.Name != name {
+				continue
+			}
+			named++
+			if c.flagged() {
+				flagged++
 			}
 		}
-	}
-	alone, all := flagged, len(clean) == 0
-	if len(clean) > 0 {
-		question := fmt.Sprintf("Approve these %d?", len(clean))
-		if len(clean) == 1 {
-			question = "Approve " + clean[0].Title() + "?"
-		} else if len(flagged) > 0 {
-			question = fmt.Sprintf("Approve the %d that are not flagged?", len(clean))
+		if flagged > 1 && r.Screen.Yes {
+			return hint.Errorf("%d flagged definitions are named %q", flagged, name).
+				Hint("run `corral approve %s` in a terminal, and choose among them", server)
 		}
-		if all, err = s.Ask(question); err != nil {
-			return nil, 0, err
+		if named == 0 {
+			return hint.Errorf("nothing named %q awaits approval", name).
+				Hint("`corral approve %s` shows what does; leave any prefix out of the name", server)
 		}
 	}
-	if !all && len(clean) > 1 {
-		if each, _ := s.Ask("Go through them one by one?"); each { // the terminal has just answered
+	return nil
+}
+
+func (r Review) reportWithdrawn(offered, approved pins.Set) {
+	if len(r.Only) > 0 || len(offered) == 0 { // with nothing offered, the trial start may have failed
+		return
+	}
+	for _, d := range approved.List() {
+		firstVariant := approved[d.ID()][0].Hash == d.Hash
+		if offered[d.ID()] == nil && firstVariant {
+			r.Screen.Say(term.Dim, "No longer offered: "+d.Title())
+		}
+	}
+}
+
+// askAbout asks once for all that is not flagged, and then for each of the rest.
+func (r Review) askAbout(server string, list []candidate, approved pins.Set) (accepted []pins.Definition, err error) {
+	// With --yes, naming a flagged definition is the answer to its question.
+	vouchedFor := len(r.Only) > 0 && r.Screen.Yes
+	var together []pins.Definition
+	var alone []candidate
+	for _, c := range list {
+		if c.flagged() && !vouchedFor {
+			alone = append(alone, c)
+		} else {
+			together = append(together, c.Definition)
+		}
+	}
+	agreed, err := r.askTogether(together, len(alone) > 0)
+	if err != nil {
+		return nil, err
+	}
+	if agreed {
+		accepted = together
+	} else if len(together) > 1 {
+		if each, _ := r.Screen.Ask("Go through them one by one?"); each { // the terminal has just answered
 			alone = list
 		}
 	}
-	for _, c := range clean {
-		if all {
-			accepted = append(accepted, c.Definition)
-		}
-	}
 	for _, c := range alone {
-		yes := false
-		if !s.Yes {
-			if len(list) > 1 {
-				c.show(s, approved)
-			}
-			if yes, err = s.Ask("Approve " + c.Title() + map[bool]string{false: "?", true: ", although it is flagged?"}[len(c.findings) > 0]); err != nil {
-				return nil, 0, err
-			}
+		if len(list) > 1 && !r.Screen.Yes { // the others have pushed it off the screen
+			c.show(r.Screen, approved)
+		}
+		yes, err := r.askAlone(c)
+		if err != nil {
+			return nil, err
 		}
 		if yes {
 			accepted = append(accepted, c.Definition)
-		} else if len(c.findings) > 0 {
-			s.Say(term.Yellow, fmt.Sprintf("Flagged, so it stays held: %s. To approve it all the same: %s", c.Title(), term.Command("corral", "approve", resolved.Name, "--tool", c.Name)))
+		} else if c.flagged() {
+			command := term.Command("corral", "approve", server, "--tool", c.Name)
+			r.Screen.Say(term.Yellow, fmt.Sprintf("Flagged, so it stays held: %s. To approve it all the same: %s", c.Title(), command))
 		}
 	}
-	if !all && len(accepted) == 0 {
-		return nil, 0, fmt.Errorf("its definitions are %w", ErrDeclined)
+	if !agreed && len(accepted) == 0 {
+		return nil, fmt.Errorf("its definitions are %w", ErrDeclined)
 	}
-	return accepted, len(list) - len(accepted), nil
+	return accepted, nil
 }
 
-func (c candidate) show(s *term.Screen, approved pins.Set) {
-	older, state := approved[c.ID()], "new"
-	if len(older) > 0 {
-		state = "changed"
+func (r Review) askTogether(definitions []pins.Definition, othersFlagged bool) (bool, error) {
+	switch {
+	case len(definitions) == 0:
+		return true, nil
+	case len(definitions) == 1:
+		return r.Screen.Ask("Approve " + definitions[0].Title() + "?")
+	case othersFlagged:
+		return r.Screen.Ask(fmt.Sprintf("Approve the %d that are not flagged?", len(definitions)))
 	}
-	if c.held {
-		state += "; shown to your client, but not now"
+	return r.Screen.Ask(fmt.Sprintf("Approve these %d?", len(definitions)))
+}
+
+// askAlone asks a question that --yes does not answer.
+func (r Review) askAlone(c candidate) (bool, error) {
+	switch {
+	case r.Screen.Yes:
+		return false, nil
+	case c.flagged():
+		return r.Screen.Ask("Approve " + c.Title() + ", although it is flagged?")
 	}
-	s.Gap()
-	if s.Say(term.Bold, fmt.Sprintf("%s (%s)", c.Title(), state)); len(older) > 0 {
-		c.ShowChange(s, older)
-	} else {
-		c.Show(s)
-	}
-	if c.namesake != "" {
-		s.Item(term.Yellow, "  ! ", fmt.Sprintf("The server %q has a tool of this name too. What is said about one, the model may apply to the other.", c.namesake))
-	}
-	for _, f := range c.findings {
-		s.Item(term.Red, "  ! ", fmt.Sprintf("FLAGGED (%s) in %s: %s", f.Rule, cmp.Or(f.Path, "its text"), f.Why))
-		s.Item(term.Red, "      | ", f.Excerpt)
-	}
+	return r.Screen.Ask("Approve " + c.Title() + "?")
 }

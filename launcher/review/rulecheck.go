@@ -7,7 +7,6 @@ import (
 
 	"corral/launcher/pins"
 	"corral/launcher/plan"
-	"corral/launcher/term"
 	"corral/profiles"
 )
 
@@ -21,18 +20,18 @@ func (r Review) reportIdleRules(resolved *plan.Plan) {
 			return !ok || d.Kind != pins.Tool
 		})
 	}
-	warn := func(format string, values ...any) { r.Screen.Item(term.Red, "  ! ", fmt.Sprintf(format, values...)) }
 	for _, glob := range resolved.Profile.Tools.Confirm {
 		if len(matching(glob)) == 0 {
-			warn("tools.confirm names %q, and no pinned tool has that name.", glob)
+			warn(r.Screen, fmt.Sprintf("tools.confirm names %q, and no pinned tool has that name.", glob))
 		}
 	}
 	for _, rule := range resolved.Profile.Tools.Rules {
 		switch tools := matching(rule.Tool); {
 		case len(tools) == 0:
-			warn("A rule names the tool %q, and no pinned tool has that name.", rule.Tool)
+			warn(r.Screen, fmt.Sprintf("A rule names the tool %q, and no pinned tool has that name.", rule.Tool))
 		case !slices.ContainsFunc(tools, func(d pins.Definition) bool { return hasArgument(d, rule.Argument) }):
-			warn("A rule names the argument %q, and the schema of %q does not show one.", rule.Argument, rule.Tool)
+			const warning = "A rule names the argument %q, and the schema of %q does not show one."
+			warn(r.Screen, fmt.Sprintf(warning, rule.Argument, rule.Tool))
 		}
 	}
 }
@@ -40,13 +39,19 @@ func (r Review) reportIdleRules(resolved *plan.Plan) {
 // hasArgument reports whether a tool's schema has properties of those names, each beneath the last.
 func hasArgument(tool pins.Definition, argument string) bool {
 	return slices.ContainsFunc(pins.Fields(tool.Text), func(f pins.Field) bool {
-		var names []string
-		for words := strings.Split(f.Path, "."); len(words) > 1; words = words[1:] {
-			if words[0] == "properties" {
-				words = words[1:]
-				names = append(names, words[0])
-			}
-		}
-		return strings.HasPrefix(f.Path, "inputSchema.") && strings.HasPrefix(strings.Join(names, ".")+".", argument+".")
+		return strings.HasPrefix(f.Path, "inputSchema.") && strings.HasPrefix(propertiesOn(f.Path)+".", argument+".")
 	})
+}
+
+// propertiesOn returns the names of the properties on a path in a schema: "a.b" for "properties.a.items.properties.b.type".
+func propertiesOn(path string) string {
+	var names []string
+	isName := false
+	for word := range strings.SplitSeq(path, ".") {
+		if isName {
+			names = append(names, word)
+		}
+		isName = !isName && word == "properties" // a property may itself be called that
+	}
+	return strings.Join(names, ".")
 }

@@ -21,10 +21,8 @@ import (
 	"corral/sandbox/hint"
 )
 
-const (
-	// trialTime is how long a trial start waits for each answer.
-	trialTime = 30 * time.Second
-)
+// trialTime is how long a trial start waits for each answer.
+const trialTime = 30 * time.Second
 
 // Fill asks for a value that a trial start needs. Nothing keeps it.
 func (r Review) Fill(what string) string {
@@ -34,41 +32,56 @@ func (r Review) Fill(what string) string {
 	return local.Dummy
 }
 
-// withServer runs talk against a trial start. Secrets and variables of the command
-// must have a value; those that are only passed are asked for if it fails without.
-// A further start of a server that has answered asks and prints nothing.
-func (r Review) withServer(resolved *plan.Plan, further bool, talk func(*trial) error) error {
-	lookup := r.Lookup.Over(r.filled)
-	if further {
-		_, err := r.attempt(resolved, lookup, talk)
-		return err
-	}
-	fill := func(names []string) (some bool) {
-		for _, name := range names {
-			if _, ok := lookup(name); !ok {
-				r.filled[name], some = r.Fill(name), true
-			}
-		}
-		return some
-	}
-	fill(slices.DeleteFunc(slices.Concat(resolved.Profile.Variables(), resolved.Profile.SecretNames()), func(name string) bool { return !resolved.Profile.Secrets[name].FromClient() }))
-	stderr, err := r.attempt(resolved, lookup, talk)
-	if (errors.Is(err, errExited) || errors.Is(err, errRefused)) && fill(resolved.Profile.Env.Pass) {
-		stderr, err = r.attempt(resolved, lookup, talk)
-	}
-	if err == nil || !errors.Is(err, errTrial) {
-		return err
-	}
-	for _, name := range slices.Concat(resolved.Profile.Variables(), resolved.Profile.Env.Pass) {
-		if value := lookup.Get(name); len(value) > 3 {
-			stderr = strings.ReplaceAll(stderr, value, "${"+name+"}")
+// lookup reads the variables of a trial start.
+func (r Review) lookup() plan.Lookup { return r.Lookup.Over(r.filled) }
+
+// fillMissing asks for each of the variables that has no value, and reports whether there was one.
+func (r Review) fillMissing(names []string) (asked bool) {
+	lookup := r.lookup()
+	for _, name := range names {
+		if _, ok := lookup(name); !ok {
+			r.filled[name] = r.Fill(name)
+			asked = true
 		}
 	}
-	lines := slices.Collect(strings.Lines(stderr))
-	for _, line := range lines[max(len(lines)-15, 0):] {
-		r.Screen.Item(term.Dim, "  | ", strings.TrimRight(line, "\n"))
+	return asked
+}
+
+// firstTrial runs talk against a trial start, and explains a failure. Secrets and variables of
+// the command must have a value; those that are only passed are asked for if it fails without.
+func (r Review) firstTrial(resolved *plan.Plan, talk func(*trial) error) error {
+	profile := resolved.Profile
+	hasOwnSource := func(name string) bool { return !profile.Secrets[name].FromClient() }
+	r.fillMissing(slices.DeleteFunc(slices.Concat(profile.Variables(), profile.SecretNames()), hasOwnSource))
+	stderr, err := r.attempt(resolved, talk)
+	mayLackVariable := errors.Is(err, errExited) || errors.Is(err, errRefused)
+	if mayLackVariable && r.fillMissing(profile.Env.Pass) {
+		stderr, err = r.attempt(resolved, talk)
+	}
+	if errors.Is(err, errTrial) {
+		r.showLastLines(withNames(stderr, slices.Concat(profile.Variables(), profile.Env.Pass), r.lookup()))
 	}
 	return err
+}
+
+// withNames puts ${NAME} in place of each variable's value. The launch has masked what looks like
+// a credential; this also takes what does not, since the user may just have typed it unseen.
+func withNames(text string, variables []string, lookup plan.Lookup) string {
+	const shortest = 4 // shorter values turn up by chance
+	for _, name := range variables {
+		if value := lookup.Get(name); len(value) >= shortest {
+			text = strings.ReplaceAll(text, value, "${"+name+"}")
+		}
+	}
+	return text
+}
+
+func (r Review) showLastLines(text string) {
+	const most = 15
+	lines := slices.Collect(strings.Lines(text))
+	for _, line := range lines[max(len(lines)-most, 0):] {
+		r.Screen.Item(term.Dim, "  | ", strings.TrimRight(line, "\n"))
+	}
 }
 
 var (
@@ -87,12 +100,14 @@ type trial struct {
 	changed  atomic.Bool // the server has said that a list did
 }
 
-func (r Review) attempt(resolved *plan.Plan, lookup plan.Lookup, talk func(*trial) error) (stderr string, err error) {
+// attempt starts the server, runs talk, and stops it. It returns the end of what the server printed.
+func (r Review) attempt(resolved *plan.Plan, talk func(*trial) error) (stderr string, err error) {
 	watched := *resolved
 	watched.Profile.Log.Lookups = true // a start that fails on a stat must be explained too
 	log := local.OpenLog(r.Dirs, resolved.Name)
 	defer log.Close()
-	server, err := local.Launch{Dirs: r.Dirs, Plan: &watched, Lookup: lookup, Place: r.Place, Log: log, Secrets: r.filled}.Start()
+	launch := local.Launch{Dirs: r.Dirs, Plan: &watched, Lookup: r.lookup(), Place: r.Place, Log: log, Secrets: r.filled}
+	server, err := launch.Start()
 	if err != nil {
 		return "", err
 	}
@@ -106,8 +121,8 @@ func (r Review) attempt(resolved *plan.Plan, lookup plan.Lookup, talk func(*tria
 		Stuck:   func() {},
 	})
 	t.relay.Attach(server)
-	var drained <-chan struct{}
-	t.ended, drained = server.Receive(t.relay.FromServer, diagnostics)
+	ended, drained := server.Receive(t.relay.FromServer, diagnostics)
+	t.ended = ended
 
 	err = talk(t)
 	server.CloseInput()
@@ -121,13 +136,12 @@ func (r Review) attempt(resolved *plan.Plan, lookup plan.Lookup, talk func(*tria
 		err = fmt.Errorf("%w with status %d", err, status)
 	}
 	if errors.Is(err, errTrial) {
-		err = hint.For(err).
-			Hint("%s", cmp.Or(blocked, "nothing was blocked; see that the command works without corral"))
+		err = &hint.Error{Problem: err, Hint: cmp.Or(blocked, "nothing was blocked; see that the command works without corral")}
 	}
 	return last.String(), err
 }
 
-// serve refuses whatever the server asks of us.
+// serve answers what any client must, and refuses whatever else the server asks.
 func (t *trial) serve(m *jsonrpc.Message) {
 	switch {
 	case m.Method == "ping" && m.IsRequest():
@@ -172,7 +186,8 @@ func (t *tail) Write(p []byte) (int, error) {
 	const kept = 8 << 10
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.text += string(p); len(t.text) > kept {
+	t.text += string(p)
+	if len(t.text) > kept {
 		_, t.text, _ = strings.Cut(t.text[len(t.text)-kept:], "\n")
 	}
 	return len(p), nil

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"corral/launcher/install"
+	"corral/launcher/plan"
 	"corral/launcher/term"
 	"corral/profiles"
 	"corral/sandbox/hint"
@@ -32,40 +33,53 @@ func (r Review) Update(name string) error {
 	if err != nil {
 		return err
 	}
-	question := fmt.Sprintf("Use %s?", resolved.Title())
-	switch {
-	case old == nil || old.Package == nil:
-	case old.Title() != resolved.Title():
-		question = fmt.Sprintf("Try the move from %s to %s?", old.Title(), resolved.Package.Version)
-	default:
-		question = fmt.Sprintf("It is still %s. Use it with its dependencies as they resolve today?", resolved.Title())
-		if request.Pinned() {
-			r.Screen.Say(term.Plain, fmt.Sprintf("The command names that version. For another, change it in %s first.", r.Dirs.Abbreviate(r.Dirs.Profile(name))))
-		}
-	}
 	// The trial start has the server's grants, so the question comes first.
-	if err := r.Confirm(question); err != nil {
+	if err := r.confirmMove(old, resolved); err != nil {
 		return err
 	}
-	offered, err := r.survey(resolved)
-	if err == nil {
-		// The switch comes first: after a crash the new version's changes are held, and no earlier pin is lost.
-		err = r.pinAfter(resolved, offered, func(left int) error {
-			if left > 0 && r.Screen.Yes {
-				return hint.Errorf("%d of its definitions are flagged", left).
-					Hint("run `corral update %s` in a terminal, and read them", name)
-			}
-			if left > 0 {
-				if err := r.Confirm(fmt.Sprintf("Switch to it, with %d held?", left)); err != nil {
-					return err
-				}
-			}
-			return r.Save(resolved)
-		})
-	}
-	if err != nil {
+	if err := r.switchTo(resolved); err != nil {
 		return fmt.Errorf("the update did not finish: %w", err)
 	}
 	r.Screen.Say(term.Green, fmt.Sprintf("%q now runs %s, from its next start.", name, resolved.Title()))
 	return nil
+}
+
+func (r Review) confirmMove(old, next *plan.Plan) error {
+	if old == nil || old.Release == nil {
+		return r.Confirm(fmt.Sprintf("Use %s?", next.Title()))
+	}
+	if old.Title() != next.Title() {
+		return r.Confirm(fmt.Sprintf("Try the move from %s to %s?", old.Title(), next.Release.Version))
+	}
+	if next.Request().Pinned() {
+		file := r.Dirs.Abbreviate(r.Dirs.Profile(next.Name))
+		r.Screen.Say(term.Plain, fmt.Sprintf("The command names that version. For another, change it in %s first.", file))
+	}
+	return r.Confirm(fmt.Sprintf("It is still %s. Use it with its dependencies as they resolve today?", next.Title()))
+}
+
+// switchTo reviews the new version's definitions, and then records it with them.
+func (r Review) switchTo(next *plan.Plan) error {
+	offered, err := r.survey(next)
+	if err != nil {
+		return err
+	}
+	accepted, left, err := r.choose(next, offered)
+	if err != nil {
+		return err
+	}
+	if left > 0 && r.Screen.Yes {
+		return hint.Errorf("%d of its definitions are flagged", left).
+			Hint("run `corral update %s` in a terminal, and read them", next.Name)
+	}
+	if left > 0 {
+		if err := r.Confirm(fmt.Sprintf("Switch to it, with %d held?", left)); err != nil {
+			return err
+		}
+	}
+	// The switch comes first: after a crash the new version's changes are held, and no earlier pin is lost.
+	if err := r.Save(next); err != nil {
+		return err
+	}
+	return r.pin(next, accepted, offered)
 }

@@ -1,0 +1,77 @@
+package denials
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"corral/launcher/access"
+	"corral/launcher/audit"
+	"corral/sandbox"
+	"corral/sandbox/observe"
+)
+
+// judge returns a refusal with what it was after and what would allow it, and false if it is routine.
+func (j *Journal) judge(d sandbox.Denial) (e audit.Event, matters bool) {
+	e = Event(d)
+	if d.Kind != audit.File || !filepath.IsAbs(d.Target) {
+		return e, d.Target != "socket NETLINK_KOBJECT_UEVENT" // how libudev hears of new hardware
+	}
+	e.Sensitive = j.reach.Credential(d.Target)
+	if d.Reason == observe.Hidden && !j.inDeny(d.Target) {
+		e.Reason = "hidden since it may hold " + cmp.Or(e.Sensitive, "credentials") + "; naming the file in files.read gives it"
+	}
+	if e.Sensitive != "" {
+		return e, true
+	}
+	if d.Action != Root && j.routine(d.Action, d.Target) {
+		return e, false
+	}
+	if d.Fix != "" {
+		key := keyFor(d.Action)
+		offered, why := j.reach.Offer(key, d.Fix)
+		if offered != "" {
+			e.Allow = audit.Allowance{Key: string(key), Value: offered}
+		}
+		e.Reason = withWhy(d.Reason, why)
+	}
+	return e, true
+}
+
+// withWhy adds to a reason why no grant is suggested.
+func withWhy(reason, why string) string {
+	switch {
+	case why == "":
+		return reason
+	case reason == observe.Held, reason == observe.Apart: // they advise granting a folder
+		return reason + "; as for that folder, " + why
+	}
+	return reason + "; " + why
+}
+
+func (j *Journal) inDeny(path string) bool {
+	return slices.ContainsFunc(j.denied, func(denied string) bool { return denied != "" && sandbox.Within(path, denied) })
+}
+
+// Event returns a refusal as it is logged, with no regard to any profile's files.
+func Event(d sandbox.Denial) audit.Event {
+	e := audit.Event{Event: audit.Denied, Kind: d.Kind, Action: d.Action, Target: d.Target, Reason: d.Reason}
+	if d.Kind == audit.Network && d.Fix != "" {
+		e.Allow = audit.Allowance{Key: audit.AllowHost, Value: d.Fix}
+		if d.Private {
+			e.Allow.Key = audit.AllowPrivate
+		}
+	}
+	return e
+}
+
+// keyFor returns the setting that would allow an action on a file.
+func keyFor(action string) access.Key {
+	switch action {
+	case "stat", "read", "execute", Root:
+		return access.KeyRead
+	case "connect":
+		return access.KeySockets
+	}
+	return access.KeyWrite
+}

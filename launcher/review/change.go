@@ -1,0 +1,72 @@
+package review
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"corral/launcher/plan"
+	"corral/launcher/state"
+	"corral/launcher/term"
+)
+
+// differs reports whether approving next would change what old allows.
+func (r Review) differs(old, next *plan.Plan) bool {
+	if old.Profile.Canonical() != next.Profile.Canonical() {
+		return true
+	}
+	return !slices.Equal(allRowsOf(old, r.Dirs), allRowsOf(next, r.Dirs))
+}
+
+// allRowsOf adds what is too fine for a first screen. A change of it is shown like any other.
+func allRowsOf(p *plan.Plan, dirs state.Dirs) []row {
+	rows := rowsOf(p, dirs)
+	rows = append(rows, row{"Runs", dirs.Abbreviate(p.Program)}, row{"Own PATH", strings.Join(p.Path, ":")})
+	for _, link := range p.Links {
+		rows = append(rows, row{"Link", dirs.Abbreviate(link.Path) + " -> " + link.Target})
+	}
+	for _, name := range p.Profile.SecretNames() {
+		path := strings.Join(p.SecretPrograms[name].Path, ":")
+		rows = append(rows, row{"Secrets", name + ": its command's PATH starts with " + path})
+	}
+	for _, variable := range slices.Sorted(maps.Keys(p.CA)) {
+		rows = append(rows, row{"CA file", variable + "=" + p.CA[variable]})
+	}
+	if !hasNetwork(p) {
+		return rows
+	}
+	for _, variable := range slices.Sorted(maps.Keys(p.Proxy)) {
+		fingerprint := sha256.Sum256([]byte(p.Proxy[variable])) // the value may hold a password
+		rows = append(rows, row{"Proxy", fmt.Sprintf("%s has the fingerprint %.4x", variable, fingerprint)})
+	}
+	return rows
+}
+
+// showChange prints the whole command, what differs from old, and the risks.
+func (r Review) showChange(old, next *plan.Plan) {
+	before, after := allRowsOf(old, r.Dirs), allRowsOf(next, r.Dirs)
+	if before[0] == after[0] { // a command that has changed is among the differences
+		printRows(r.Screen, term.Bold, unchanged, after[:1])
+	}
+	printRows(r.Screen, term.Yellow, "-", term.Without(before, after))
+	printRows(r.Screen, term.Green, "+", term.Without(after, before))
+	printRisks(r.Screen, risksOf(next, r.Dirs))
+}
+
+// showPackage prints what an install added to the plan that the user saw.
+func (r Review) showPackage(seen, installed *plan.Plan) {
+	printRows(r.Screen, term.Plain, unchanged, term.Without(rowsOf(installed, r.Dirs), rowsOf(seen, r.Dirs)))
+}
+
+// showAddition prints what wider allows beyond old, and the risks that come with that.
+func (r Review) showAddition(old, wider *plan.Plan) {
+	printRows(r.Screen, term.Green, "+", term.Without(rowsOf(wider, r.Dirs), rowsOf(old, r.Dirs)))
+	known := risksOf(old, r.Dirs)
+	for _, risk := range risksOf(wider, r.Dirs) {
+		if !slices.Contains(known, risk) {
+			warn(r.Screen, risk)
+		}
+	}
+}
