@@ -116,8 +116,10 @@ func hasFolded(line []byte, i int, text string) bool {
 func (a *anchor) accompanied(line []byte, i int) bool {
 	var buffer [2 * reach]byte
 	size := copy(buffer[:], line[max(0, i-a.before):min(len(line), i+a.after)])
-	for j := 0; j < size; j += gramSize {
-		binary.LittleEndian.PutUint32(buffer[j:], gramAt(buffer[j:]))
+	// A line can be all anchors, so this is folded eight bytes at a time.
+	const foldEight = 0x2020202020202020
+	for j := 0; j < size; j += 8 {
+		binary.LittleEndian.PutUint64(buffer[j:], binary.LittleEndian.Uint64(buffer[j:])|foldEight)
 	}
 	for _, companion := range a.companions {
 		if bytes.Contains(buffer[:size], companion) {
