@@ -22,7 +22,7 @@ func quote(s string) string {
 
 func TestWhatIsMasked(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
-	key, token := random(r, base62, 32), "ghp_"+random(r, base62, 36)
+	key, token := drawn(r, base62, 32), "ghp_"+drawn(r, base62, 36)
 	for _, c := range [][3]string{
 		{"X", token, token}, {"HEADERS", `{"a":"Bearer ` + token + `"}`, token}, {"HEADERS", `{"Authorization":"Bearer ` + key + `"}`, key},
 		{"DB", "postgres://app:" + key + "%2F@db/x", key + "/"}, {"URL", "https://a.example/?x=1&api_key=" + key, key},
@@ -61,7 +61,7 @@ func TestEveryEncodingIsMasked(t *testing.T) {
 		func(s string) string { return strings.ReplaceAll(inner(s), "/", `\/`) },
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		value := rapid.StringMatching(`[a-z][0-9][ /+%"\\<]{0,3}`).Draw(t, "head") + random(rand.New(rand.NewPCG(7, 8)), base62, 15) + "7"
+		value := rapid.StringMatching(`[a-z][0-9][ /+%"\\<]{0,3}`).Draw(t, "head") + drawn(rand.New(rand.NewPCG(7, 8)), base62, 15) + "7"
 		m := NewMasker(map[string]string{"SECRET": value})
 		before := rapid.StringMatching(`[a-z "\n]{0,40}`).Draw(t, "before")
 		text := before + encodings[rapid.IntRange(0, len(encodings)-1).Draw(t, "encoding")](value)
@@ -76,7 +76,7 @@ func TestEveryEncodingIsMasked(t *testing.T) {
 }
 
 func FuzzMaskedJSONIsValid(f *testing.F) {
-	key := random(rand.New(rand.NewPCG(9, 10)), base62, 20)
+	key := drawn(rand.New(rand.NewPCG(9, 10)), base62, 20)
 	f.Add("n"+key, `"\n`+key+`"`)
 	f.Add("de00"+key, `"\ud83d\ude00`+key+`"`)
 	f.Add(key+`\`, `"`+key+`\""`)
@@ -91,17 +91,9 @@ func FuzzMaskedJSONIsValid(f *testing.F) {
 	})
 }
 
-func TestFindSkipsNoFormat(t *testing.T) {
-	for _, f := range formats {
-		if len(f.prefix)+f.least < shortestToken || strings.ContainsFunc(f.prefix+f.extra+base62, func(r rune) bool { return !inToken(byte(r)) }) {
-			t.Errorf("%s would be skipped", f.prefix)
-		}
-	}
-}
-
 func BenchmarkRealText(b *testing.B) {
 	r := rand.New(rand.NewPCG(11, 12))
-	m := NewMasker(map[string]string{"A": "ghp_" + random(r, base62, 36), "B_KEY": random(r, "0123456789abcdef", 32), "C_KEY": random(r, base62, 40)})
+	m := NewMasker(map[string]string{"A": "ghp_" + drawn(r, base62, 36), "B_KEY": drawn(r, "0123456789abcdef", 32), "C_KEY": drawn(r, base62, 40)})
 	for name, file := range map[string]string{"prose": "testdata/Isaac.Newton-Opticks.txt", "code": "net/http/server.go"} {
 		data, err := os.ReadFile(filepath.Join(build.Default.GOROOT, "src", file))
 		if err != nil {

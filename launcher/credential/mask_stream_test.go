@@ -3,6 +3,8 @@ package credential
 import (
 	"bytes"
 	"io"
+	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,10 +13,14 @@ import (
 	"corral/profiles"
 )
 
-const value = "ghp_abababab/cd"
+const (
+	value   = "ghp_abababab/cd"
+	escaped = "ghp_abababab%2fcd"
+	inJSON  = `ghp_abababab\u002Fcd`
+)
 
 func text() *rapid.Generator[string] {
-	parts := rapid.SliceOf(rapid.SampledFrom([]string{value, value[:9], "g", "ab", " ", "\n", strings.Repeat("x", 200)}))
+	parts := rapid.SliceOf(rapid.SampledFrom([]string{value, escaped, inJSON, value[:9], "g", "ab", " ", "\n", strings.Repeat("x", 200)}))
 	return rapid.Map(parts, func(parts []string) string { return strings.Join(parts, "") })
 }
 
@@ -22,7 +28,7 @@ func text() *rapid.Generator[string] {
 func TestEchoesInPieces(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		secret, rest := New("T", profiles.Secret{}, value), text().Draw(t, "text")
-		want := strings.ReplaceAll(rest, value, secret.StandIn)
+		want := strings.NewReplacer(value, secret.StandIn, escaped, secret.StandIn, inJSON, secret.StandIn).Replace(rest)
 		s := newScrubber(secret.echoes)
 		var read, sent, framed []byte
 		for last := false; !last; {
@@ -30,9 +36,13 @@ func TestEchoesInPieces(t *testing.T) {
 			piece := []byte(rest[:n])
 			rest, last = rest[n:], n == len(rest)
 			read = append(read, s.next(piece, last)...)
-			sent = append(append(sent, frame(final|control|1, nil)...), frame(map[bool]byte{true: final}[last], piece)...)
+			var bits byte
+			if last {
+				bits = final
+			}
+			sent = slices.Concat(sent, frame(final|control|1, nil), frame(bits, piece))
 		}
-		out := &pieces{next: newScrubber(secret.echoes).frames(bytes.NewReader(sent))}
+		out := newScrubber(secret.echoes).frames(bytes.NewReader(sent))
 		for _, length, err := readFrameHead(out); err == nil; _, length, err = readFrameHead(out) {
 			payload, _ := io.ReadAll(io.LimitReader(out, int64(length)))
 			framed = append(framed, payload...)
@@ -49,5 +59,24 @@ func TestDelaysTellNothingOfTheValue(t *testing.T) {
 	}
 	if right, wrong, event := passed("a ghp_abab"), passed("a ghp_zzzz"), passed("a ghp_ab\n"); right != 2 || wrong != 2 || event != 9 {
 		t.Errorf("passed %d bytes of a right guess, %d of a wrong one, and %d of a whole line", right, wrong, event)
+	}
+}
+
+func TestResponsesKeepTheirLengthIfTheyCan(t *testing.T) {
+	for value, want := range map[string]bool{"ghp_abab>>>?abab": false, "ghp_ab~~~ab.ab-ab": true} {
+		if got := newScrubber(New("T", profiles.Secret{}, value).echoes).keepsLength(); got != want {
+			t.Errorf("%s: got %t", value, got)
+		}
+	}
+}
+
+func TestHeaderNamedByAnEchoIsDropped(t *testing.T) {
+	header := http.Header{}
+	header.Set("x-"+escaped, "a")
+	header.Set("x-an-ordinary-long-name", value)
+	secret := New("T", profiles.Secret{}, value)
+	newScrubber(secret.echoes).header(header)
+	if len(header) != 1 || header.Get("x-an-ordinary-long-name") != secret.StandIn {
+		t.Errorf("got %v", header)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func random(r *rand.Rand, alphabet string, n int) string {
+func drawn(r *rand.Rand, alphabet string, n int) string {
 	text := make([]byte, n)
 	for i := range text {
 		text[i] = alphabet[r.IntN(len(alphabet))]
@@ -20,13 +20,13 @@ func TestFindsEveryFormat(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, f := range formats {
 		for range 200 {
-			token := f.prefix + random(r, base62, max(f.least, 20))
+			token := f.prefix + drawn(r, base62, max(f.least, 20))
 			if got := Find(`{"note":"use ` + token + `."}`); got != f.what {
 				t.Fatalf("%s: got %q", token, got)
 			}
 		}
 	}
-	key := "-----BEGIN OPENSSH PRIVATE KEY-----\n" + random(r, base62, 70) + "\n"
+	key := "-----BEGIN OPENSSH PRIVATE KEY-----\n" + drawn(r, base62, 70) + "\n"
 	if Find(key) == "" || Find(strings.ReplaceAll(key, "\n", `\n`)) == "" {
 		t.Error("missed a private key")
 	}
@@ -35,10 +35,10 @@ func TestFindsEveryFormat(t *testing.T) {
 func TestOrdinaryTextIsNoSecret(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for _, text := range []string{
-		"ghp_" + strings.Repeat("x", 36), "AKIA" + "IOSFODNN7EXAMPLE", "task-" + random(r, base62, 48), "sk-learn is a library", "npm_config_registry",
+		"ghp_" + strings.Repeat("x", 36), "AKIA" + "IOSFODNN7EXAMPLE", "task-" + drawn(r, base62, 48), "sk-learn is a library", "npm_config_registry",
 		`if pem.startswith("-----BEGIN RSA PRIVATE KEY-----"): return parse(pem)`, "-----BEGIN PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----",
-		"commit " + random(r, "0123456789abcdef", 40), "secret_key_base_for_the_development_environment_of_this_application",
-		"ASIAPACIFICREGIONALHEADQUARTERS", "data:image/png;base64," + random(r, base62+"+/", 1<<20),
+		"commit " + drawn(r, "0123456789abcdef", 40), "secret_key_base_for_the_development_environment_of_this_application",
+		"ASIAPACIFICREGIONALHEADQUARTERS", "data:image/png;base64," + drawn(r, base62+"+/", 1<<20),
 	} {
 		if got := Find(text); got != "" {
 			t.Errorf("%.80q is taken for %s", text, got)

@@ -24,7 +24,8 @@ const (
 
 // Clean returns a value without what an editor puts around it, or says why it cannot be a secret.
 func Clean(text string) (string, error) {
-	switch value := strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")); {
+	value := strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
+	switch {
 	case value == "":
 		return "", errors.New("it is empty")
 	case len(text) > longest:
@@ -35,9 +36,8 @@ func Clean(text string) (string, error) {
 		return "", errors.New("it has more than one line, or a control character")
 	case len(value) < shortest:
 		return "", fmt.Errorf("it is shorter than %d characters", shortest)
-	default:
-		return value, nil
 	}
+	return value, nil
 }
 
 // FromFile reads a secret's file.

@@ -1,7 +1,6 @@
 package credential
 
 import (
-	"bytes"
 	"compress/gzip"
 	"compress/zlib"
 	"errors"
@@ -14,37 +13,46 @@ import (
 const pieceSize = 32 << 10
 
 // response turns every echo of a real value back into its stand-in.
-func (all Secrets) response(resp *http.Response) error {
-	echoes, _ := resp.Request.Context().Value(echoesKey{}).([]echo)
-	for _, s := range all {
-		echoes = slices.Concat(echoes, s.echoes)
-	}
-	s := newScrubber(echoes)
+func (s *scrubber) response(resp *http.Response) error {
 	s.header(resp.Header)
 	s.header(resp.Trailer) // their names come first
-	if conn, upgraded := resp.Body.(io.ReadWriteCloser); upgraded && resp.StatusCode == http.StatusSwitchingProtocols {
-		resp.Status = "101 Switching Protocols"
-		resp.Body = socket{&pieces{next: s.frames(conn)}, conn}
+	conn, upgraded := resp.Body.(io.ReadWriteCloser)
+	if upgraded && resp.StatusCode == http.StatusSwitchingProtocols {
+		resp.Status = "101 Switching Protocols" // the host's own words would be passed on
+		resp.Body = socket{Reader: s.frames(conn), WriteCloser: conn}
 		return nil
 	}
-	if resp.Request.Method == http.MethodHead || resp.ContentLength == 0 || resp.StatusCode == http.StatusNotModified || resp.StatusCode == http.StatusNoContent {
-		resp.Body = scrubbed{http.NoBody, resp.Body, func() { resp.Trailer = nil }}
+	if !hasBody(resp) {
+		resp.Body = scrubbed{Reader: http.NoBody, body: resp.Body, trailers: func() { resp.Trailer = nil }}
 		return nil
 	}
 	body, err := decode(resp)
 	if err != nil {
 		return err
 	}
-	if body != resp.Body || slices.ContainsFunc(echoes, func(e echo) bool { return len(e.real) != len(e.standIn) }) {
+	if decoded := body != resp.Body; decoded || !s.keepsLength() {
 		resp.ContentLength = -1
 		resp.Header.Del("Content-Length")
 	}
-	buffer := make([]byte, min(uint64(resp.ContentLength), pieceSize))
-	resp.Body = scrubbed{&pieces{next: func() ([]byte, error) {
+	resp.Body = scrubbed{Reader: s.stream(body, resp.ContentLength), body: resp.Body, trailers: func() { s.header(resp.Trailer) }}
+	return nil
+}
+
+func hasBody(resp *http.Response) bool {
+	bodiless := resp.StatusCode == http.StatusNotModified || resp.StatusCode == http.StatusNoContent
+	return !bodiless && resp.Request.Method != http.MethodHead && resp.ContentLength != 0
+}
+
+// stream returns a body without its echoes. Its length is -1 if unknown.
+func (s *scrubber) stream(body io.Reader, length int64) io.Reader {
+	if length < 0 || length > pieceSize {
+		length = pieceSize
+	}
+	buffer := make([]byte, length)
+	return &pieces{next: func() ([]byte, error) {
 		n, err := body.Read(buffer)
 		return s.next(buffer[:n], errors.Is(err, io.EOF)), err
-	}}, resp.Body, func() { s.header(resp.Trailer) }}
-	return nil
+	}}
 }
 
 // decode returns the body without its compression, which the response then no longer has.
@@ -59,9 +67,11 @@ func decode(resp *http.Response) (body io.Reader, err error) {
 	default:
 		err = errors.ErrUnsupported
 	}
-	if resp.Header.Del("Content-Encoding"); errors.Is(err, io.EOF) {
+	resp.Header.Del("Content-Encoding")
+	if errors.Is(err, io.EOF) {
 		return http.NoBody, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, errors.New("the response is compressed in a way that was not asked for, so it cannot be checked for the secret")
 	}
 	return body, nil
@@ -72,12 +82,27 @@ func (s *scrubber) header(header http.Header) {
 		for i, value := range values {
 			values[i] = string(s.whole([]byte(value)))
 		}
-		if slices.ContainsFunc(s.echoes, func(e echo) bool {
-			return len(name) >= len(e.real) && bytes.Contains(bytes.ToLower([]byte(name)), bytes.ToLower(e.real))
-		}) {
+		if s.inName(name) {
 			delete(header, name)
 		}
 	}
+}
+
+// inName reports whether a header's name holds an echo. The name's case was changed when it was read.
+func (s *scrubber) inName(name string) bool {
+	lowered := []byte(strings.ToLower(name))
+	return slices.ContainsFunc(s.echoes, func(e echo) bool {
+		if len(name) < len(e.value) {
+			return false
+		}
+		folded := e.spelling.lowered()
+		for start := range lowered {
+			if _, found := folded.cut(lowered[start:]); found {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 // pieces reads what next returns, one after another.
@@ -92,12 +117,14 @@ func (p *pieces) Read(out []byte) (int, error) {
 		p.rest, p.err = p.next()
 	}
 	n := copy(out, p.rest)
-	if p.rest = p.rest[n:]; len(p.rest) > 0 {
+	p.rest = p.rest[n:]
+	if len(p.rest) > 0 {
 		return n, nil
 	}
 	return n, p.err
 }
 
+// scrubbed is a response's body, as the sandbox gets it.
 type scrubbed struct {
 	io.Reader
 	body     io.Closer
@@ -110,6 +137,7 @@ func (b scrubbed) Close() error {
 	return b.body.Close()
 }
 
+// A socket is an upgraded connection, of which only what is read is scrubbed.
 type socket struct {
 	io.Reader
 	io.WriteCloser
