@@ -18,6 +18,7 @@ import (
 const (
 	filesName = "files" // what was installed
 	workName  = "work"  // the throwaway home and cache, until the install ends
+	homeName  = workName + "/home"
 )
 
 // maxFile bounds what is read from a package's folder or from its manager.
@@ -55,7 +56,8 @@ func (p *Package) Intact() bool {
 
 // Hold keeps Sweep away from the package until release is called or the process ends.
 func (p *Package) Hold() (release func(), err error) {
-	if release, err = lock(p.Dir, unix.LOCK_SH); err != nil {
+	release, err = lock(p.Dir, unix.LOCK_SH)
+	if err != nil {
 		return nil, hint.Errorf("cannot open the installed package %q: %w", p.Dir, err).
 			Hint("install it again with `corral update`")
 	}
@@ -69,7 +71,8 @@ func lock(dir string, how int) (release func(), err error) {
 		return nil, err
 	}
 	release = func() { _ = unix.Close(fd) }
-	if err = unix.Flock(fd, how); err == nil {
+	err = unix.Flock(fd, how)
+	if err == nil {
 		_, err = os.Lstat(dir) // a sweep may have held it while we waited
 	}
 	if err != nil {
@@ -79,12 +82,13 @@ func lock(dir string, how int) (release func(), err error) {
 	return release, nil
 }
 
-// newFolder makes a held folder in parent, and returns its real path.
+// newFolder makes a held package folder in parent, and returns its real path.
 func newFolder(parent string) (dir string, release func(), err error) {
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return "", nil, err
 	}
-	if parent, err = filepath.EvalSymlinks(parent); err != nil {
+	parent, err = filepath.EvalSymlinks(parent)
+	if err != nil {
 		return "", nil, err
 	}
 	// The parent's lock keeps a sweep away between our mkdir and our lock.
@@ -93,8 +97,14 @@ func newFolder(parent string) (dir string, release func(), err error) {
 		return "", nil, err
 	}
 	defer unlock()
-	if dir, err = os.MkdirTemp(parent, ""); err != nil {
+	dir, err = os.MkdirTemp(parent, "")
+	if err != nil {
 		return "", nil, err
+	}
+	for _, name := range []string{filesName, homeName} {
+		if err := os.MkdirAll(filepath.Join(dir, name), 0o700); err != nil {
+			return "", nil, err
+		}
 	}
 	release, err = lock(dir, unix.LOCK_SH)
 	return dir, release, err

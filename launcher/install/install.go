@@ -2,13 +2,11 @@
 // package runner's command into a folder that holds exact versions.
 //
 // It must not know of profiles, approval or a server's grants. Registry
-// credentials stay in this process, which adds them to requests on their way out.
+// logins stay in this process, where a credential.Injector adds them to requests on their way out.
 // It does not judge a package, nor limit what its scripts send to public hosts.
 package install
 
 import (
-	"errors"
-	"os"
 	"path/filepath"
 
 	"corral/launcher/host"
@@ -42,16 +40,22 @@ func (in Installer) Mend(r *Request, old *Package) (*Package, error) { return in
 
 func (in Installer) install(r *Request, old *Package) (*Package, error) {
 	dir, release, err := newFolder(in.Dirs.Packages(in.Server))
-	if err == nil {
-		err = errors.Join(os.Mkdir(filepath.Join(dir, filesName), 0o700), os.MkdirAll(filepath.Join(dir, workName, "home"), 0o700))
-	}
 	if err != nil {
 		return nil, hint.Errorf("cannot make a folder for the package: %w", err).
 			Hint("check the space and the permissions there")
 	}
-	j := &job{Installer: in, request: r, old: old, files: filepath.Join(dir, filesName), pkg: Package{Key: r.Key(), Dir: dir, Publisher: noPublisher}}
+	j := &job{
+		Installer: in,
+		request:   r,
+		old:       old,
+		files:     filepath.Join(dir, filesName),
+		pkg:       Package{Key: r.Key(), Dir: dir, Publisher: noPublisher},
+	}
 	if old != nil {
-		j.pkg.Name, j.pkg.Version, j.pkg.Source, j.pkg.Publisher = old.Name, old.Version, old.Source, old.Publisher
+		j.pkg.Name = old.Name
+		j.pkg.Version = old.Version
+		j.pkg.Source = old.Source
+		j.pkg.Publisher = old.Publisher
 	}
 	steps := j.installNPM
 	if r.Ecosystem == PyPI {

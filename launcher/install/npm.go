@@ -3,42 +3,15 @@ package install
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"corral/launcher/install/toolchain"
 	"corral/sandbox/hint"
 )
-
-const (
-	npmManifest = "package.json"
-	npmLockfile = "package-lock.json"
-	npmModules  = "node_modules/"
-)
-
-// An npmLock is what corral reads of a lockfile.
-type npmLock struct {
-	Packages map[string]npmEntry `json:"packages"`
-}
-
-type npmEntry struct {
-	Name         string            `json:"name"` // if it is not the folder's
-	Version      string            `json:"version"`
-	Resolved     string            `json:"resolved"`
-	Integrity    string            `json:"integrity"`
-	InBundle     bool              `json:"inBundle"`
-	Link         bool              `json:"link"`
-	Bin          map[string]string `json:"bin"`
-	Dependencies map[string]string `json:"dependencies"`
-}
-
-func (e npmEntry) fromGit() bool { return strings.HasPrefix(e.Resolved, "git") }
 
 // installNPM fetches with the user's credentials and no scripts, reads all that
 // it needs, and only then lets the packages' code run.
@@ -47,19 +20,7 @@ func (j *job) installNPM() error {
 	if err != nil {
 		return err
 	}
-	fetch := step{
-		doing: "fetching with npm", signedIn: true, hint: j.lockedHint(),
-		args: append([]string{npm, "install", "--ignore-scripts", "--save-exact", "--"}, j.request.texts()...),
-	}
-	if j.old == nil {
-		err = os.WriteFile(filepath.Join(j.files, npmManifest), []byte(`{"name":"corral-server","private":true}`), 0o600)
-	} else {
-		fetch.args, err = []string{npm, "ci", "--ignore-scripts"}, j.restoreNPM()
-	}
-	if err != nil {
-		return err
-	}
-	if _, err := j.run(fetch); err != nil {
+	if err := j.fetchNPM(npm); err != nil {
 		return err
 	}
 	lock, err := j.keepNPM()
@@ -68,7 +29,9 @@ func (j *job) installNPM() error {
 	}
 	name, main := lock.main(j.request)
 	if j.old == nil {
-		j.pkg.Name, j.pkg.Version, j.pkg.Source = cmp.Or(main.Name, name), main.Version, main.Resolved
+		j.pkg.Name = cmp.Or(main.Name, name)
+		j.pkg.Version = main.Version
+		j.pkg.Source = main.Resolved
 		if j.request.Name != "" {
 			j.pkg.Publisher = cmp.Or(j.npmPublisher(npm), noPublisher)
 		}
@@ -87,6 +50,24 @@ func (j *job) installNPM() error {
 	return j.setProgram(bin, cmp.Or(j.request.command, main.program(name)), "--package")
 }
 
+// fetchNPM gets what the request means today, or what the lockfile of the package being mended lists.
+func (j *job) fetchNPM(npm string) error {
+	fetch := step{doing: "fetching with npm", signedIn: true, hint: j.lockedHint()}
+	var err error
+	if j.old == nil {
+		fetch.args = append([]string{npm, "install", "--ignore-scripts", "--save-exact", "--"}, j.request.texts()...)
+		err = os.WriteFile(filepath.Join(j.files, npmManifest), []byte(`{"name":"corral-server","private":true}`), 0o600)
+	} else {
+		fetch.args = []string{npm, "ci", "--ignore-scripts"}
+		err = j.restoreNPM()
+	}
+	if err != nil {
+		return err
+	}
+	_, err = j.run(fetch)
+	return err
+}
+
 // prepareNPM finds Node and npm, and the user's settings.
 func (j *job) prepareNPM() (string, npmrc, error) {
 	var npm toolchain.Found
@@ -97,7 +78,8 @@ func (j *job) prepareNPM() (string, npmrc, error) {
 	if err != nil {
 		return "", nil, fmt.Errorf("npm packages need Node and npm: %w", err)
 	}
-	j.pkg.Runtime, j.needs = node, npm.Needs
+	j.pkg.Runtime = node
+	j.needs = npm.Needs
 	rc, err := j.readNPMRC(npm.Program)
 	if err != nil {
 		return "", nil, err
@@ -114,85 +96,37 @@ func (j *job) prepareNPM() (string, npmrc, error) {
 	return npm.Program, rc, j.keep(config, []byte(text))
 }
 
-// restoreNPM puts the kept lockfile where npm will find it.
-func (j *job) restoreNPM() error {
-	var data []byte
-	for _, name := range []string{npmManifest, npmLockfile} {
-		var err error
-		if data, err = j.kept(name); err != nil {
-			return err
-		}
-		if err := os.WriteFile(filepath.Join(j.files, name), data, 0o600); err != nil {
-			return err
-		}
-	}
-	var lock npmLock
-	if err := json.Unmarshal(data, &lock); err != nil {
-		return hint.Errorf("the lockfile in %q is damaged: %w", j.old.Dir, err).Hint("%s", j.updateHint())
-	}
-	for place, e := range lock.Packages {
-		if strings.Contains(place, npmModules) && e.Integrity == "" && !e.InBundle && !e.Link && !e.fromGit() {
-			return hint.Errorf("the registry gave no hash for %q, so it cannot be fetched again unchanged", place).
-				Hint("%s", j.updateHint())
-		}
-	}
-	return nil
-}
-
-// keepNPM copies the lockfile out of the reach of scripts.
-func (j *job) keepNPM() (lock npmLock, err error) {
-	var data []byte
-	for _, name := range []string{npmManifest, npmLockfile} {
-		if data, err = readIn(j.files, name); err != nil {
-			return lock, err
-		}
-		if err := j.keep(name, data); err != nil {
-			return lock, err
-		}
-	}
-	if err = json.Unmarshal(data, &lock); err == nil && len(lock.Packages) == 0 {
-		err = errors.New("it lists no packages")
-	}
-	return lock, err
-}
-
-// main returns the request's main package, and the name that it is installed by.
-func (l npmLock) main(r *Request) (string, npmEntry) {
-	name := r.specs[0].written
-	for _, other := range slices.Sorted(maps.Keys(l.Packages[""].Dependencies)) {
-		if name == "" && !slices.ContainsFunc(r.specs, func(s spec) bool { return s.written == other }) {
-			name = other
-		}
-	}
-	return name, l.Packages[npmModules+name]
-}
-
-// program follows npx: the only program, by any of its names, or else the one named like the package.
-func (e npmEntry) program(name string) string {
-	if name = path.Base(name); e.Bin[name] == "" && len(slices.Compact(slices.Sorted(maps.Values(e.Bin)))) == 1 {
-		return slices.Min(slices.Collect(maps.Keys(e.Bin)))
-	}
-	return name
-}
-
 // npmPublisher returns the account that the registry says published this version, or "".
-func (j *job) npmPublisher(npm string) (publisher string) {
-	out, _ := j.run(step{signedIn: true, args: []string{npm, "view", "--json", "--", j.request.Name + "@" + j.pkg.Version, "_npmUser"}})
-	var user struct{ Name string } // versions of npm differ in which they print
-	_, _ = json.Unmarshal(out, &publisher), json.Unmarshal(out, &user)
-	return cmp.Or(publisher, user.Name)
+func (j *job) npmPublisher(npm string) string {
+	release := j.request.Name + "@" + j.pkg.Version
+	out, _ := j.run(step{signedIn: true, args: []string{npm, "view", "--json", "--", release, "_npmUser"}})
+	// Some versions of npm print a string, and others an object.
+	var publisher string
+	if json.Unmarshal(out, &publisher) == nil {
+		return publisher
+	}
+	var user struct{ Name string }
+	_ = json.Unmarshal(out, &user) // many registries name nobody
+	return user.Name
 }
 
-func (j *job) runNPMScripts(npm string, lock npmLock) error {
-	// With Node's own headers, node-gyp downloads none.
-	if node, err := filepath.EvalSymlinks(j.pkg.Runtime.Program); err == nil {
-		prefix := filepath.Dir(filepath.Dir(node))
-		headers := filepath.Join(prefix, "include", "node")
-		if _, err := os.Stat(filepath.Join(headers, "node.h")); err == nil {
-			j.needs = append(j.needs, toolchain.Need{Path: headers, Why: "Node's headers"})
-			j.env = append(j.env, "npm_config_nodedir="+prefix)
-		}
+// offerNodeHeaders spares node-gyp their download, if they were installed with Node.
+func (j *job) offerNodeHeaders() {
+	node, err := filepath.EvalSymlinks(j.pkg.Runtime.Program)
+	if err != nil {
+		return
 	}
+	prefix := filepath.Dir(filepath.Dir(node))
+	headers := filepath.Join(prefix, "include", "node")
+	if _, err := os.Stat(filepath.Join(headers, "node.h")); err == nil {
+		j.needs = append(j.needs, toolchain.Need{Path: headers, Why: "Node's headers"})
+		j.env = append(j.env, "npm_config_nodedir="+prefix)
+	}
+}
+
+// runNPMScripts runs the packages' own code, and so is not signed in.
+func (j *job) runNPMScripts(npm string, lock npmLock) error {
+	j.offerNodeHeaders()
 	scripts := step{doing: "running install scripts", args: []string{npm, "rebuild"}}
 	// A package from git is built only as it is unpacked. The rest are in the cache by now.
 	if slices.ContainsFunc(slices.Collect(maps.Values(lock.Packages)), npmEntry.fromGit) {

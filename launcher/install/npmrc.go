@@ -5,11 +5,13 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"maps"
+	"net/url"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 
+	"corral/launcher/credential"
 	"corral/sandbox/hint"
 )
 
@@ -42,17 +44,26 @@ func (j *job) readNPMRC(npm string) (npmrc, error) {
 	for _, file := range []string{rc["globalconfig"], rc["userconfig"]} {
 		rc.parse(string(j.readSettings(file)), j.Getenv)
 	}
-	for _, variable := range os.Environ() {
-		if m := match(`(?i:npm_config_)([^=]+)=(.+)`, variable); m != nil {
-			if !strings.HasPrefix(m[1], "//") {
-				m[1] = strings.ToLower(m[1][:1] + strings.ReplaceAll(m[1][1:], "_", "-"))
-			}
-			rc[m[1]] = m[2]
-		}
-	}
+	rc.addEnvironment(os.Environ())
 	return rc, nil
 }
 
+func (rc npmrc) addEnvironment(environment []string) {
+	for _, variable := range environment {
+		m := match(`(?i:npm_config_)([^=]+)=(.+)`, variable)
+		if m == nil {
+			continue
+		}
+		key, value := m[1], m[2]
+		// As in npm, a login's key stays as it is, and so does the underscore that begins _auth.
+		if !strings.HasPrefix(key, "//") {
+			key = strings.ToLower(key[:1] + strings.ReplaceAll(key[1:], "_", "-"))
+		}
+		rc[key] = value
+	}
+}
+
+// parse adds the settings in the text of an .npmrc.
 func (rc npmrc) parse(text string, getenv func(string) string) {
 	text = regexp.MustCompile(`\$\{[^${}]+\}`).ReplaceAllStringFunc(text, func(use string) string {
 		return getenv(strings.Trim(use, "${?}"))
@@ -62,17 +73,71 @@ func (rc npmrc) parse(text string, getenv func(string) string) {
 		if m == nil {
 			continue
 		}
-		value := m[3] + m[4]
-		_ = json.Unmarshal([]byte(m[2]), &value) // if it is in double quotes
-		if m[1] == "ca[]" {
-			value = rc[m[1]] + "\n" + value
+		key, doubleQuoted, singleQuoted, bare := m[1], m[2], m[3], m[4]
+		value := cmp.Or(singleQuoted, bare)
+		if doubleQuoted != "" {
+			_ = json.Unmarshal([]byte(doubleQuoted), &value) // a malformed one counts as empty
 		}
-		rc[m[1]] = value
+		if key == "ca[]" {
+			value = rc[key] + "\n" + value
+		}
+		rc[key] = value
 	}
 }
 
-// header returns the credential whose keys start with place, as in "//host/path/".
-func (rc npmrc) header(place string) string {
+// apply adds the registries to s, takes the logins out of their URLs, and
+// returns the settings that a sandbox may see, as the text of an .npmrc.
+func (rc npmrc) apply(s *settings) (string, error) {
+	s.proxy = cmp.Or(rc["https-proxy"], rc["proxy"])
+	s.addCAs([]byte(rc["ca"] + "\n" + rc["ca[]"]))
+	// By default npm waits over a minute before it reports a wrong hash.
+	text := "audit=false\nfund=false\nupdate-notifier=false\nfetch-retry-mintimeout=500\nfetch-retry-maxtimeout=3000\n"
+	for _, key := range slices.Sorted(maps.Keys(rc)) {
+		switch {
+		case key == "registry" || match(`@[\w.~-]+:registry`, key) != nil:
+			registry, inURL, err := s.addRegistry(rc[key])
+			if err != nil {
+				return "", err
+			}
+			rc.addOtherLogins(s, registry)
+			s.addLogin(registry, registry.Path, cmp.Or(inURL, rc.nearestLogin(registry)))
+			text += key + "=" + registry.String() + "\n"
+		case listed(passedToNPM, key) && rc[key] != "":
+			text += key + "=" + rc[key] + "\n"
+		}
+	}
+	return text, nil
+}
+
+// addOtherLogins adds those for other folders of a registry's host, since some registries keep tarballs apart.
+func (rc npmrc) addOtherLogins(s *settings, registry *url.URL) {
+	for _, key := range slices.Sorted(maps.Keys(rc)) {
+		m := match(`(//([^/]+)(/.*)?):(?:_authToken|_auth|_password)`, key)
+		if m == nil {
+			continue
+		}
+		place, host, path := m[1], m[2], m[3]
+		holdsRegistry := strings.HasPrefix(asFolder(registry.Path), asFolder(path))
+		if strings.EqualFold(host, registry.Host) && !holdsRegistry {
+			s.addLogin(registry, path, rc.login(place))
+		}
+	}
+}
+
+// nearestLogin returns the one at or above the registry, as npm chooses it.
+func (rc npmrc) nearestLogin(registry *url.URL) string {
+	folders := strings.Split(registry.Host+strings.TrimSuffix(registry.Path, "/"), "/")
+	for depth := len(folders); depth > 0; depth-- {
+		place := "//" + strings.Join(folders[:depth], "/")
+		if login := cmp.Or(rc.login(place+"/"), rc.login(place)); login != "" {
+			return login
+		}
+	}
+	return ""
+}
+
+// login returns the Authorization header for the keys that start with place, as in "//host/path/".
+func (rc npmrc) login(place string) string {
 	password, _ := base64.StdEncoding.DecodeString(rc[place+":_password"])
 	switch {
 	case rc[place+":_authToken"] != "":
@@ -80,45 +145,7 @@ func (rc npmrc) header(place string) string {
 	case rc[place+":_auth"] != "":
 		return "Basic " + rc[place+":_auth"]
 	case len(password) > 0:
-		return basic(rc[place+":username"], string(password))
+		return credential.Basic(rc[place+":username"], string(password))
 	}
 	return ""
-}
-
-// apply adds the registries to s, takes the credentials out of their URLs, and
-// returns the settings that a sandbox may see, as the text of an .npmrc.
-func (rc npmrc) apply(s *settings) (string, error) {
-	s.proxy = cmp.Or(rc["https-proxy"], rc["proxy"])
-	s.addCAs([]byte(rc["ca"] + "\n" + rc["ca[]"]))
-	// By default npm waits over a minute before it reports a wrong hash.
-	text := "audit=false\nfund=false\nupdate-notifier=false\nfetch-retry-mintimeout=500\nfetch-retry-maxtimeout=3000\n"
-	keys := slices.Sorted(maps.Keys(rc))
-	for _, key := range keys {
-		if key == "registry" || match(`@[\w.~-]+:registry`, key) != nil {
-			registry, header, err := s.addRegistry(rc[key])
-			if err != nil {
-				return "", err
-			}
-			rc[key] = registry.String()
-			own := strings.TrimSuffix(registry.Path, "/") + "/"
-			for _, key := range keys {
-				m := match(`(//([^/]+)(/.*)?):(?:_authToken|_auth|_password)`, key)
-				if m == nil || !strings.EqualFold(m[2], registry.Host) {
-					continue
-				}
-				if path := strings.TrimSuffix(m[3], "/") + "/"; !strings.HasPrefix(own, path) {
-					s.addCredential(registry, path, rc.header(m[1])) // some registries keep tarballs apart
-				}
-			}
-			// As in npm, the nearest entry at or above the registry counts.
-			for place := "//" + registry.Host + own; header == "" && len(place) > len("//"); place = place[:strings.LastIndexByte(place[:len(place)-1], '/')+1] {
-				header = cmp.Or(rc.header(place), rc.header(place[:len(place)-1]))
-			}
-			s.addCredential(registry, own, header)
-		} else if !listed(passedToNPM, key) || rc[key] == "" {
-			continue
-		}
-		text += key + "=" + rc[key] + "\n"
-	}
-	return text, nil
 }

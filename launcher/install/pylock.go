@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"corral/launcher/term"
 	"corral/sandbox/hint"
 )
 
@@ -37,28 +38,15 @@ func (p pin) line() string {
 
 // lockPython resolves the request, describes its main package, and returns the lock.
 func (j *job) lockPython(uv, python string) ([]byte, error) {
-	const wanted = workName + "/requirements.in"
-	if err := j.keep(wanted, []byte(strings.Join(j.request.texts(), "\n"))); err != nil {
-		return nil, err
-	}
-	resolve, parse := step{doing: "resolving with uv", signedIn: true}, parseCompiled
-	resolve.hint = "its last output is above; if the package needs another Python, add --python"
-	resolve.args = []string{uv, "pip", "compile", "--python", python, "--generate-hashes", "--no-header", "--no-annotate", "--emit-index-annotation"}
-	if uv == "" {
-		resolve.doing, parse = "resolving with pip", parseReport
-		resolve.args = []string{python, "-I", "-m", "pip", "install", "--quiet", "--dry-run", "--ignore-installed", "--report", "-", "-r"}
-	}
-	resolve.args = append(resolve.args, filepath.Join(j.pkg.Dir, wanted))
-	out, err := j.run(resolve)
+	pins, err := j.resolvePython(uv, python)
 	if err != nil {
 		return nil, err
 	}
-	pins := parse(out)
 	var lock []byte
 	for _, p := range pins {
 		line := p.line()
 		if line == "" {
-			return nil, hint.Errorf("cannot lock %q, which has no hash or commit", p.name).
+			return nil, hint.Errorf("cannot lock %s, which has no hash or commit", term.Distrust(p.name)).
 				Hint("use an index that gives SHA-256 hashes")
 		}
 		lock = append(lock, line...)
@@ -69,21 +57,56 @@ func (j *job) lockPython(uv, python string) ([]byte, error) {
 			Hint(`write it as "NAME @ URL"`)
 	}
 	main := pins[i]
-	j.pkg.Name, j.pkg.Version, j.pkg.Source = main.name, main.version, cmp.Or(main.url, main.source)
+	j.pkg.Name = main.name
+	j.pkg.Version = main.version
+	j.pkg.Source = cmp.Or(main.url, main.source)
 	if main.url == "" {
 		j.pkg.Publisher = cmp.Or(j.pythonOwners(uv, python, main), noPublisher)
 	} else if main.version == "" {
+		// uv gives no version for a URL, so its commit or hash stands for one.
 		j.pkg.Version = regexp.MustCompile(`[0-9a-f]{40,}`).FindString(strings.TrimPrefix(main.line(), main.name))
 	}
 	return lock, nil
+}
+
+func (j *job) resolvePython(uv, python string) ([]pin, error) {
+	const name = workName + "/requirements.in"
+	if err := j.keep(name, []byte(strings.Join(j.request.texts(), "\n"))); err != nil {
+		return nil, err
+	}
+	wanted := filepath.Join(j.pkg.Dir, name)
+	resolve := step{signedIn: true, hint: "its last output is above; if the package needs another Python, add --python"}
+	if uv == "" {
+		resolve.doing = "resolving with pip"
+		resolve.args = []string{
+			python, "-I", "-m", "pip", "install", "--quiet", "--dry-run", "--ignore-installed", "--report", "-", "-r", wanted,
+		}
+		out, err := j.run(resolve)
+		return parseReport(out), err
+	}
+	resolve.doing = "resolving with uv"
+	resolve.args = []string{
+		uv, "pip", "compile", "--python", python,
+		"--generate-hashes", "--no-header", "--no-annotate", "--emit-index-annotation", wanted,
+	}
+	out, err := j.run(resolve)
+	return parseCompiled(out), err
 }
 
 func (s spec) isPinnedBy(p pin) bool {
 	if s.written != "" {
 		return normalise(s.written) == p.name
 	}
-	repository := func(url string) string { return match(`(.*?//[^/]*[^@#]*?)(?:\.git)?(?:[@#].*)?|.*`, url)[1] }
 	return repository(s.text) == repository(p.url)
+}
+
+// repository returns a URL without its .git, revision and fragment, and "" for what is no URL.
+func repository(url string) string {
+	m := match(`(.*?//[^/]*[^@#]*?)(?:\.git)?(?:[@#].*)?`, url)
+	if m == nil {
+		return ""
+	}
+	return m[1]
 }
 
 // parseCompiled reads the output of `uv pip compile`.
@@ -140,42 +163,4 @@ func parseReport(out []byte) (pins []pin) {
 		pins = append(pins, p)
 	}
 	return pins
-}
-
-const fetchScript = `import sys, urllib.request
-sys.stdout.buffer.write(urllib.request.urlopen(sys.argv[1], timeout=20).read())`
-
-// pythonOwners returns the accounts that the index says may publish a package,
-// or "". No index tells which of them did.
-func (j *job) pythonOwners(uv, python string, p pin) string {
-	index := p.source
-	if uv == "" { // pip names its index only in its help
-		help, _ := j.run(step{args: []string{python, "-I", "-m", "pip", "install", "--help"}})
-		m := match(`.*?--index-url<url>[^(]*\(default(https?://[^)]+)\).*`, strings.Join(strings.Fields(string(help)), ""))
-		if m == nil {
-			return ""
-		}
-		index = m[1]
-	}
-	url := indexRoot(index) + "/pypi/" + p.name + "/" + p.version + "/json"
-	out, _ := j.run(step{signedIn: true, args: []string{j.pkg.Runtime.Program, "-I", "-c", fetchScript, url}})
-	var release struct {
-		URLs      []struct{ Digests struct{ SHA256 string } }
-		Ownership struct {
-			Organization string
-			Roles        []struct{ User string }
-		}
-	}
-	_ = json.Unmarshal(out, &release) // most private indexes have no such page
-	owners := strings.Fields(release.Ownership.Organization)
-	for _, role := range release.Ownership.Roles {
-		owners = append(owners, role.User)
-	}
-	// Of several indexes, this may not be the one that the file came from.
-	for _, file := range release.URLs {
-		if slices.Contains(p.hashes, "sha256:"+file.Digests.SHA256) {
-			return strings.Join(owners, ", ")
-		}
-	}
-	return ""
 }

@@ -31,15 +31,8 @@ func (j *job) installPython() error {
 	if err := j.readIndexes(); err != nil {
 		return err
 	}
-	base, python := j.pkg.Runtime.Program, filepath.Join(j.files, "bin", "python")
-	venv := step{doing: "making a virtualenv", args: []string{uv.Program, "venv", "--no-project", "--python", base, j.files}}
-	// The folder is read-only from here on, so bytecode is compiled now or never.
-	install := []string{uv.Program, "pip", "install", "--python", python, "--no-deps", "--compile-bytecode"}
-	if uv.Program == "" {
-		venv.args, venv.hint = []string{base, "-I", "-m", "venv", j.files}, "install uv, or your system's python3-venv package"
-		install = []string{python, "-I", "-m", "pip", "install", "--no-deps", "--compile"}
-	}
-	if _, err := j.run(venv); err != nil {
+	python := filepath.Join(j.files, "bin", "python")
+	if err := j.makeVirtualenv(uv.Program); err != nil {
 		return err
 	}
 	var lock []byte
@@ -51,15 +44,31 @@ func (j *job) installPython() error {
 	if err != nil {
 		return err
 	}
-	if err := j.installLock(install, lock); err != nil {
+	if err := j.installLock(uv.Program, python, lock); err != nil {
 		return err
 	}
 	j.pkg.Runtime.Path = slices.Insert(j.pkg.Runtime.Path, 0, filepath.Dir(python))
+	return j.setPythonProgram(python)
+}
+
+func (j *job) makeVirtualenv(uv string) error {
+	base := j.pkg.Runtime.Program
+	venv := step{doing: "making a virtualenv", args: []string{uv, "venv", "--no-project", "--python", base, j.files}}
+	if uv == "" {
+		venv.args = []string{base, "-I", "-m", "venv", j.files}
+		venv.hint = "install uv, or your system's python3-venv package"
+	}
+	_, err := j.run(venv)
+	return err
+}
+
+func (j *job) setPythonProgram(python string) error {
 	if listed("python python3", j.request.command) {
 		j.pkg.Program = python
 		return nil
 	}
 	name := cmp.Or(j.request.command, j.pkg.Name)
+	// Any spelling names a package, and its program usually has the normal one.
 	if name == j.request.specs[0].written && !isProgramIn(j.files, "bin/"+name) {
 		name = normalise(name)
 	}
@@ -69,38 +78,19 @@ func (j *job) installPython() error {
 // choosePython sets the runtime, from the user's machine alone.
 func (j *job) choosePython(uv string) error {
 	wanted := j.request.python
-	name, advice := cmp.Or(wanted, "python3"), "install it, or correct --python"
-	if match(`\d+(\.\d+)?`, wanted) != nil {
-		name = "python" + wanted
-	}
-	var err error
+	// uv would run it outside any sandbox, to learn its version.
 	if path := j.Dirs.Expand(wanted); filepath.IsAbs(path) {
 		if err := j.Host.Trust(path); err != nil {
 			return err
 		}
 	}
-	if uv != "" {
-		var out []byte
-		args := []string{"python", "find", "--system", "--no-project", "--no-python-downloads"}
-		if wanted != "" {
-			args = append(args, j.Dirs.Expand(wanted))
-		}
-		out, err = j.ask(uv, args...)
-		name, advice = strings.TrimSpace(string(out)), "run `"+strings.TrimSpace("uv python install "+wanted)+"`"
-	}
-	var found toolchain.Found
-	if err == nil {
-		found, err = j.find(name, "")
-	}
-	// The real file is in no virtualenv, and is gone if its version is.
-	if err == nil {
-		name, err = filepath.EvalSymlinks(found.Program)
-	}
-	if err == nil {
-		found, err = j.find(name, "")
-	}
+	found, err := j.findPython(uv, wanted)
 	if err != nil {
-		return hint.Errorf("cannot find the Python %q", cmp.Or(wanted, "python3")).Hint("%s", advice)
+		problem := hint.Errorf("cannot find the Python %q", cmp.Or(wanted, "python3"))
+		if uv == "" {
+			return problem.Hint("install it, or correct --python")
+		}
+		return problem.Hint("run `%s`", strings.TrimSpace("uv python install "+wanted))
 	}
 	// A virtualenv does not use what `pip install --user` installed.
 	found.Needs = slices.DeleteFunc(found.Needs, func(n toolchain.Need) bool { return filepath.Base(n.Path) == "site-packages" })
@@ -108,9 +98,47 @@ func (j *job) choosePython(uv string) error {
 	return nil
 }
 
+func (j *job) findPython(uv, wanted string) (toolchain.Found, error) {
+	name, err := j.pythonProgram(uv, wanted)
+	if err != nil {
+		return toolchain.Found{}, err
+	}
+	found, err := j.find(name, "")
+	if err != nil {
+		return toolchain.Found{}, err
+	}
+	// The real file is in no virtualenv, and is gone if its version is.
+	real, err := filepath.EvalSymlinks(found.Program)
+	if err != nil {
+		return toolchain.Found{}, err
+	}
+	return j.find(real, "")
+}
+
+// pythonProgram returns the name or path of the program that a value of --python means.
+func (j *job) pythonProgram(uv, wanted string) (string, error) {
+	if uv != "" {
+		args := []string{"python", "find", "--system", "--no-project", "--no-python-downloads"}
+		if wanted != "" {
+			args = append(args, j.Dirs.Expand(wanted))
+		}
+		out, err := j.ask(uv, args...)
+		return strings.TrimSpace(string(out)), err
+	}
+	if isVersion := match(`\d+(\.\d+)?`, wanted) != nil; isVersion {
+		return "python" + wanted, nil
+	}
+	return cmp.Or(wanted, "python3"), nil
+}
+
 // installLock keeps the lock and installs it. A commit has no hash, and pip
 // takes hashes for all of a list or for none, so those from git go apart.
-func (j *job) installLock(install []string, lock []byte) error {
+func (j *job) installLock(uv, python string, lock []byte) error {
+	// The folder is read-only from here on, so bytecode is compiled now or never.
+	install := []string{uv, "pip", "install", "--python", python, "--no-deps", "--compile-bytecode"}
+	if uv == "" {
+		install = []string{python, "-I", "-m", "pip", "install", "--no-deps", "--compile"}
+	}
 	var hashed string
 	var fromGit []string
 	for line := range strings.Lines(string(lock)) {

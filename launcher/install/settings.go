@@ -3,70 +3,85 @@ package install
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
 	"encoding/pem"
 	"fmt"
 	"net"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"corral/launcher/credential"
 	"corral/sandbox/egress"
 	"corral/sandbox/hint"
 )
 
 // settings are what the user's package manager knows of the network.
 type settings struct {
-	registries  []*url.URL // without credentials
-	credentials []credential
-	cas         []byte
-	proxy       string // for a user who set none in the environment
+	registries []origin
+	logins     map[origin][]credential.Login
+	cas        []byte
+	proxy      string // for a user who set none in the environment
 }
 
-// A credential is an Authorization header, and the place that it is for.
-type credential struct {
-	root   url.URL
-	header string
+// An origin is where a registry is reached. A login for one goes to no other.
+type origin struct {
+	address string // host:port
+	plain   bool   // http, not https
 }
 
-func basic(user, password string) string {
-	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
+func originOf(u *url.URL) origin {
+	plain := u.Scheme == "http"
+	port := "443"
+	if plain {
+		port = "80"
+	}
+	return origin{address: net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port)), plain: plain}
 }
 
-// addRegistry returns a registry's URL as a sandbox may see it, and the header
-// for any credential that it held.
-func (s *settings) addRegistry(raw string) (registry *url.URL, header string, err error) {
+// addRegistry returns a registry's URL as a sandbox may see it, and the
+// Authorization header for any login that it held.
+func (s *settings) addRegistry(raw string) (registry *url.URL, authorization string, err error) {
 	u, err := url.Parse(raw)
-	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" {
+	if err != nil || u.Hostname() == "" || !listed("http https", u.Scheme) {
 		// It may hold a password, so it is not shown.
 		return nil, "", hint.Errorf("a registry in the command or in your package manager's settings is not an http or https URL").
 			Hint("correct it, and percent-encode any password in it")
 	}
 	if u.User != nil {
 		password, _ := u.User.Password()
-		header, u.User = basic(u.User.Username(), password), nil
+		authorization = credential.Basic(u.User.Username(), password)
+		u.User = nil
 	}
-	s.registries = append(s.registries, u)
-	return u, header, nil
+	s.registries = append(s.registries, originOf(u))
+	return u, authorization, nil
 }
 
-// addCredential has header sent to what lies under path, on a registry's host.
-func (s *settings) addCredential(registry *url.URL, path, header string) {
-	if header != "" {
-		root := url.URL{Scheme: registry.Scheme, Host: registry.Host, Path: strings.TrimSuffix(path, "/") + "/"}
-		s.credentials = append(s.credentials, credential{root, header})
+// addLogin has an Authorization header, if there is one, sent to what lies under path on a registry's host.
+func (s *settings) addLogin(registry *url.URL, path, authorization string) {
+	if authorization == "" {
+		return
 	}
+	if s.logins == nil {
+		s.logins = map[origin][]credential.Login{}
+	}
+	at := originOf(registry)
+	s.logins[at] = append(s.logins[at], credential.Login{Folder: asFolder(path), Authorization: authorization})
 }
+
+func asFolder(path string) string { return strings.TrimSuffix(path, "/") + "/" }
 
 // addCAs takes only the certificates from text, which may also hold a key.
 func (s *settings) addCAs(text []byte) {
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+	for {
+		block, rest := pem.Decode(text)
+		if block == nil {
+			return
+		}
 		if one := pem.EncodeToMemory(block); block.Type == "CERTIFICATE" && !bytes.Contains(s.cas, one) {
 			s.cas = append(s.cas, one...)
 		}
+		text = rest
 	}
 }
 
@@ -87,7 +102,8 @@ func (j *job) readCAs(files ...string) {
 // readSettings returns one of the user's files, which need not exist. A relative
 // path is taken from HOME.
 func (j *job) readSettings(path string) []byte {
-	if path = j.Dirs.Expand(path); !filepath.IsAbs(path) {
+	path = j.Dirs.Expand(path)
+	if !filepath.IsAbs(path) {
 		path = filepath.Join(j.Dirs.Home, path)
 	}
 	data, _ := os.ReadFile(path)
@@ -101,57 +117,23 @@ func (s *settings) rules(user egress.Rules, signedIn bool) (egress.Rules, error)
 		return egress.Rules{}, err
 	}
 	rules := egress.Rules{
-		Hosts: []egress.Host{web}, CAs: s.cas,
-		HTTPSProxy: cmp.Or(user.HTTPSProxy, s.proxy), HTTPProxy: cmp.Or(user.HTTPProxy, s.proxy), NoProxy: user.NoProxy,
+		Hosts:      []egress.Host{web},
+		CAs:        s.cas,
+		HTTPSProxy: cmp.Or(user.HTTPSProxy, s.proxy),
+		HTTPProxy:  cmp.Or(user.HTTPProxy, s.proxy),
+		NoProxy:    user.NoProxy,
 	}
 	for _, registry := range s.registries {
-		host, err := egress.ParseHost(endpoint(registry), true)
+		host, err := egress.ParseHost(registry.address, true)
 		if err != nil {
 			return rules, fmt.Errorf("the registry's %w", err)
 		}
 		rules.Hosts = append(rules.Hosts, host)
-		own := slices.DeleteFunc(slices.Clone(s.credentials), func(c credential) bool {
-			return c.root.Scheme != registry.Scheme || endpoint(&c.root) != endpoint(registry)
-		})
-		if signedIn && len(own) > 0 {
-			rules.Intercepts = append(rules.Intercepts, egress.Intercept{
-				Host: host, Plain: registry.Scheme == "http",
-				Request: func(req *http.Request) error { authorize(req, own); return nil },
-				// A session cookie is as good as the credential that earned it.
-				Response: func(resp *http.Response) error { resp.Header.Del("Set-Cookie"); return nil },
-			})
+		if logins := s.logins[registry]; signedIn && len(logins) > 0 {
+			intercept := credential.Injector{Logins: logins}.At(host)
+			intercept.Plain = registry.plain
+			rules.Intercepts = append(rules.Intercepts, intercept)
 		}
 	}
 	return rules, nil
-}
-
-func endpoint(u *url.URL) string {
-	port := "443"
-	if u.Scheme == "http" {
-		port = "80"
-	}
-	return net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
-}
-
-// authorize adds the narrowest credential that covers req, if req only reads.
-func authorize(req *http.Request, credentials []credential) {
-	// Servers differ in which of these climb out of a folder.
-	climbs := strings.Contains(req.URL.Path, "/..") || strings.ContainsAny(req.URL.Path, `\%`)
-	if climbs || req.Method != http.MethodGet && req.Method != http.MethodHead || req.Header.Get("Upgrade") != "" {
-		return
-	}
-	var best credential
-	for _, c := range credentials {
-		if strings.HasPrefix(req.URL.Path, c.root.Path) && len(c.root.Path) > len(best.root.Path) {
-			best = c
-		}
-	}
-	if best.header == "" {
-		return
-	}
-	req.Header.Set("Authorization", best.header)
-	// Some servers let these turn a GET into a write.
-	for _, name := range []string{"X-HTTP-Method-Override", "X-HTTP-Method", "X-Method-Override"} {
-		req.Header.Del(name)
-	}
 }

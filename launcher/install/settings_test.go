@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"corral/launcher/credential"
 	"corral/sandbox/egress"
 )
 
@@ -29,7 +30,7 @@ func TestNPMCredentials(t *testing.T) {
 	}
 	for request, want := range map[string]string{
 		"GET /npm/all/@a%2fb":       "Bearer secret",
-		"HEAD /files/a.tgz":         basic("ada", "secret"),
+		"HEAD /files/a.tgz":         credential.Basic("ada", "secret"),
 		"PUT /npm/all/a":            "",
 		"GET /npm/allowed":          "",
 		"GET /npm/all/%2e%2e/a":     "",
@@ -46,8 +47,12 @@ func TestNPMCredentials(t *testing.T) {
 
 func TestNetrc(t *testing.T) {
 	const netrc = "machine a.example login ada password default\nmachine b.example login bob password pw\ndefault login any password all"
-	for host, want := range map[string]string{"a.example": basic("ada", "default"), "b.example": basic("bob", "pw"), "c.example": ""} {
-		if got := netrcHeader(netrc, host); got != want {
+	for host, want := range map[string]string{
+		"a.example": credential.Basic("ada", "default"),
+		"b.example": credential.Basic("bob", "pw"),
+		"c.example": "",
+	} {
+		if got := netrcLogin(netrc, host); got != want {
 			t.Errorf("%s: got %q", host, got)
 		}
 	}

@@ -54,7 +54,8 @@ func parseNPM(text string) spec {
 	if m := match(`(`+npmName+`)(?:@([\w.+*^~<>=| -]*))?`, text); m != nil {
 		s := spec{text: m[1] + "@latest", name: m[1], written: m[1]}
 		if exact := match(`[=v]?(\d+\.\d+\.\d+(?:[-+][\w.+-]+)?)`, m[2]); exact != nil {
-			s.text, s.exact = m[1]+"@"+exact[1], true
+			s.text = m[1] + "@" + exact[1]
+			s.exact = true
 		} else if m[2] != "" {
 			s.text = text
 		}
@@ -76,10 +77,14 @@ func parsePython(text string) spec {
 	if m == nil {
 		return spec{}
 	}
-	name, version := normalise(m[1]), strings.NewReplacer("@latest", "", "@", "==", " ", "").Replace(m[3])
+	written := m[1]
+	extras := strings.ReplaceAll(m[2], " ", "")
+	version := strings.NewReplacer("@latest", "", "@", "==", " ", "").Replace(m[3])
 	return spec{
-		text: name + strings.ReplaceAll(m[2], " ", "") + version, name: name, written: m[1],
-		exact: match(`===?\d[\w.!+-]*`, version) != nil,
+		text:    normalise(written) + extras + version,
+		name:    normalise(written),
+		written: written,
+		exact:   match(`===?\d[\w.!+-]*`, version) != nil,
 	}
 }
 
@@ -92,11 +97,17 @@ func normalise(name string) string {
 // a further bound on the version, divides nothing.
 func splitRequirements(value string) (list []string) {
 	for part := range strings.SplitSeq(value, ",") {
-		if last := len(list) - 1; last >= 0 && (match(`\s*[<>=!~].*`, part) != nil || match(`.*\[[^\]]*`, list[last]) != nil) {
+		if last := len(list) - 1; last >= 0 && continuesRequirement(list[last], part) {
 			list[last] += "," + part
 		} else {
 			list = append(list, part)
 		}
 	}
 	return list
+}
+
+func continuesRequirement(before, part string) bool {
+	isBound := match(`\s*[<>=!~].*`, part) != nil
+	inExtras := match(`.*\[[^\]]*`, before) != nil
+	return isBound || inExtras
 }

@@ -2,7 +2,6 @@ package toolchain
 
 import (
 	"cmp"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -59,9 +58,9 @@ func readHead(path string) string {
 	if err != nil {
 		return ""
 	}
-	defer func() { _ = f.Close() }()
+	defer f.Close()
 	head := make([]byte, maxHead)
-	n, _ := io.NewSectionReader(f, 0, maxHead).Read(head)
+	n, _ := f.ReadAt(head, 0) // it fails on a FIFO, and takes nothing out of it
 	return string(head[:n])
 }
 
@@ -84,7 +83,8 @@ func hops(path string) []string {
 		if err != nil {
 			break
 		}
-		if path = target; !filepath.IsAbs(target) {
+		path = target
+		if !filepath.IsAbs(target) {
 			path = filepath.Join(dir, target)
 		}
 	}

@@ -68,45 +68,54 @@ func (l layout) parts(file string) []string {
 	return slices.DeleteFunc(parts, func(part string) bool { return !within(resolve(part), root) })
 }
 
+// root returns the folder of this layout that a file lies in, or "".
 func (l layout) root(file string) string {
 	if l.marker != "" {
-		bin := filepath.Dir(file)
-		// The system's programs and libraries are always there.
-		if root := filepath.Dir(bin); filepath.Base(bin) == "bin" && root != "/" && root != "/usr" && glob(root, l.marker) != nil {
-			return root
-		}
-		return ""
+		return l.rootByMarker(file)
 	}
-	parts, n := strings.Split(file, "/"), strings.Count(l.suffix, "/")+1
-	for end := n; end < len(parts); end++ {
-		if ok, _ := filepath.Match(l.suffix, strings.Join(parts[end-n:end], "/")); ok {
+	parts := strings.Split(file, "/")
+	depth := strings.Count(l.suffix, "/") + 1
+	for end := depth; end < len(parts); end++ {
+		if ok, _ := filepath.Match(l.suffix, strings.Join(parts[end-depth:end], "/")); ok {
 			return strings.Join(parts[:end], "/")
 		}
 	}
 	return ""
 }
 
+func (l layout) rootByMarker(file string) string {
+	bin := filepath.Dir(file)
+	root := filepath.Dir(bin)
+	// The system's programs and libraries are always there.
+	isSystem := root == "/" || root == "/usr"
+	if filepath.Base(bin) != "bin" || isSystem || glob(root, l.marker) == nil {
+		return ""
+	}
+	return root
+}
+
 // addNodeModules adds the tree of Node packages that holds a file, if any.
 func (s *search) addNodeModules(file string) bool {
 	parts := strings.Split(file, "/")
-	i := slices.Index(parts[:len(parts)-1], "node_modules")
-	if i < 0 {
+	modules := slices.Index(parts[:len(parts)-1], "node_modules")
+	if modules < 0 {
 		return false
 	}
-	// pnpm keeps a package's dependencies beside it, somewhere in .pnpm.
-	if store := slices.Index(parts[:i], ".pnpm"); store >= 0 {
-		s.need(strings.Join(parts[:store+1], "/"), "its packages, from pnpm")
-		return true
-	}
-	// A global package holds its own dependencies; a local one shares them.
-	if parts[i-1] == "lib" && !strings.HasPrefix(parts[i+1], ".") {
-		end := i + 2
-		if strings.HasPrefix(parts[i+1], "@") {
-			end = min(end+1, len(parts))
+	upTo := func(last int) string { return strings.Join(parts[:last+1], "/") }
+	store := slices.Index(parts[:modules], ".pnpm")
+	name := parts[modules+1]
+	isGlobal := parts[modules-1] == "lib" && !strings.HasPrefix(name, ".")
+	switch {
+	case store >= 0: // pnpm keeps a package's dependencies beside it, somewhere in .pnpm
+		s.need(upTo(store), "its packages, from pnpm")
+	case isGlobal: // it holds its own dependencies, where local packages share them
+		folder := modules + 1
+		if isScope := strings.HasPrefix(name, "@"); isScope && folder+1 < len(parts) {
+			folder++
 		}
-		s.need(strings.Join(parts[:end], "/"), "its global npm package")
-		return true
+		s.need(upTo(folder), "its global npm package")
+	default:
+		s.need(upTo(modules), "its Node packages")
 	}
-	s.need(strings.Join(parts[:i+1], "/"), "its Node packages")
 	return true
 }

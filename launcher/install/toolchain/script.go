@@ -16,17 +16,25 @@ type interpreter struct {
 	valued string // options whose value is the next argument
 }
 
+func interpreters() []interpreter {
+	return []interpreter{
+		{
+			names:  "node nodejs tsx ts-node bun",
+			inline: "-e --eval -p --print x",
+			valued: "-r --require --import --loader --experimental-loader --env-file -C --conditions",
+		},
+		{names: "deno", inline: "eval task", valued: "-c --config --import-map"},
+		{names: "python pypy", inline: "-c -m", valued: "-W -X"},
+		{names: "java", inline: "-m --module", valued: "-cp -classpath --class-path -p --module-path"},
+		{names: "sh bash dash zsh", inline: "-c -s", valued: "-o"},
+		{names: "ruby perl", inline: "-e -E", valued: "-I -r"},
+		{names: "php", inline: "-r", valued: "-c -d"},
+	}
+}
+
 func interpreterOf(program string) (interpreter, bool) {
 	name := strings.TrimRight(filepath.Base(program), "0123456789.")
-	for _, in := range []interpreter{
-		{"node nodejs tsx ts-node bun", "-e --eval -p --print x", "-r --require --import --loader --experimental-loader --env-file -C --conditions"},
-		{"deno", "eval task", "-c --config --import-map"},
-		{"python pypy", "-c -m", "-W -X"},
-		{"java", "-m --module", "-cp -classpath --class-path -p --module-path"},
-		{"sh bash dash zsh", "-c -s", "-o"},
-		{"ruby perl", "-e -E", "-I -r"},
-		{"php", "-r", "-c -d"},
-	} {
+	for _, in := range interpreters() {
 		if listed(in.names, name) {
 			return in, true
 		}
@@ -55,9 +63,12 @@ func namedLikeScript(path string) bool {
 	return listed(".js .mjs .cjs .ts .mts .cts .py .pyz .jar .sh .rb .pl .php .phar", filepath.Ext(path))
 }
 
+// addScript adds what an interpreter's argument names, if that is a script or a package.
 func (s *search) addScript(arg string) error {
-	if arg == "" || strings.Contains(arg, "${") || strings.Contains(arg, ":") && !filepath.IsAbs(arg) {
-		return nil // none, not known until launch, or a URL
+	unknownUntilLaunch := strings.Contains(arg, "${")
+	isURL := strings.Contains(arg, ":") && !filepath.IsAbs(arg)
+	if arg == "" || unknownUntilLaunch || isURL {
+		return nil
 	}
 	path, err := s.absolute(arg)
 	if err == nil && !exists(path) {
@@ -70,13 +81,17 @@ func (s *search) addScript(arg string) error {
 		return nil // perhaps a class, or an option's value
 	}
 	real := resolve(path)
-	if !isFile(real) {
-		if isPackage(real) {
-			s.need(path, "its package")
-			s.addPackage(real)
-		}
-		return nil
+	if isFile(real) {
+		return s.addScriptFile(path, real)
 	}
+	if isPackage(real) {
+		s.need(path, "its package")
+		s.addPackage(real)
+	}
+	return nil
+}
+
+func (s *search) addScriptFile(path, real string) error {
 	// A server that can write to its package could make its script a link to a key.
 	if !namedLikeScript(real) && !strings.HasPrefix(readHead(real), "#!") {
 		if real != path && namedLikeScript(path) {
@@ -101,10 +116,8 @@ func isPackage(dir string) bool {
 // addPackage adds the nearest package at or above dir, a real path, and the
 // node_modules folders in which Node would look for what it imports.
 func (s *search) addPackage(dir string) {
-	for ; !isPackage(dir); dir = filepath.Dir(dir) {
-		if s.tooWide(dir) {
-			return
-		}
+	for !isPackage(dir) && !s.tooWide(dir) {
+		dir = filepath.Dir(dir)
 	}
 	if s.tooWide(dir) {
 		return
@@ -113,9 +126,12 @@ func (s *search) addPackage(dir string) {
 	if !isFile(filepath.Join(dir, "package.json")) {
 		return
 	}
-	for ; dir != "/"; dir = filepath.Dir(dir) {
-		if modules := filepath.Join(dir, "node_modules"); exists(modules) && filepath.Base(resolve(modules)) == "node_modules" {
+	for dir != "/" {
+		// A link by that name could lead anywhere.
+		modules := filepath.Join(dir, "node_modules")
+		if exists(modules) && filepath.Base(resolve(modules)) == "node_modules" {
 			s.need(modules, "its Node packages")
 		}
+		dir = filepath.Dir(dir)
 	}
 }

@@ -35,7 +35,9 @@ func (s *search) addInterpreter(script executable, depth int) error {
 		names = append(names, python)
 	}
 	if m := regexp.MustCompile(pnpmWrapper).FindStringSubmatch(script.head); m != nil {
-		if target := filepath.Join(filepath.Dir(script.path), m[1]); isFile(target) && s.addNodeModules(resolve(target)) {
+		// The wrapper may be a forgery, so its target counts only if it lies among Node packages.
+		target := filepath.Join(filepath.Dir(script.path), m[1])
+		if isFile(target) && s.addNodeModules(resolve(target)) {
 			s.need(target, "the script that it wraps")
 		}
 		names = append(names, "node")

@@ -37,8 +37,11 @@ func (s *search) unshim(path string) (string, error) {
 		return hops(path)[0], nil
 	}
 	for _, hop := range hops(path) {
+		name := filepath.Base(hop)
 		for _, m := range managers() {
-			if name := filepath.Base(hop); strings.HasSuffix(filepath.Dir(hop), m.shims) && name != m.name && isFile(hop) {
+			// Volta keeps its own program among its shims.
+			isShim := strings.HasSuffix(filepath.Dir(hop), m.shims) && name != m.name
+			if isShim && isFile(hop) {
 				return s.ask(m, name)
 			}
 		}
@@ -66,7 +69,8 @@ func (s *search) ask(m manager, name string) (string, error) {
 	path := strings.TrimSpace(string(out.Stdout))
 	if err != nil || !filepath.IsAbs(path) || strings.HasSuffix(filepath.Dir(path), m.shims) {
 		return "", hint.Errorf("%s does not say which program its shim %q starts", m.name, name).
-			Hint("choose a default version, so that `%s which` finds it from your home folder, or give the real program's full path", m.name)
+			Hint("choose a default version, so that `%s which` finds it from your home folder, "+
+				"or give the real program's full path", m.name)
 	}
 	return filepath.Clean(path), nil
 }

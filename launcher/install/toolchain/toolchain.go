@@ -58,7 +58,8 @@ func (f Finder) Find(program string, args []string) (Found, error) {
 	if err != nil {
 		return Found{}, err
 	}
-	if s.Program, err = s.unshim(path); err != nil {
+	s.Program, err = s.unshim(path)
+	if err != nil {
 		return Found{}, err
 	}
 	if s.Program != path {
@@ -153,9 +154,10 @@ func (s *search) tooWide(path string) bool {
 	for _, dir := range []string{".", ".cache", ".cargo", ".config", ".local/bin", ".local/lib", ".local/share", ".local/state"} {
 		shared = append(shared, filepath.Join(resolve(s.Home), dir))
 	}
-	return slices.ContainsFunc(shared, func(dir string) bool {
-		return within(dir, path) || resolve(dir) == path
-	}) || path == resolve(filepath.Join(s.Home, ".local"))
+	if path == resolve(filepath.Join(s.Home, ".local")) {
+		return true
+	}
+	return slices.ContainsFunc(shared, func(dir string) bool { return within(dir, path) || resolve(dir) == path })
 }
 
 // prune drops what another need covers. A path through a link stays, as the
@@ -163,8 +165,8 @@ func (s *search) tooWide(path string) bool {
 func (s *search) prune() {
 	all := slices.Clone(s.Needs)
 	s.Needs = slices.DeleteFunc(s.Needs, func(n Need) bool {
-		return resolve(n.Path) == n.Path && slices.ContainsFunc(all, func(outer Need) bool {
-			return outer.Path != n.Path && within(n.Path, outer.Path)
-		})
+		covers := func(outer Need) bool { return outer.Path != n.Path && within(n.Path, outer.Path) }
+		throughLink := resolve(n.Path) != n.Path
+		return !throughLink && slices.ContainsFunc(all, covers)
 	})
 }
