@@ -39,7 +39,7 @@ func TestStandInsAreSwapped(t *testing.T) {
 
 func TestLoginsOnlyRead(t *testing.T) {
 	intercept := Injector{Logins: []Login{{Folder: "/npm/", Authorization: "Bearer real"}}}.At(egress.Host{})
-	req := httptest.NewRequest("GET", "https://a.example/npm/a", nil)
+	req := httptest.NewRequest(http.MethodGet, "https://a.example/npm/a", nil)
 	req.Header.Set("X-HTTP-Method-Override", "PUT")
 	if err := intercept.Request(req); err != nil || len(req.Header) != 1 || req.Header.Get("Authorization") != "Bearer real" {
 		t.Errorf("sent %v, %v", req.Header, err)
