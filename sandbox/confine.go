@@ -1,12 +1,15 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
 	"strings"
+	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -38,6 +41,11 @@ func confine(launcher channel) error {
 	if err != nil {
 		return err
 	}
+	// Only at the exec does the command's environment apply: LD_PRELOAD reaches no stage of ours.
+	call, err := prepareExec(program, texts(c.Args), env)
+	if err != nil {
+		return cannotRun(program, err)
+	}
 	// Every descriptor of ours closes at the exec, which also tells the launcher that it worked.
 	if err := unix.CloseRange(3, ^uint(0), unix.CLOSE_RANGE_CLOEXEC); err != nil {
 		return err
@@ -55,15 +63,41 @@ func confine(launcher channel) error {
 	if err := installFilter(launcher, c); err != nil {
 		return fmt.Errorf("applying seccomp: %w", err)
 	}
+	// From here to the exec nothing may be allocated: this process can be over the limits already.
 	if err := c.Limits.apply(); err != nil {
 		return fmt.Errorf("applying the limits: %w", err)
 	}
-	// Only here does the command's environment apply: LD_PRELOAD reaches no stage of ours.
-	err = unix.Exec(program, texts(c.Args), env)
-	return hint.Errorf("cannot run %q in the sandbox: %w", program, err).Hint(programHint)
+	return cannotRun(program, call.run())
 }
 
-const programHint = "a program outside the system's folders, and its interpreter, must be named in command or files.programs"
+func cannotRun(program string, cause error) error {
+	return hint.Errorf("cannot run %q in the sandbox: %w", program, cause).
+		Hint("a program outside the system's folders, and its interpreter, must be named in command or files.programs")
+}
+
+// An execCall is an execve whose arguments are laid out already, so that it needs no memory. unix.Exec allocates.
+type execCall struct {
+	program   *byte
+	args, env []*byte
+}
+
+func prepareExec(program string, args, env []string) (execCall, error) {
+	// Go raises its limit on open files as it starts, and puts the user's back only in Exec, even one that fails.
+	_ = unix.Exec("", nil, nil)
+	var call execCall
+	var errs [3]error
+	call.program, errs[0] = syscall.BytePtrFromString(program)
+	call.args, errs[1] = syscall.SlicePtrFromStrings(args)
+	call.env, errs[2] = syscall.SlicePtrFromStrings(env)
+	return call, cmp.Or(errs[:]...)
+}
+
+// run returns only on failure.
+func (c execCall) run() unix.Errno {
+	_, _, errno := unix.RawSyscall(unix.SYS_EXECVE,
+		uintptr(unsafe.Pointer(c.program)), uintptr(unsafe.Pointer(&c.args[0])), uintptr(unsafe.Pointer(&c.env[0])))
+	return errno
+}
 
 func lookPath(program string, env []string) (string, error) {
 	for _, variable := range env {
@@ -73,7 +107,7 @@ func lookPath(program string, env []string) (string, error) {
 	}
 	path, err := exec.LookPath(program)
 	if err != nil {
-		return "", hint.Errorf("cannot run %q in the sandbox: %w", program, errors.Unwrap(err)).Hint(programHint)
+		return "", cannotRun(program, errors.Unwrap(err))
 	}
 	return path, nil
 }

@@ -62,6 +62,8 @@ func startConfiningStage() (pid int, err error) {
 	}
 	const closed = ^uintptr(0)
 	return syscall.ForkExec("/proc/self/exe", []string{os.Args[0], stageConfine}, &syscall.ProcAttr{
+		// Nothing else may run between its rlimits and its exec: a new thread or the collector could crash it there.
+		Env:   []string{"GOMAXPROCS=1", "GOGC=off"},
 		Files: []uintptr{0, 1, 2, fdBinary: closed, fdControl: closed, fdStage: fdStage},
 		Sys: &syscall.SysProcAttr{
 			Setsid:      true,

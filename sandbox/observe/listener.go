@@ -30,6 +30,7 @@ type response struct {
 
 func newListener(file *os.File) listener {
 	// From Linux 6.6 the caller's CPU goes straight to us and back. Before, this fails.
+	// Until we have the call a signal can fail it with EINTR, so the shorter that wait, the fewer calls fail.
 	_ = unix.IoctlSetInt(int(file.Fd()), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	return listener{file}
 }
