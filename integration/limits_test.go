@@ -12,7 +12,8 @@ import (
 
 // These run under whichever of a cgroup and rlimits the machine has; `make test-kernels` has both.
 
-// limitedByCgroup reports whether corral can see a server reach its limits. A cgroup counts that; an rlimit tells nobody.
+// limitedByCgroup reports whether corral is sure to see a server reach its limits. A cgroup counts each time;
+// an rlimit fails the call and tells nobody else.
 func limitedByCgroup(u *harness.User, name string) bool {
 	return strings.Contains(u.MustRun("corral", "show", name), "by a cgroup")
 }
