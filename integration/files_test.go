@@ -177,6 +177,7 @@ func TestPlantedLinksGainNothing(t *testing.T) {
 
 // A running server swaps a mount point for a link as fast as it can, while launches go on.
 func TestRacingSwapGainsNothing(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	u := harness.NewUser(t)
 	u.Write(".ssh/key", "secret")

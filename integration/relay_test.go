@@ -159,6 +159,7 @@ func TestCrashFailsWhatWaits(t *testing.T) {
 }
 
 func TestHalfALineAndSilence(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	_, s := relayed(t)
 	s.Send(emitLine(1, `{"jsonrpc":"2.0","id":$ID,"res`))
@@ -167,6 +168,7 @@ func TestHalfALineAndSilence(t *testing.T) {
 }
 
 func TestMessageLimit(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	_, s := relayed(t)
 	s.Send(harness.CallLine(1, "emit", `{"stdout":`+harness.Quote(`{"result":{"text":"$TEXT"},"jsonrpc":"2.0","id":$ID}`+"\n")+`,"text":"0123456789","repeat":40000000}`))
