@@ -7,6 +7,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - forbidigo
     - misspell
     - nolintlint
     - unconvert
@@ -15,12 +16,72 @@ linters:
   settings:
     depguard: # imports run one way: cmd, launcher, profiles, sandbox
       rules:
+        # Mechanism knows no policy.
         sandbox:
-          files: ["**/sandbox/**"]
-          deny: [{ pkg: corral/launcher }, { pkg: corral/profiles }]
+          list-mode: lax
+          files: ["**/sandbox/**", "!$test"]
+          allow: [corral/sandbox]
+          deny: [{ pkg: corral/ }]
+        # The format knows nothing of approvals or sessions.
         profiles:
-          files: ["**/profiles/**"]
-          deny: [{ pkg: corral/launcher }]
+          list-mode: lax
+          files: ["**/profiles/**", "!$test"]
+          allow: [corral/profiles, corral/sandbox]
+          deny: [{ pkg: corral/ }]
+        # The protocol knows nothing else.
+        protocol:
+          list-mode: lax
+          files: ["**/launcher/jsonrpc/*", "**/launcher/mcp/*", "!$test"]
+          allow: [corral/launcher/jsonrpc]
+          deny: [{ pkg: corral/ }]
+        # Deciding needs only the table of clients, and the words of a policy.
+        access:
+          list-mode: lax
+          files: ["**/launcher/access/*", "!$test"]
+          allow: [corral/launcher/clients$, corral/sandbox$, corral/sandbox/hint]
+          deny: [{ pkg: corral/ }]
+        # It sees the disk only through what it is handed.
+        pure:
+          files: ["**/launcher/access/*", "!$test"]
+          deny:
+            - pkg: os$
+            - pkg: os/exec
+            - pkg: golang.org/x/sys/unix
+        # A plan shows nothing and starts nothing.
+        plan:
+          files: ["**/launcher/plan/*", "!$test"]
+          deny:
+            - pkg: corral/launcher/audit
+            - pkg: corral/launcher/clients
+            - pkg: corral/launcher/guard
+            - pkg: corral/launcher/jsonrpc
+            - pkg: corral/launcher/local
+            - pkg: corral/launcher/review
+            - pkg: corral/launcher/term
+        # The checks do not know how a server runs.
+        guard:
+          files: ["**/launcher/guard/*", "**/launcher/pins/*", "**/launcher/scan/*", "!$test"]
+          deny:
+            - pkg: corral/launcher/local
+            - pkg: corral/launcher/plan
+            - pkg: corral/launcher/review
+            - pkg: corral/sandbox$
+        # A session approves and installs nothing.
+        session:
+          files: ["**/launcher/*.go", "**/launcher/local/*", "!$test"]
+          deny:
+            - pkg: corral/launcher/clients
+            - pkg: corral/launcher/install
+            - pkg: corral/launcher/review
+        # Nothing points back up.
+        below-the-session:
+          files: ["**/launcher/*/**", "!$test"]
+          deny:
+            - pkg: corral/launcher$
+    forbidigo:
+      forbid:
+        - pattern: ^(exec\.Command(Context)?|os\.StartProcess)$
+          msg: only launcher/host runs a program unconfined
     misspell:
       ignore-rules: [netwrok] # the example of a mistyped key
     nolintlint:
@@ -28,6 +89,8 @@ linters:
       require-specific: true
   exclusions:
     rules:
+      - linters: [forbidigo]
+        path: ^(launcher/host|sandbox|integration)/|_test\.go$
       # Nothing can be done about a failed Close of what was only read, or a failed message.
       - linters: [errcheck]
         text: 'Error return value of `(.*\.Close|fmt\.Fprint.*)` is not checked'

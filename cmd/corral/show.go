@@ -31,7 +31,7 @@ func (a *app) show() *cobra.Command {
 
 // showServer describes the profile of that name, and any other that an entry runs in its place.
 func (a *app) showServer(name string) error {
-	redirected := a.adopter().Redirected(name)
+	redirected := a.wrapper().Redirected(name)
 	for _, entry := range redirected {
 		path := a.dirs.Abbreviate(entry.Dirs.Profile(name))
 		a.screen.Say(term.Yellow, fmt.Sprintf("%s sets corral's folders, and runs %s.", entry.Title, path))

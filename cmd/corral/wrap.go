@@ -10,8 +10,6 @@ import (
 
 func (a *app) wrapper() wrap.Wrapper { return wrap.New(a.review()) }
 
-func (a *app) adopter() wrap.Wrapper { return a.wrapper() }
-
 func (a *app) wrap() *cobra.Command {
 	var dryRun bool
 	cmd := &cobra.Command{

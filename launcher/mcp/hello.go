@@ -61,3 +61,24 @@ func Bare(response *jsonrpc.Message, server string) *jsonrpc.Message {
 	}
 	return response.WithBody(body)
 }
+
+// firstModernVersion sorts after every legacy one.
+const firstModernVersion = "2026-07-28"
+
+// Greeting returns the method and params with which corral, as a client, opens a session of that version.
+func Greeting(version string, capabilities jsontext.Value) *jsonrpc.Message {
+	self := jsontext.Value(`{"name":"corral","version":"1"}`)
+	if version < firstModernVersion {
+		return jsonrpc.Notification(jsonrpc.Client, Initialize, jsonrpc.Object{
+			{Name: "protocolVersion", Value: jsonrpc.Quote(version)},
+			{Name: "capabilities", Value: capabilities},
+			{Name: "clientInfo", Value: self},
+		})
+	}
+	meta := jsonrpc.Object{
+		{Name: namespace + "protocolVersion", Value: jsonrpc.Quote(version)},
+		{Name: namespace + "clientCapabilities", Value: capabilities},
+		{Name: namespace + "clientInfo", Value: self},
+	}
+	return jsonrpc.Notification(jsonrpc.Client, Discover, jsonrpc.Object{{Name: "_meta", Value: meta.JSON()}})
+}

@@ -135,8 +135,3 @@ func depth(text []byte) (deepest int) {
 		deepest = max(deepest, d.StackDepth())
 	}
 }
-
-// HasText reports whether a result's instructions say anything.
-func HasText(instructions jsontext.Value) bool {
-	return instructions != nil && instructions.Kind() != 'n' && string(instructions) != `""`
-}

@@ -6,7 +6,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/jsonrpc"
-	"corral/launcher/mcp"
 )
 
 // A Listing is one list so far, over its pages.
@@ -66,6 +65,3 @@ func (l *Listing) MarkDuplicates(definitions []Definition) {
 		}
 	}
 }
-
-// NextCursor returns the cursor of the page that follows, or nil.
-func NextCursor(page jsonrpc.Object) jsontext.Value { return mcp.NextCursor(page) }

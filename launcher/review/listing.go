@@ -2,18 +2,11 @@ package review
 
 import (
 	"errors"
-	"fmt"
 
 	"corral/launcher/jsonrpc"
+	"corral/launcher/mcp"
 	"corral/launcher/pins"
 	"corral/sandbox/hint"
-)
-
-const (
-	clientInfo = `{"name":"corral","version":"1"}`
-	// modernMeta takes a version, capabilities and a client's info.
-	modernMeta = `{"io.modelcontextprotocol/protocolVersion":%q,"io.modelcontextprotocol/clientCapabilities":%s,` +
-		`"io.modelcontextprotocol/clientInfo":%s}`
 )
 
 // definitions opens a session as the persona, and lists everything.
@@ -23,10 +16,10 @@ func (t *trial) definitions(p persona) (found []pins.Definition, err error) {
 		return nil, err
 	}
 	t.wait = trialTime
-	if text := hello.Get("instructions"); pins.HasText(text) {
+	if text := mcp.Instructions(hello); text != nil {
 		found = append(found, pins.Read(pins.Instructions, text))
 	}
-	declared, _ := jsonrpc.ParseObject(hello.Get("capabilities")) // without them it is asked for tools alone
+	declared := mcp.ServerCapabilities(hello) // without them it is asked for tools alone
 
 	// Some servers have tools that they do not declare, so all are asked.
 	tools, err := t.listUntilSettled(pins.Tool, params)
@@ -47,17 +40,12 @@ func (t *trial) definitions(p persona) (found []pins.Definition, err error) {
 
 // greet returns the server's greeting, and the parameters that every later request must carry.
 func (t *trial) greet(p persona) (hello, params jsonrpc.Object, err error) {
-	if p.version == modernVersion {
-		params = params.With("_meta", fmt.Appendf(nil, modernMeta, p.version, p.capabilities(), clientInfo))
-		hello, err = t.ask(jsonrpc.Discover, params)
-		return hello, params, err
+	greeting := mcp.Greeting(p.version, []byte(p.capabilities()))
+	hello, err = t.ask(greeting.Method, greeting.Body)
+	if !mcp.IsModern(greeting) {
+		t.relay.Do(func() { t.relay.Forward(jsonrpc.Notification(jsonrpc.Client, mcp.Initialized, nil)) })
 	}
-	hello, err = t.ask("initialize", jsonrpc.Object{}.
-		With("protocolVersion", jsonrpc.Quote(p.version)).
-		With("capabilities", []byte(p.capabilities())).
-		With("clientInfo", []byte(clientInfo)))
-	t.relay.Do(func() { t.relay.Forward(jsonrpc.Notification(jsonrpc.Client, "notifications/initialized", nil)) })
-	return hello, nil, err
+	return hello, mcp.OwnParams(greeting), err
 }
 
 // listUntilSettled lists again while the server says that a list has changed, since it may
@@ -91,11 +79,11 @@ func (t *trial) list(kind pins.Kind, params jsonrpc.Object) (all []pins.Definiti
 			return nil, hint.For(err).Hint("use a server that offers less; most have a setting for that")
 		}
 		all = append(all, definitions...)
-		cursor := pins.NextCursor(page)
+		cursor := mcp.NextCursor(page)
 		if cursor == nil {
 			listing.MarkDuplicates(all)
 			return all, nil
 		}
-		params = params.With("cursor", cursor)
+		params = mcp.WithCursor(params, cursor)
 	}
 }

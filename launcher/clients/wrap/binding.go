@@ -5,6 +5,7 @@ import (
 
 	"corral/launcher/clients"
 	"corral/launcher/plan"
+	"corral/launcher/review"
 	"corral/launcher/term"
 	"corral/sandbox/hint"
 )
@@ -47,7 +48,7 @@ func (w Wrapper) askToBind(f clients.File, e clients.Entry, resolved *plan.Plan)
 	w.Screen.Say(term.Bold, fmt.Sprintf("%s would run your profile %q, which is not approved for this project as the entry stands.",
 		w.title(f, e), resolved.Name))
 	w.Screen.Gap()
-	resolved.Show(w.Screen, w.Dirs)
+	review.Show(w.Screen, w.Dirs, resolved)
 	w.showClauses(f, e)
 	return w.Confirm("Let this project use it?")
 }
