@@ -36,7 +36,9 @@ status=$?
 
 echo "Linux $(uname -r), with a cgroup delegated to the tests' user"
 cd /sys/fs/cgroup && mkdir -p user/session
-echo +memory +pids | tee cgroup.subtree_control >user/cgroup.subtree_control
+# From the top down: a cgroup can hand on only the controllers that it has been given.
+echo +memory +pids >cgroup.subtree_control
+echo +memory +pids >user/cgroup.subtree_control
 chown -R 60999 user
 echo $$ >user/session/cgroup.procs
 cd /tests && run '^TestLimit(On|Holds)' >log
