@@ -299,3 +299,20 @@ func TestPathCannotForgeAHint(t *testing.T) {
 	harness.Same(t, r.Code, 125)
 	harness.Lacks(t, r.Stderr, "\nhint: run this")
 }
+
+func TestSecretsDeepInAScriptsOwnPackageAreHidden(t *testing.T) {
+	t.Parallel()
+	u := harness.NewUser(t)
+	u.Write("srv/package.json", "{}")
+	u.Write("srv/start.sh", "exec testserver\n")
+	u.Write("srv/conf/.env", "TOKEN=canary")
+	u.Write("srv/conf/settings", "plain")
+	const profile = `command = ["sh", "~/srv/start.sh"]` + "\n" + `files.programs = ["testserver"]` + "\n"
+	u.Profile("s", profile)
+	u.Approve("s")
+	u.Profile("named", profile+`files.read = ["~/srv/conf/.env"]`)
+	u.Approve("named")
+	u.Can("s", "read", "~/srv/conf/settings")
+	u.Cannot("s", "read", "~/srv/conf/.env")
+	u.Can("named", "read", "~/srv/conf/.env")
+}

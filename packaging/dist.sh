@@ -26,7 +26,7 @@ make build OUT="$stage/native"
 go test -count=1 ./cmd/corral -args -manual "$share/man/man1"
 gzip -9n "$share"/man/man1/*
 install -m 644 launcher/doctor/corral.apparmor "$share/corral"
-install -m 644 LICENSE README.md CHANGELOG.md "$share/doc/corral"
+install -m 644 LICENSE README.md CHANGELOG.md CONTRIBUTING.md SECURITY.md "$share/doc/corral"
 install -D -m 644 -t "$share/doc/corral/docs" docs/*.md
 
 for target in $targets; do

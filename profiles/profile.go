@@ -12,7 +12,7 @@ import (
 	"corral/sandbox/egress"
 )
 
-// A Profile is one server's command and access. Whatever is absent is denied.
+// A Profile is one server's command and access. A file, host or variable that is absent is denied.
 type Profile struct {
 	Command  []string          `json:"command,omitempty"`
 	Cwd      string            `json:"cwd,omitempty"`

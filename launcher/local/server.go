@@ -90,6 +90,9 @@ func (s *Server) Stop(signal unix.Signal) {
 func (s *Server) Finish(reason string) (status int, blocked string) {
 	s.CloseInput()
 	blocked = strings.TrimSpace(s.journal.Close() + " " + s.News())
+	if limit := s.launch.Plan.Profile.Limits.Memory; limit != "" && s.status != 0 && blocked == "" {
+		blocked = "Its profile limits it to " + limit + " of memory (limits.memory); if its stderr says that it ran out, raise that."
+	}
 	s.shield.Close()
 	if why := s.Halted(); why != nil {
 		reason = "corral stopped it: " + why.Error()

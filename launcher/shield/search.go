@@ -258,8 +258,23 @@ func (s *search) worthEntering(dir string) bool {
 		return false
 	}
 	grant, _ := s.Grants.At(dir)
-	// A runtime's folder is vast too. A script's secrets lie at the top of its own.
-	return !s.Needs[grant.Path] && s.Grants.Reads(dir)
+	isOthersCode := s.Needs[grant.Path] && !isCheckout(grant.Path) // such as a runtime, which is vast too
+	return !isOthersCode && s.Grants.Reads(dir)
+}
+
+// isCheckout reports whether a folder that the program needs is a project of the user's, and so may hold their secrets.
+func isCheckout(dir string) bool {
+	for _, name := range dependencies {
+		if strings.Contains(dir, "/"+name+"/") {
+			return false
+		}
+	}
+	return isFile(dir+"/package.json") || isFile(dir+"/pyproject.toml")
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
 func (s *search) exposes(place access.Place) bool {
