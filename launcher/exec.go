@@ -20,13 +20,14 @@ import (
 // Exec runs any command in the named server's sandbox, and returns its exit status.
 func Exec(dirs state.Dirs, name string, command []string) (int, error) {
 	signals := notify()
-	changes, stopListening := listen(dirs, name)
-	defer stopListening()
+	presence := dirs.Appear(name)
+	defer presence.Leave()
+	presence.SetRunning(true)
 	approved, err := plan.Current(dirs, name)
 	if err != nil {
 		return local.NotStarted, err
 	}
-	launch := newLaunch(dirs, approved)
+	launch := newLaunch(dirs, approved, local.OpenLog(dirs, name))
 	defer launch.Log.Close()
 	launch.Command = command
 	process, err := launch.Start()
@@ -34,8 +35,9 @@ func Exec(dirs state.Dirs, name string, command []string) (int, error) {
 		return local.NotStarted, err
 	}
 	go func() {
-		for range changes {
-			process.FollowApproval()
+		for range presence.Changes {
+			next, _ := plan.Recorded(dirs, name) // nil if it has gone
+			process.Follow(next)
 		}
 	}()
 

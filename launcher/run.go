@@ -4,15 +4,18 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 	xterm "golang.org/x/term"
 
+	"corral/launcher/audit"
 	"corral/launcher/await"
 	"corral/launcher/jsonrpc"
 	"corral/launcher/local"
 	"corral/launcher/plan"
+	"corral/launcher/recall"
 	"corral/launcher/state"
 	"corral/launcher/term"
 )
@@ -28,30 +31,50 @@ func Run(name string) int {
 	if err != nil {
 		return refuse(err, signals)
 	}
-	changes, stopListening := listen(dirs, name)
-	defer stopListening()
+	presence := dirs.Appear(name)
+	defer presence.Leave()
+	log := sync.OnceValue(func() *audit.Log { return local.OpenLog(dirs, name) }) // not for a name that is no server's
+	prepare := func() (Launch, error) { return prepareLocal(dirs, name, log) }
+	first, err := prepare()
+	if err != nil {
+		presence.Leave()
+		return refuse(err, signals)
+	}
+	defer log().Close()
+	s := newSession(dirs, first, prepare, log(), presence)
+	if !first.waits() {
+		s.relay.Do(func() { s.whenReady(func(error) {}) })
+	}
+	go s.follow()
+	return s.serve(signals)
+}
+
+// prepareLocal makes every check of a start that needs no process, so that a session is refused at once if any would be.
+func prepareLocal(dirs state.Dirs, name string, log func() *audit.Log) (Launch, error) {
+	stamp := state.Stamp(dirs.Approval(name))
 	approved, err := plan.Current(dirs, name)
 	if err != nil {
-		return refuse(err, signals)
+		return Launch{}, err
 	}
-	launch := newLaunch(dirs, approved)
-	defer launch.Log.Close()
-	server, err := launch.Start()
+	access, err := approved.Access(dirs, plan.Here())
 	if err != nil {
-		return refuse(err, signals)
+		return Launch{}, err
 	}
-	s := newSession(dirs, approved, launch.Log, signals)
-	s.attach(server)
-	go s.follow(changes)
-	return s.serve(stopListening)
+	facts, err := approved.Facts(dirs, access, os.LookupEnv)
+	if err != nil {
+		return Launch{}, err
+	}
+	start := func(outdated func()) (Server, error) {
+		launch := newLaunch(dirs, approved, log())
+		launch.Outdated = outdated
+		return launch.Start()
+	}
+	return Launch{Plan: approved, Book: recall.Open(dirs, name, facts), Start: start, approval: stamp}, nil
 }
 
 // newLaunch is a launch with what this process was given.
-func newLaunch(dirs state.Dirs, approved *plan.Plan) local.Launch {
-	return local.Launch{
-		Dirs: dirs, Plan: approved, Lookup: os.LookupEnv, Place: plan.Here(),
-		Log: local.OpenLog(dirs, approved.Name), Secrets: map[string]string{},
-	}
+func newLaunch(dirs state.Dirs, approved *plan.Plan, log *audit.Log) local.Launch {
+	return local.Launch{Dirs: dirs, Plan: approved, Lookup: os.LookupEnv, Place: plan.Here(), Log: log, Secrets: map[string]string{}}
 }
 
 // notify returns the signals that ask us to stop, and makes a write to a closed stdout an error.

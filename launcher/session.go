@@ -2,26 +2,26 @@ package launcher
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"corral/launcher/ask"
 	"corral/launcher/audit"
 	"corral/launcher/await"
 	"corral/launcher/guard"
 	"corral/launcher/jsonrpc"
 	"corral/launcher/local"
-	"corral/launcher/plan"
 	"corral/launcher/scan"
 	"corral/launcher/state"
 	"corral/launcher/term"
 	"corral/sandbox/hint"
 )
 
-// When the client has finished, the server gets exitTime to end by itself.
+// When its input ends, a server gets exitTime to end by itself.
 // After its exit, what is left of its output gets drainTime.
 const (
 	exitTime  = 1500 * time.Millisecond
@@ -30,115 +30,169 @@ const (
 
 // A session is one client's, on this process's stdio.
 type session struct {
-	name    string
-	dirs    state.Dirs
-	relay   *jsonrpc.Relay
-	guard   *guard.Guard
-	stderr  *term.Diagnostics
-	signals <-chan os.Signal
-	stuck   chan struct{}
+	name     string
+	dirs     state.Dirs
+	prepare  func() (Launch, error) // under the approval as it is then
+	log      *audit.Log
+	presence *state.Presence
+	relay    *jsonrpc.Relay
+	guard    *guard.Guard
+	stderr   *term.Diagnostics
+	leaving  chan struct{} // closed when the client has finished, or corral is told to stop
+	over     chan ending   // receives when the session cannot go on
 
-	server          Server
-	silent, drained <-chan struct{}
+	// The rest is under the relay's lock.
+	lifecycle
+	launch   Launch
+	history  history
+	approval string // the stamp of its file, when that was last read
+	trim     *time.Timer
 }
 
-func newSession(dirs state.Dirs, approved *plan.Plan, log *audit.Log, signals <-chan os.Signal) *session {
+// An ending is why a session cannot go on.
+type ending struct {
+	status int
+	why    error
+	quiet  bool // there is nothing in it for stderr
+}
+
+func newSession(dirs state.Dirs, first Launch, prepare func() (Launch, error), log *audit.Log, presence *state.Presence) *session {
+	name := first.Plan.Name
 	s := &session{
-		name: approved.Name, dirs: dirs, signals: signals, stuck: make(chan struct{}, 1),
-		stderr: term.NewDiagnostics(os.Stderr),
-		guard:  guard.New(approved.Name, approved.Profile, dirs, log),
+		name: name, dirs: dirs, prepare: prepare, log: log, presence: presence, launch: first, approval: first.approval,
+		stderr:  term.NewDiagnostics(os.Stderr),
+		guard:   guard.New(name, first.Plan.Profile, dirs, log),
+		leaving: make(chan struct{}),
+		over:    make(chan ending, 1),
+		history: newHistory(),
 	}
 	s.relay = jsonrpc.New(os.Stdout, jsonrpc.Hooks{
-		Message: s.guard.Inspect,
-		Skim:    scan.Result,
-		Noise:   func(line []byte) { s.stderr.Print(line, s.server.Quote) },
-		Dropped: local.LogDropped(log),
-		Stuck: func() {
-			select {
-			case s.stuck <- struct{}{}:
-			default:
-			}
-		},
+		Message:  s.inspect,
+		Divert:   s.divert,
+		Answered: s.learn,
+		Skim:     scan.Result,
+		Noise:    func(line []byte) { s.stderr.Print(line, s.latest.Load().Quote) },
+		Dropped:  local.LogDropped(log),
+		Stuck:    func() { s.run.giveUp("it did not read its input, and was stopped") },
 	})
 	s.guard.Relay = s.relay
+	s.guard.AwaitServer = s.whenReady
 	return s
 }
 
-func (s *session) attach(server Server) {
-	s.server = server
-	s.relay.Attach(server)
-	s.guard.Attach(server)
-	s.silent, s.drained = server.Receive(s.relay.FromServer, s.stderr)
-}
-
-// follow takes up each change of the approval, the pins or the zone.
-func (s *session) follow(changes <-chan struct{}) {
-	ask.Waiting(s.dirs) // for what it deletes
-	for range changes {
-		if next := s.server.FollowApproval(); next != nil {
-			s.relay.Do(func() { s.guard.Reload(next.Profile) })
-		}
+// inspect sees every message before the guard does.
+func (s *session) inspect(m *jsonrpc.Message) {
+	s.trimAfter(m)
+	if m.From == jsonrpc.Server && !m.Own {
+		s.watchConduct(m)
+		m = s.history.reconcile(m)
+	}
+	if m != nil {
+		s.guard.Inspect(m)
 	}
 }
 
-// serve relays until the server has ended, and returns its exit status.
-func (s *session) serve(ended func()) int {
-	clientDone := await.Go(func() { s.relay.ReadClient(os.Stdin) })
-	asked, reason := false, ""
+// trimAfter gives back the memory that a large message took. An idle Go program would keep it for minutes.
+func (s *session) trimAfter(m *jsonrpc.Message) {
+	const large, quietTime = 1 << 20, 5 * time.Second
+	switch {
+	case len(m.Bytes()) < large:
+	case s.trim == nil:
+		s.trim = time.AfterFunc(quietTime, debug.FreeOSMemory)
+	default:
+		s.trim.Reset(quietTime)
+	}
+}
+
+func (s *session) stopped(why error) error {
+	return fmt.Errorf("the server %q was stopped: %w", s.name, why)
+}
+
+// exited says how a server ended by itself, and what the user can do.
+func (s *session) exited(r *run) error {
+	how := fmt.Sprintf("exited with status %d", r.status)
+	if r.reason != "" {
+		how += ": " + r.reason
+	}
+	return hint.Errorf("the server %q %s", s.name, how).
+		Hint("%s", cmp.Or(r.blocked, fmt.Sprintf("see its stderr, and `corral logs %s`", s.name)))
+}
+
+// end has serve finish. The first reason counts.
+func (s *session) end(e ending) {
 	select {
-	case <-s.server.Exited():
-	case <-s.silent:
-		stopAfter(s.server, exitTime, s.signals)
-	case <-clientDone:
-		asked = true
-		stopAfter(s.server, exitTime, s.signals)
-	case signal := <-s.signals:
-		asked = true
-		s.server.Stop(signal.(unix.Signal))
-	case <-s.stuck:
-		reason = "it did not read its input, and was stopped"
-		s.server.Stop(unix.SIGTERM)
+	case s.over <- e:
+	default:
 	}
-	// A client that is still there may take its time over the last answers.
-	if !asked {
+}
+
+// serve relays until the client or the server has finished for good, and returns the exit status.
+func (s *session) serve(signals <-chan os.Signal) int {
+	clientDone := await.Go(func() { s.relay.ReadClient(os.Stdin) })
+	select {
+	case e := <-s.over:
+		return s.report(e, clientDone, signals)
+	case signal := <-signals:
+		return s.leave(signal.(unix.Signal), 0, signals)
+	case <-clientDone:
+	}
+	// What the client sent before it finished may still wait for a server.
+	settled := make(chan struct{})
+	go s.relay.Do(func() { s.whenSettled(func() { close(settled) }) })
+	select {
+	case e := <-s.over:
+		return s.report(e, clientDone, signals)
+	case signal := <-signals:
+		return s.leave(signal.(unix.Signal), 0, signals)
+	case <-settled:
+		return s.leave(unix.SIGTERM, exitTime, signals)
+	}
+}
+
+// leave ends a session as it was asked to. The server gets the signal once patience has run out.
+func (s *session) leave(signal unix.Signal, patience time.Duration, signals <-chan os.Signal) int {
+	close(s.leaving)
+	e := ending{why: s.stopped(errors.New("the session has ended"))}
+	if r := s.latest.Load(); r != nil {
 		select {
-		case <-s.silent:
-		case <-clientDone:
-		case <-s.signals:
+		case <-r.Exited():
+		case sooner := <-signals:
+			r.Stop(sooner.(unix.Signal))
+		case <-time.After(patience):
+			r.Stop(signal)
+		}
+		<-r.finished
+		if !r.retired.Load() && r.Halted() == nil {
+			e = ending{status: r.status, why: s.exited(r)}
 		}
 	}
-	await.Within(drainTime, s.drained)
-	await.Within(drainTime/3, await.Go(func() { s.relay.Do(s.guard.Close) }))
-	status, blocked := s.server.Finish(reason)
-	ended()
+	s.presence.Leave()
+	told := await.Go(func() {
+		s.relay.Do(s.guard.Close)
+		s.relay.End(term.Error(e.why))
+	})
+	await.Within(drainTime/2, await.Go(s.stderr.Flush))
+	await.Within(drainTime/2, told)
+	return e.status
+}
 
-	text := term.Error(s.ending(status, reason, blocked))
-	unusual := status != 0 || blocked != ""
-	if unusual && !asked {
+// report ends a session that cannot go on. It says why both ways, since clients show one or the other.
+func (s *session) report(e ending, clientDone <-chan struct{}, signals <-chan os.Signal) int {
+	close(s.leaving)
+	if r := s.latest.Load(); r != nil {
+		r.Stop(unix.SIGKILL)
+		<-r.finished
+	}
+	s.presence.Leave()
+	text := term.Error(e.why)
+	if !e.quiet {
 		s.stderr.Say(text)
 	}
 	told := await.Go(func() {
-		if told := s.relay.End(text); !asked {
-			awaitTold(s.relay, told, clientDone, s.signals)
-		}
+		s.relay.Do(s.guard.Close)
+		awaitTold(s.relay, s.relay.End(text), clientDone, signals)
 	})
 	await.Within(drainTime/2, await.Go(s.stderr.Flush))
-	if asked {
-		await.Within(drainTime/2, told)
-	} else {
-		await.Within(tellTime+drainTime, told)
-	}
-	return status
-}
-
-// ending says how the server ended, and what the user can do.
-func (s *session) ending(status int, reason, blocked string) error {
-	if why := s.server.Halted(); why != nil {
-		return fmt.Errorf("the server %q was stopped: %w", s.name, why)
-	}
-	if reason != "" {
-		reason = ": " + reason
-	}
-	return hint.Errorf("the server %q exited with status %d%s", s.name, status, reason).
-		Hint("%s", cmp.Or(blocked, fmt.Sprintf("see its stderr, and `corral logs %s`", s.name)))
+	await.Within(tellTime+drainTime, told)
+	return e.status
 }

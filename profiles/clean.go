@@ -103,6 +103,17 @@ func cleanZone(s string) (string, error) {
 	return s, nil
 }
 
+// cleanStart returns "" for the default, so that writing it out changes no approval.
+func cleanStart(s string) (string, error) {
+	switch s {
+	case startAtFirstUse:
+		return "", nil
+	case startAtLaunch:
+		return s, nil
+	}
+	return "", hint.Errorf("%q is not a time to start", s).Hint("write %q or %q", startAtFirstUse, startAtLaunch)
+}
+
 func cleanHost(private bool) cleaner {
 	return func(pattern string) (string, error) {
 		if _, err := cleanLiteral(pattern); err != nil {

@@ -27,6 +27,7 @@ type Limits struct {
 	Processes      *int   `json:"processes,omitzero"`
 	CallTimeout    string `json:"call_timeout,omitempty"`
 	CallsPerMinute *int   `json:"calls_per_minute,omitzero"`
+	Idle           string `json:"idle,omitempty"`
 }
 
 // Machine returns the limits that the sandbox enforces.
@@ -53,6 +54,12 @@ func (l Limits) Timeout() time.Duration {
 		return d
 	}
 	return defaultTimeout
+}
+
+// IdleTime is how long a server may go without a call before it is stopped, or 0 for ever.
+func (l Limits) IdleTime() time.Duration {
+	d, _ := time.ParseDuration(l.Idle) // checked when it was read
+	return d
 }
 
 // Rate is the most calls in a minute, or 0 for any number.

@@ -19,6 +19,7 @@ type Profile struct {
 	Owner    string            `json:"owner,omitempty"`
 	ReviewBy Date              `json:"review_by,omitempty"`
 	Zone     string            `json:"zone,omitempty"`
+	Start    string            `json:"start,omitempty"`
 	Files    Files             `json:"files,omitzero"`
 	Network  Network           `json:"network,omitzero"`
 	Env      Env               `json:"env,omitzero"`
@@ -36,6 +37,15 @@ type Date string
 func (p Profile) Overdue() bool {
 	return p.ReviewBy != "" && string(p.ReviewBy) < time.Now().Format(time.DateOnly)
 }
+
+// The values of start.
+const (
+	startAtFirstUse = "first-use"
+	startAtLaunch   = "launch"
+)
+
+// StartsAtLaunch reports whether the server is to start with its client, and not wait for its first use.
+func (p Profile) StartsAtLaunch() bool { return p.Start == startAtLaunch }
 
 // Files holds the grants. Paths are clean, and absolute or under "~".
 type Files struct {
@@ -109,6 +119,7 @@ func (p *Profile) fields() []field {
 		{"", "owner", text{&p.Owner, cleanText}, `"platform-team"`},
 		{"", "review_by", date{&p.ReviewBy}, `2027-06-01`},
 		{"", "zone", text{&p.Zone, cleanZone}, `"work"`},
+		{"", "start", text{&p.Start, cleanStart}, `"launch"`},
 		{"files", "read", set{&p.Files.Read, cleanPath}, `["~/templates"]`},
 		{"files", "write", set{&p.Files.Write, cleanPath}, `["~/mail"]`},
 		{"files", "deny", set{&p.Files.Deny, cleanPath}, `["~/mail/archive"]`},
@@ -133,6 +144,7 @@ func (p *Profile) fields() []field {
 		{"limits", "processes", count{&p.Limits.Processes, 16}, `1024`},
 		{"limits", "call_timeout", text{&p.Limits.CallTimeout, cleanDuration}, `"10m"`},
 		{"limits", "calls_per_minute", count{&p.Limits.CallsPerMinute, 0}, `1200`},
+		{"limits", "idle", text{&p.Limits.Idle, cleanDuration}, `"15m"`},
 		{"log", "files", negated{&p.Log.NoFiles}, `false`},
 		{"log", "lookups", boolean{&p.Log.Lookups}, `true`},
 		{"log", "results", boolean{&p.Log.Results}, `true`},

@@ -12,7 +12,7 @@ func (a *app) allow() *cobra.Command {
 		Use:   "allow NAME",
 		Short: "Widen a profile; with no flag, go through its denials",
 		Long: `Adds to the profile in place, shows the change, and approves only that. A running
-server can reach a new host at once; it needs a restart to see new files.`,
+server can reach a new host at once; for new files, corral restarts it at its next call.`,
 		Example: `  corral allow notes
   corral allow notes --read ~/templates --host api.example.com`,
 		Args:              a.takes(1, 1),

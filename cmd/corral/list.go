@@ -18,7 +18,7 @@ func (a *app) list() *cobra.Command {
 	var check, asJSON bool
 	cmd := &cobra.Command{
 		Use:     "list",
-		Short:   "List every server of every client, and whether it is confined and running",
+		Short:   "List every server of every client, and whether it is confined, and running or waiting",
 		Example: "  corral list\n  corral list --check --json",
 		Args:    a.takes(0, 0),
 		RunE:    func(*cobra.Command, []string) error { return a.listServers(check, asJSON) },
@@ -84,9 +84,8 @@ func serverLine(s wrap.Server) string {
 		}
 	}
 	add("", s.Version)
-	if s.Running > 0 {
-		add("", "running")
-	}
+	add("running", inSessions(s.Running))
+	add("waiting", inSessions(s.Waiting))
 	if s.Profile != s.Name {
 		add("profile ", s.Profile)
 	}
@@ -99,4 +98,15 @@ func serverLine(s wrap.Server) string {
 	}
 	add("", s.Note)
 	return strings.TrimSpace(strings.Join(parts, "  "))
+}
+
+// inSessions is "" for none.
+func inSessions(count int) string {
+	switch count {
+	case 0:
+		return ""
+	case 1:
+		return " in 1 session"
+	}
+	return fmt.Sprintf(" in %d sessions", count)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"unicode/utf8"
 )
 
 // A substitute is a value that must not be passed on, and the text to put in its place.
@@ -82,10 +83,17 @@ func (r *replacer) find(text []byte, from int, fit fitter) (span, *substitute) {
 type Masker struct{ values *replacer }
 
 // NewMasker returns a Masker for the credentials among a server's variables, or nil if there are none.
-func NewMasker(variables map[string]string) *Masker {
+func NewMasker(variables map[string]string) *Masker { return newMasker(variables, maskable) }
+
+// NewWaryMasker also knows weak passwords, which ordinary text may hold by chance. It is for where a false match costs little.
+func NewWaryMasker(variables map[string]string) *Masker {
+	return newMasker(variables, func(value string) bool { return len(value) >= 4 && utf8.ValidString(value) })
+}
+
+func newMasker(variables map[string]string, counts func(string) bool) *Masker {
 	names := map[string]string{} // by value, the first variable that holds it
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		for _, value := range inVariable(name, variables[name]) {
+		for _, value := range inVariable(name, variables[name], counts) {
 			names[value] = cmp.Or(names[value], name)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 // shortestMasked is the length below which a value could be ordinary text by chance.
 const shortestMasked = 16
 
-// inVariable returns the parts of a variable's value that are to be masked.
-func inVariable(name, value string) []string {
+// inVariable returns the parts of a variable's value that may be credentials, and that count.
+func inVariable(name, value string, counts func(string) bool) []string {
 	value = strings.TrimSpace(value)
 	// Wrapping moves a word of the command to such a variable only if it may hold a credential.
 	moved := strings.HasPrefix(name, "CORRAL_ARG_")
@@ -21,12 +21,12 @@ func inVariable(name, value string) []string {
 	declared := moved || Named(name)
 
 	parts := slices.Concat(keyLines(value), withDecoded(namedFields(value)), withDecoded(addressParts(value, declared)))
-	parts = slices.DeleteFunc(parts, func(part string) bool { return !maskable(part) })
+	parts = slices.DeleteFunc(parts, func(part string) bool { return !counts(part) })
 	found := append(tokensIn(value), parts...)
 
 	// Of a URL, a header or JSON, only the parts are secret.
 	isStructured := len(found) > 0 && strings.ContainsAny(value, ` "`)
-	if declared && !isStructured && !strings.Contains(value, "://") && maskable(value) {
+	if declared && !isStructured && !strings.Contains(value, "://") && counts(value) {
 		found = append(found, value)
 	}
 	return found

@@ -38,11 +38,11 @@ func newCallable(tools *profiles.Tools, lists *lists, session *session, relay re
 
 func (c *callable) check(m *jsonrpc.Message) verdict {
 	needsDefinition := m.Method == mcp.CallTool || m.Method == mcp.GetPrompt
+	if isClientCall(m) && m.ID == nil {
+		return c.refuse(m, "a call with no id", "a call needs an id")
+	}
 	if m.From != jsonrpc.Client || !needsDefinition {
 		return pass()
-	}
-	if m.ID == nil {
-		return c.refuse(m, "a call with no id", "a call needs an id")
 	}
 	if m.Method == mcp.GetPrompt {
 		return c.checkListed(pins.Prompt, m)

@@ -18,6 +18,8 @@ import (
 // A Guard watches one session. Once messages flow, its methods need the relay's lock.
 type Guard struct {
 	Relay *jsonrpc.Relay
+	// AwaitServer calls then once a server can take a call, or with why none can. By default one always can.
+	AwaitServer func(then func(error))
 
 	checks   []check
 	profile  profiles.Profile // the checks point at its sections, and so see a Reload at once
@@ -43,6 +45,7 @@ type relayFunc func() *jsonrpc.Relay
 // New returns the guard of one session. Its Relay must be set before the first message.
 func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *audit.Log) *Guard {
 	g := &Guard{profile: profile, requests: inFlight{}, running: running{absent{}}}
+	g.AwaitServer = func(then func(error)) { then(nil) }
 	var (
 		relay    = func() *jsonrpc.Relay { return g.Relay }
 		log      = logbook{auditLog}
@@ -76,6 +79,7 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 		g.lists.check,
 
 		// A call on its way to the server.
+		awake{func(then func(error)) { g.AwaitServer(then) }, requests, run}.check,
 		newCallable(tools, g.lists, g.session, relay, log).check,
 		(&rateLimit{limits: limits, log: log}).check,
 		g.rounds.resume,
@@ -83,7 +87,7 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 		rules{tools, dirs.Home, log}.check,
 		confirmation.check,
 		g.zone.checkAgain,
-		staleness{run, log}.check,
+		staleness{requests, log}.check,
 		offers.narrow,
 		newTimeLimit(limits, requests, g.refuseLate, relay, log).check,
 
@@ -202,11 +206,17 @@ func (g *Guard) Reload(profile profiles.Profile) {
 	}
 }
 
-// Announce tells the client that its "tools", "prompts" or "resources" have changed.
-func (g *Guard) Announce(kinds ...string) {
-	for _, kind := range kinds {
-		g.session.announce(mcp.List(kind))
+// Announce tells the client that lists have changed.
+func (g *Guard) Announce(changed ...mcp.List) { g.session.announce(changed...) }
+
+// ListsTools reports whether the guard is about to read the list of tools itself, for a call that waits.
+func (g *Guard) ListsTools() bool {
+	for _, r := range g.requests {
+		if r.asked.Method == mcp.CallTool && r.run == nil {
+			return true
+		}
 	}
+	return false
 }
 
 // Close stores what was withheld, and ends the calls that still wait for the client.

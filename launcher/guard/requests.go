@@ -14,6 +14,7 @@ type request struct {
 	asked *jsonrpc.Message // as the client sent it
 	began time.Time
 	round round
+	run   Witness // of the server that a call is checked against
 
 	sent      bool   // it has gone to the server
 	refusal   string // why it, or its response, was refused

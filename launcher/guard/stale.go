@@ -2,17 +2,18 @@ package guard
 
 import "corral/launcher/jsonrpc"
 
-// staleness keeps a call from a server whose view of the user's files is out of date.
+// staleness stops a call whose run of the server has ended, or has lost touch with the user's files, while the call waited.
 type staleness struct {
-	run *running
-	log logbook
+	requests inFlight
+	log      logbook
 }
 
 func (s staleness) check(m *jsonrpc.Message) verdict {
-	if !isClientCall(m) {
+	r := s.requests.ofCall(m)
+	if r == nil {
 		return pass()
 	}
-	if why := s.run.Stale(); why != "" {
+	if why := r.run.Stale(); why != "" {
 		return s.log.refuseCall(m, why)
 	}
 	return pass()

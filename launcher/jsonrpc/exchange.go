@@ -88,6 +88,10 @@ func (r *Relay) receiveResponse(m *Message) {
 			m = m.withID(x.sent.ID)
 		}
 		x.forwarded = false // one response, even if this one is held
+		if r.hooks.Answered != nil && m.From == Server {
+			m.Request = x.sent
+			r.hooks.Answered(m, x.own == nil)
+		}
 		r.deliver(x, m)
 	case slices.Contains(r.cancelled, Key(m.ID)): // it comes late, which is no fault
 	default:
@@ -120,19 +124,33 @@ func (r *Relay) fail(x *exchange, text string) {
 // Forward sends a message on to the other side. A request or a response whose
 // exchange has ended meanwhile, as by cancellation, goes nowhere.
 func (r *Relay) Forward(m *Message) {
-	to := m.From.Other()
-	switch {
-	case m.IsRequest():
-		r.forwardRequest(m)
-	case m.Method == Cancelled:
+	if m.Method == "" {
+		r.forwardResponse(m)
+		return
+	}
+	if m.IsRequest() {
+		x := r.open[m.From][Key(m.ID)]
+		if x == nil {
+			return
+		}
+		x.sent = m
+	} else if m.Method == Cancelled {
 		if x := r.open[m.From][Key(m.Body.Get("requestId"))]; x != nil && x.own == nil {
 			r.abandon(x)
 		}
-		r.write(to, m.line)
-	case m.Method != "":
-		r.write(to, m.line)
-	default:
-		r.forwardResponse(m)
+	}
+	mayDivert := m.From == Client && r.hooks.Divert != nil && r.ended == ""
+	if !mayDivert || !r.hooks.Divert(m) {
+		r.Send(m)
+	}
+}
+
+// Send is the rest of Forward, for a request or a notification that is not to be diverted.
+func (r *Relay) Send(m *Message) {
+	if m.IsRequest() {
+		r.sendRequest(m)
+	} else {
+		r.write(m.From.Other(), m.line)
 	}
 }
 
@@ -156,12 +174,11 @@ func (r *Relay) forwardResponse(m *Message) {
 	}
 }
 
-func (r *Relay) forwardRequest(m *Message) {
+func (r *Relay) sendRequest(m *Message) {
 	x := r.open[m.From][Key(m.ID)]
 	if x == nil {
 		return
 	}
-	x.sent = m
 	if m.From == Server { // it may send many large ones, so only what identifies them is kept
 		method := strings.Clone(m.Method[:min(len(m.Method), maxID)])
 		x.sent = &Message{From: Server, ID: m.ID.Clone(), Method: method}
@@ -181,16 +198,33 @@ func (r *Relay) forwardRequest(m *Message) {
 // Ask sends a request of corral's own, and gives then its response, which the
 // hook never sees. Stop withdraws the request.
 func (r *Relay) Ask(to Side, method string, params Object, then func(*Message)) (stop func()) {
-	m := Notification(to.Other(), method, params).withID(Quote(ownPrefix + rand.Text()))
-	x := &exchange{sent: m, own: then}
-	r.open[m.From][Key(m.ID)] = x
-	r.forwardRequest(m)
+	m := r.Own(to, method, params, then)
+	x := r.open[m.From][Key(m.ID)]
+	r.Forward(m)
 	return func() {
 		if r.isOpen(x) {
 			r.abandon(x)
 			r.write(to, Notification(m.From, Cancelled, Object{{"requestId", m.ID}}).line)
 		}
 	}
+}
+
+// Own opens a request of corral's own, as Ask does, and leaves it to the caller to send.
+func (r *Relay) Own(to Side, method string, params Object, then func(*Message)) *Message {
+	m := Notification(to.Other(), method, params).withID(Quote(ownPrefix + rand.Text()))
+	r.open[m.From][Key(m.ID)] = &exchange{sent: m, own: then}
+	return m
+}
+
+// Respond answers a diverted request. The response takes the way of any other, through the hook.
+func (r *Relay) Respond(request, response *Message) {
+	if !r.IsOpen(request) {
+		return
+	}
+	if !response.Own {
+		response.Skim = func() string { return r.hooks.Skim(response.line) }
+	}
+	r.deliver(r.open[request.From][Key(request.ID)], response)
 }
 
 // abandon closes an exchange without a response.
@@ -219,24 +253,4 @@ func (r *Relay) settle(b *batch, answer jsontext.Value) {
 	if b.waiting == 0 && len(b.answers) > 0 {
 		r.write(b.asker, append(Array(b.answers), '\n'))
 	}
-}
-
-// Awaits reports whether a side has a request of that method open.
-func (r *Relay) Awaits(asker Side, method string) bool {
-	for _, x := range r.open[asker] {
-		if x.sent.Method == method {
-			return true
-		}
-	}
-	return false
-}
-
-// holding reports whether a request of the client has yet to be forwarded.
-func (r *Relay) holding() bool {
-	for _, x := range r.open[Client] {
-		if !x.forwarded {
-			return true
-		}
-	}
-	return false
 }

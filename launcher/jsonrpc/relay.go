@@ -8,6 +8,8 @@ package jsonrpc
 import (
 	"bytes"
 	"io"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,6 +24,11 @@ type Hooks struct {
 	Noise   func(line []byte)              // the server printed something that is no message
 	Dropped func(from Side, reason string) // a line did not pass
 	Stuck   func()                         // the server has stopped reading
+	// Divert, unless nil, sees each request and notification last on its way to the server. If it
+	// returns true it has taken the message, and must see to it that a request is answered or forwarded again.
+	Divert func(*Message) bool
+	// Answered, unless nil, sees each of the server's responses first, also those to corral's own requests.
+	Answered func(response *Message, forClient bool)
 	// Skim alone is called without the lock: for a long line, while that is being parsed.
 	Skim func(line []byte) string
 }
@@ -67,6 +74,25 @@ func New(client io.Writer, hooks Hooks) *Relay {
 
 // Attach gives the relay its server.
 func (r *Relay) Attach(server Outlet) { r.server = server }
+
+// Detach takes the server away. What it was at fails with that text, and what it had asked
+// of the client is withdrawn. Subscriptions stay open, for the next server.
+func (r *Relay) Detach(text string) {
+	r.server = nil
+	for _, x := range r.open[Server] {
+		r.abandon(x)
+		if x.forwarded {
+			r.write(Client, Notification(Server, Cancelled, Object{{"requestId", x.sent.ID}}).line)
+		}
+	}
+	for _, x := range slices.Collect(maps.Values(r.open[Client])) {
+		if x.sent.Method == Subscribe {
+			x.forwarded = false
+		} else if x.forwarded {
+			r.fail(x, text)
+		}
+	}
+}
 
 // Do runs f under the lock, then writes what f sent to the client.
 func (r *Relay) Do(f func()) {

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,33 +30,51 @@ func (s *Server) Halted() error {
 	return nil
 }
 
-const restartHint = "restart the server in your client"
+// ErrUnapproved is why a server whose approval has gone is halted.
+var ErrUnapproved = hint.Errorf("its approval has gone").Hint("to use it again, add or approve it")
 
-// FollowApproval applies the approval as it is now to the running server, and
-// returns it. If that takes more than hosts away, it halts the server and returns nil.
-func (s *Server) FollowApproval() *plan.Plan {
-	next, err := plan.Recorded(s.launch.Dirs, s.launch.Plan.Name)
-	if err != nil {
-		s.halt(hint.Errorf("its approval has gone").Hint("to use it again, add or approve it"))
-		return nil
+// Follow applies a later approval, or nil for none, to the running server.
+// If that takes more than hosts away, it halts the server.
+func (s *Server) Follow(next *plan.Plan) {
+	if next == nil {
+		s.halt(ErrUnapproved)
+		return
 	}
 	if what := s.launch.Plan.Withdraws(next); what != "" {
-		s.halt(hint.Errorf("its approval has changed, and no longer covers %s", what).Hint(restartHint))
-		return nil
+		s.halt(fmt.Errorf("its approval has changed, and no longer covers %s", what))
+		return
 	}
-	if envFiles, _ := s.launch.Dirs.EnvFiles(); slices.ContainsFunc(envFiles, s.access.MayWriteEnvFile) { // a launch reports damage
-		s.halt(hint.Errorf("it could write a file that a client now starts corral with").Hint(restartHint))
-		return nil
+	envFiles, _ := s.launch.Dirs.EnvFiles() // a launch reports damage
+	if slices.ContainsFunc(envFiles, s.access.MayWriteEnvFile) {
+		s.halt(errors.New("it could write a file that a client now starts corral with"))
+		return
 	}
 	network, err := next.Network()
 	if err == nil {
 		err = s.process.SetHosts(network)
 	}
 	if err != nil {
-		s.halt(hint.Errorf("its new hosts could not be applied: %s", err).Hint(restartHint))
-		return nil
+		s.halt(fmt.Errorf("its new hosts could not be applied: %w", err))
 	}
-	return next
+}
+
+// outdate notes that the server sees a file that is no longer the user's.
+func (s *Server) outdate(why string) {
+	if s.launch.Outdated == nil {
+		s.halt(errors.New(why))
+	} else if s.outdated.CompareAndSwap(nil, &why) {
+		s.launch.Outdated()
+	}
+}
+
+// Outdated looks at the host, and says why the server must take no further call, or returns "".
+// What it finds there may also halt the server.
+func (s *Server) Outdated() string {
+	s.shield.Stale()
+	if why := s.outdated.Load(); why != nil {
+		return *why
+	}
+	return ""
 }
 
 // raiseShield covers the special places in the launch's grants.
@@ -79,7 +98,8 @@ func (s *Server) followHost() {
 	}
 	s.shield.Guard(shield.Server{
 		LastWrite: s.lastWrite,
-		Stale:     func(why string) { s.halt(hint.Errorf("%s", why).Hint(restartHint)) },
+		Stale:     func(why string) { s.halt(errors.New(why)) },
+		Replaced:  s.outdate,
 		SetAside: func(aside shield.Aside) {
 			s.launch.Log.Add(audit.Event{
 				Event: audit.Flagged, Kind: audit.File, Action: "set aside",

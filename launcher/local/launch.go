@@ -42,6 +42,8 @@ type Launch struct {
 	Secrets map[string]string
 	// Command, unless nil, is run in place of the plan's own.
 	Command []string
+	// Outdated is called when the host has replaced a granted file, and must not wait. If it is nil, the server is halted.
+	Outdated func()
 }
 
 // OpenLog starts a run's log, and warns on stderr if it cannot be written.
@@ -60,7 +62,7 @@ func (l Launch) Start() (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{launch: l, access: access, masker: l.masker(), release: func() {}}
+	s := &Server{launch: l, access: access, masker: credential.NewMasker(l.variables()), release: func() {}}
 	// Before the policy, which takes its grants from the covered access.
 	s.shield = raiseShield(l.Dirs, l.Plan.Name, access)
 	if err := s.start(secrets); err != nil {
@@ -137,8 +139,8 @@ func (l Launch) policy(access *plan.Access, secrets credential.Secrets) (sandbox
 	return policy, nil
 }
 
-// masker knows every credential that the server could come to print.
-func (l Launch) masker() *credential.Masker {
+// variables hold every credential that the server could come to print.
+func (l Launch) variables() map[string]string {
 	profile := l.Plan.Profile
 	given := map[string]string{}
 	maps.Copy(given, profile.Env.Set)
@@ -148,7 +150,7 @@ func (l Launch) masker() *credential.Masker {
 	for name := range profile.Secrets {
 		given[name] = l.Secrets[name]
 	}
-	return credential.NewMasker(given)
+	return given
 }
 
 // logStart names the program alone, since its arguments may hold a secret.

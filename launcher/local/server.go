@@ -35,9 +35,10 @@ type Server struct {
 	process *sandbox.Process
 	release func() // lets go of its package
 
-	exited <-chan struct{}
-	status int // set once it has exited
-	halted atomic.Pointer[error]
+	exited   <-chan struct{}
+	status   int // set once it has exited
+	halted   atomic.Pointer[error]
+	outdated atomic.Pointer[string]
 }
 
 // Streams returns the process's own pipes, for a command that is no MCP server.
@@ -72,6 +73,15 @@ func (s *Server) Quote(line []byte) string {
 	}
 	return serverMark + term.Inert(text) + "\nWarning from corral: the server's line above holds " + why + "."
 }
+
+// Reveals reports whether a line holds a credential: one of the server's own, or any that is known by its look.
+func (s *Server) Reveals(line []byte) bool {
+	_, holdsOwn := credential.NewWaryMasker(s.launch.variables()).JSON(line)
+	return holdsOwn || credential.Find(string(line)) != ""
+}
+
+// Listens reports whether the server waits for connections on a port.
+func (s *Server) Listens() bool { return s.process.Listens() }
 
 // Exited closes when nothing is left of the sandbox.
 func (s *Server) Exited() <-chan struct{} { return s.exited }

@@ -5,15 +5,7 @@ import (
 	"corral/launcher/denials"
 )
 
-// These methods make a Server the guard's witness.
-
-// Stale says why no call may reach the server any more, or returns "".
-func (s *Server) Stale() string {
-	if why := s.shield.Stale(); why != "" {
-		return "the call was not made, and the server is stopped: " + why + ". Ask the user to restart the server in their client"
-	}
-	return ""
-}
+// These methods are what the guard learns of a Server.
 
 // Watch ties what the sandbox refuses from now on to a call. End returns the notes for its result.
 func (s *Server) Watch(tool string) (end func(*denials.Call) []string) {
@@ -26,6 +18,10 @@ func (s *Server) Watch(tool string) (end func(*denials.Call) []string) {
 		}
 		if news := s.News(); news != "" {
 			notes = append(notes, news)
+		}
+		if why := s.outdated.Load(); why != nil {
+			notes = append(notes, "corral, the sandbox around this server: "+*why+" during this call. "+
+				"The call saw the earlier file, and what it wrote there is not in the new one. The next call sees the new one.")
 		}
 		s.process.Flush(call.Failed)
 		s.journal.CheckArguments(span, *call, s.process)

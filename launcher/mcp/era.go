@@ -70,3 +70,6 @@ func UncachedResponse(response *jsonrpc.Message) *jsonrpc.Message {
 	}
 	return response.WithBody(Uncached(response.Request, response.Body))
 }
+
+// OffersRoots reports whether a server may ask this client for its folders.
+func (c Client) OffersRoots() bool { return c.Capabilities.Get("roots") != nil }

@@ -72,3 +72,8 @@ func WithOwnError(m *jsonrpc.Message, words string) *jsonrpc.Message {
 	code := jsonrpc.Member{Name: "code", Value: jsontext.Value(strconv.Itoa(jsonrpc.CodeRefused))}
 	return withFailure(m, jsonrpc.Object{code, text("message", words)})
 }
+
+// IsUnknownMethod reports whether a response says that the server has no such method.
+func IsUnknownMethod(response *jsonrpc.Message) bool {
+	return response.Failed && string(response.Body.Get("code")) == "-32601"
+}

@@ -28,10 +28,10 @@ func ServerCapabilities(hello jsonrpc.Object) jsonrpc.Object {
 	return object(hello.Get("capabilities"))
 }
 
-// WithListChanges returns the result of initialize, saying of each list that the server has that it can change.
+// WithListChanges returns the result of a hello, saying of each list that the server has that it can change.
 // Any other message keeps its line.
 func WithListChanges(m *jsonrpc.Message) *jsonrpc.Message {
-	if !acceptsInitialize(m) {
+	if m.From != jsonrpc.Server || !AnswersHello(m) || m.Failed {
 		return m
 	}
 	capabilities := ServerCapabilities(m.Body)
@@ -82,3 +82,6 @@ func Greeting(version string, capabilities jsontext.Value) *jsonrpc.Message {
 	}
 	return jsonrpc.Notification(jsonrpc.Client, Discover, jsonrpc.Object{{Name: "_meta", Value: meta.JSON()}})
 }
+
+// AgreedVersion returns the protocol version in the result of initialize.
+func AgreedVersion(response *jsonrpc.Message) string { return response.Body.Text("protocolVersion") }

@@ -86,3 +86,12 @@ func NewTool(name, description string) jsontext.Value {
 		{Name: "inputSchema", Value: jsontext.Value(`{"type":"object","properties":{}}`)},
 	}.JSON()
 }
+
+// IsPlainListing reports whether a request asks for a list's first page, with no filter of an extension's.
+func IsPlainListing(request *jsonrpc.Message) bool {
+	_, isList := ListOf(request)
+	return isList && Cursor(request) == nil && len(request.Body.With("_meta", nil).With("cursor", nil)) == 0
+}
+
+// AsLastPage returns a page of a list that has no page after it.
+func AsLastPage(page jsonrpc.Object) jsonrpc.Object { return page.With("nextCursor", nil) }

@@ -32,8 +32,10 @@ type record struct {
 }
 
 // Save records the plan as approved.
-func (p *Plan) Save(dirs state.Dirs) error {
-	return state.Save(dirs.Approval(p.Name), record{
+func (p *Plan) Save(dirs state.Dirs) error { return state.Save(dirs.Approval(p.Name), p.record()) }
+
+func (p *Plan) record() record {
+	return record{
 		Name:           p.Name,
 		Profile:        p.Profile,
 		Package:        p.Package,
@@ -47,7 +49,7 @@ func (p *Plan) Save(dirs state.Dirs) error {
 		Real:           p.Real,
 		Proxy:          p.Proxy,
 		CA:             p.CA,
-	})
+	}
 }
 
 func (r record) plan() *Plan {

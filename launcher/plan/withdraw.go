@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -44,4 +45,21 @@ func (p *Plan) Withdraws(next *Plan) string {
 
 func includes(all, some []string) bool {
 	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
+}
+
+// Supersedes says what the later approval next has changed that a server running
+// under the plan gets only by a restart, or returns "".
+func (p *Plan) Supersedes(next *Plan) string {
+	was, now := p.Profile, next.Profile
+	switch {
+	case p.Program != next.Program, !reflect.DeepEqual(p.Package, next.Package), !reflect.DeepEqual(p.Needs, next.Needs):
+		return "the user changed its version or its programs"
+	case !reflect.DeepEqual(was.Files, now.Files), !maps.Equal(p.Real, next.Real), was.Cwd != now.Cwd:
+		return "the user changed which files it can reach"
+	case !reflect.DeepEqual(was.Env, now.Env), !reflect.DeepEqual(was.Secrets, now.Secrets), !maps.Equal(p.CA, next.CA):
+		return "the user changed its variables"
+	case was.Log.NoFiles != now.Log.NoFiles, was.Log.Lookups != now.Log.Lookups:
+		return "the user changed what is logged of it"
+	}
+	return ""
 }

@@ -139,7 +139,7 @@ func (r Review) reportAdded(name string, additions []audit.Allowance) {
 	r.Screen.Gap()
 	r.Screen.Say(term.Green, fmt.Sprintf("Added to %s, and approved.", r.Dirs.Abbreviate(r.Dirs.Profile(name))))
 	if slices.ContainsFunc(additions, func(a audit.Allowance) bool { return strings.HasPrefix(a.Key, "files.") }) {
-		r.Screen.Say(term.Plain, "Restart the server in your client for it to see the files.")
+		r.Screen.Say(term.Plain, "A running server is restarted at its next call, and then sees the files.")
 	} else {
 		r.Screen.Say(term.Plain, "A running server can reach the host now.")
 	}

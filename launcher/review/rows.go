@@ -34,6 +34,7 @@ func rowsOf(p *plan.Plan, dirs state.Dirs) []row {
 	s.secrets()
 	s.tools()
 	s.add("Zone", p.Profile.Zone)
+	s.start()
 	s.client()
 	s.limits()
 	s.log()
@@ -219,6 +220,16 @@ func (s *sheet) tools() {
 func (s *sheet) globs(meaning string, globs []string) {
 	if len(globs) > 0 {
 		s.add("Tools", meaning+term.Command(globs...))
+	}
+}
+
+func (s *sheet) start() {
+	profile := s.plan.Profile
+	if profile.StartsAtLaunch() {
+		s.add("Starts", "with the client, not at its first use")
+	}
+	if profile.Limits.Idle != "" {
+		s.add("Stops", "after "+profile.Limits.Idle+" without a call, until the next")
 	}
 }
 

@@ -40,7 +40,7 @@ func (r Review) Update(name string) error {
 	if err := r.switchTo(resolved); err != nil {
 		return fmt.Errorf("the update did not finish: %w", err)
 	}
-	r.Screen.Say(term.Green, fmt.Sprintf("%q now runs %s, from its next start.", name, resolved.Title()))
+	r.Screen.Say(term.Green, fmt.Sprintf("%q now runs %s, from its next call.", name, resolved.Title()))
 	return nil
 }
 

@@ -30,6 +30,11 @@ func identify(path string) identity {
 	return identity{stat.Dev, stat.Ino}
 }
 
+func isRegular(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
 // cover decides the mount that keeps a place out of reach.
 func (s *Shield) cover(place access.Place) {
 	info, err := os.Lstat(place.Path)
@@ -52,6 +57,7 @@ func (s *Shield) cover(place access.Place) {
 func (s *Shield) pinIdentities() {
 	s.mounted, s.onTheWay = map[string]identity{}, map[string]bool{}
 	s.coveredFiles = map[identity]bool{}
+	s.loneFiles = map[string]bool{}
 	for path := range s.covers {
 		s.coveredFiles[identify(path)] = true
 	}
@@ -62,6 +68,7 @@ func (s *Shield) pinIdentities() {
 		// A program goes on with the code that it started from, as it does bare.
 		if ownMount && !s.scope.Needs[path] {
 			paths = append(paths, path)
+			s.loneFiles[path] = !nested && given != sandbox.Hidden && isRegular(path)
 		}
 	}
 	for _, path := range paths {
@@ -122,12 +129,18 @@ func (s *Shield) matters(e event) bool {
 
 func (s *Shield) checkMounts() {
 	for path, was := range s.mounted {
-		switch now := identify(path); now {
-		case was:
-		case identity{}:
-			s.turnStale(fmt.Sprintf("%q was moved or removed on the host", path))
-		default:
-			s.turnStale(fmt.Sprintf("%q was replaced on the host", path))
+		now := identify(path)
+		if now == was {
+			continue
+		}
+		why := fmt.Sprintf("%q was replaced on the host", path)
+		if now == (identity{}) {
+			why = fmt.Sprintf("%q was moved or removed on the host", path)
+		}
+		if s.loneFiles[path] {
+			s.server.Replaced(why)
+		} else {
+			s.turnStale(why)
 		}
 	}
 }

@@ -42,6 +42,7 @@ type Shield struct {
 	search       search
 	mounted      map[string]identity // what each mount showed at the launch
 	onTheWay     map[string]bool     // those paths, and the folders above them
+	loneFiles    map[string]bool     // the granted files that lie in no other grant, and so cover nothing
 	coveredFiles map[identity]bool
 	undecided    []access.Place // new, and still to be judged
 	carried      []string       // what was last moved in from outside
@@ -59,6 +60,9 @@ type Server struct {
 	LastWrite func() time.Time
 	// Stale is called once, when its view no longer matches the host. It must not wait.
 	Stale func(why string)
+	// Replaced is called in place of Stale when the change gives it nothing that it should not have:
+	// a file that it was granted by name is another file now. It must not wait.
+	Replaced func(why string)
 	// SetAside is called for each thing that it made and that was moved out of force.
 	SetAside func(Aside)
 }

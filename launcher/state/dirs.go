@@ -51,6 +51,12 @@ func (d Dirs) Pins(name string) string { return filepath.Join(d.State, "pins", n
 // Held are the definitions that were withheld from one server's clients.
 func (d Dirs) Held(name string) string { return filepath.Join(d.State, "held", name+".json") }
 
+// Recall holds what one server said before it was called, for sessions to answer with.
+func (d Dirs) Recall(name string) string { return filepath.Join(d.State, "recall", name) }
+
+// RecallKey is the key of the hashes that name the files in Recall. No server's name begins with a dot.
+func (d Dirs) RecallKey() string { return filepath.Join(d.State, "recall", ".key") }
+
 // Records are the files that say what was agreed about one server.
 func (d Dirs) Records(name string) []string {
 	return []string{d.Approval(name), d.Wraps(name), d.Pins(name), d.Held(name), d.FoundRecord(name)}

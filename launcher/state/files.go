@@ -1,6 +1,7 @@
 package state
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -66,4 +67,13 @@ func unlockModes(root *os.Root) {
 			}
 		}
 	}
+}
+
+// Stamp returns a text that changes whenever the file is written or replaced.
+func Stamp(path string) string {
+	var stat unix.Stat_t
+	if unix.Stat(path, &stat) != nil {
+		return path
+	}
+	return fmt.Sprint(path, stat.Ino, stat.Size, stat.Mtim.Nano())
 }

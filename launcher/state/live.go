@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,31 +15,86 @@ import (
 // without polling. A FIFO that nobody reads is left from a crash.
 func (d Dirs) live() string { return filepath.Join(d.State, "live") }
 
-// Listen returns a channel that receives after each Announce, until stop is called.
-func (d Dirs) Listen(server string) (changes <-chan struct{}, stop func(), err error) {
+// waitingMark ends the FIFO's name while its launcher runs no server.
+const waitingMark = ".waiting"
+
+// blindInterval is how often records are read where no change can be announced, as on a full disk.
+const blindInterval = 500 * time.Millisecond
+
+// A Presence is one launcher among those that are live.
+type Presence struct {
+	// Changes receives whenever a record may have changed.
+	Changes <-chan struct{}
+
+	dirs Dirs
+	path string // without waitingMark; "" if there is no FIFO
+	fifo *os.File
+}
+
+// Appear counts the caller as waiting for a server. It is called before the records
+// are read, so that no change falls in between.
+func (d Dirs) Appear(server string) *Presence {
+	heard := make(chan struct{})
+	p := &Presence{Changes: heard, dirs: d}
+	if err := p.open(server); err != nil {
+		go tick(heard)
+	} else {
+		go forward(p.fifo, heard)
+	}
+	return p
+}
+
+func (p *Presence) open(server string) error {
 	// Under the lock, nobody takes the new FIFO for a dead one before it is open.
-	unlock, err := Lock(d.live())
+	unlock, err := Lock(p.dirs.live())
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 	defer unlock()
-	d.eachListener(func(string, int) {}) // only to clear away the dead ones
-	path := filepath.Join(d.live(), server+"@"+rand.Text())
-	if err := unix.Mkfifo(path, 0o600); err != nil {
-		return nil, nil, err
+	p.dirs.eachListener(func(string, int) {}) // only to clear away the dead ones
+	path := filepath.Join(p.dirs.live(), server+"@"+rand.Text())
+	if err := unix.Mkfifo(path+waitingMark, 0o600); err != nil {
+		return err
 	}
 	// It is opened for writing too, or each announcer's close would read as its end.
-	fifo, err := os.OpenFile(path, os.O_RDWR, 0)
+	p.fifo, err = os.OpenFile(path+waitingMark, os.O_RDWR, 0)
+	if err == nil {
+		p.path = path
+	}
+	return err
+}
+
+// SetRunning says whether the launcher has a server.
+func (p *Presence) SetRunning(running bool) {
+	if p.path == "" {
+		return
+	}
+	unlock, err := Lock(p.dirs.live()) // or an announcer could miss it under both names
 	if err != nil {
-		return nil, nil, err
+		return
 	}
-	heard := make(chan struct{})
-	go forward(fifo, heard)
-	stop = func() {
-		_ = os.Remove(path) // or the next to look will
-		_ = fifo.Close()
+	defer unlock()
+	if running {
+		_ = os.Rename(p.path+waitingMark, p.path)
+	} else {
+		_ = os.Rename(p.path, p.path+waitingMark)
 	}
-	return heard, stop, nil
+}
+
+// Leave ends the presence.
+func (p *Presence) Leave() {
+	if p.path == "" {
+		return
+	}
+	_ = os.Remove(p.path) // or the next to look will
+	_ = os.Remove(p.path + waitingMark)
+	_ = p.fifo.Close()
+}
+
+func tick(heard chan<- struct{}) {
+	for range time.Tick(blindInterval) {
+		heard <- struct{}{}
+	}
 }
 
 // forward sends once for each batch of announcements, until the FIFO is closed.
@@ -65,20 +121,34 @@ func (d Dirs) Announce() {
 	})
 }
 
-// Running counts the launchers of each server.
-func (d Dirs) Running() map[string]int {
-	counts := map[string]int{}
+// Sessions counts a server's launchers: those that run it, and those that wait for its first use.
+func (d Dirs) Sessions(server string) (running, waiting int) {
 	unlock, err := Lock(d.live())
 	if err != nil {
-		return counts // nobody could be listening
+		return 0, 0 // nobody could be listening
 	}
 	defer unlock()
-	d.eachListener(func(server string, _ int) { counts[server]++ })
-	return counts
+	d.eachListener(func(name string, _ int) {
+		switch {
+		case !strings.HasPrefix(name, server+"@"):
+			return
+		case strings.HasSuffix(name, waitingMark):
+			waiting++
+		default:
+			running++
+		}
+	})
+	return running, waiting
+}
+
+// IsRunning reports whether any launcher runs the server.
+func (d Dirs) IsRunning(server string) bool {
+	running, _ := d.Sessions(server)
+	return running > 0
 }
 
 // eachListener opens each FIFO that has a reader, and removes the others. The caller holds the lock.
-func (d Dirs) eachListener(do func(server string, fd int)) {
+func (d Dirs) eachListener(do func(name string, fd int)) {
 	entries, _ := os.ReadDir(d.live()) // the lock made it
 	for _, entry := range entries {
 		path := filepath.Join(d.live(), entry.Name())
@@ -89,8 +159,7 @@ func (d Dirs) eachListener(do func(server string, fd int)) {
 		if err != nil {
 			continue
 		}
-		server, _, _ := strings.Cut(entry.Name(), "@")
-		do(server, fd)
+		do(entry.Name(), fd)
 		_ = unix.Close(fd)
 	}
 }

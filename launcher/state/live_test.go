@@ -2,7 +2,6 @@ package state
 
 import (
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
 	"testing"
@@ -15,13 +14,13 @@ func TestEveryListenerHearsAndIsCountedUntilItStops(t *testing.T) {
 	var stops []func()
 	var channels []<-chan struct{}
 	for _, server := range []string{"mail", "mail", "git"} {
-		changes, stop, err := d.Listen(server)
-		must(t, err)
-		channels = append(channels, changes)
-		stops = append(stops, stop)
+		p := d.Appear(server)
+		p.SetRunning(len(stops) > 0)
+		channels = append(channels, p.Changes)
+		stops = append(stops, p.Leave)
 	}
-	if got := d.Running(); !maps.Equal(got, map[string]int{"mail": 2, "git": 1}) {
-		t.Errorf("running: %v", got)
+	if running, waiting := d.Sessions("mail"); running != 1 || waiting != 1 || d.IsRunning("gi") {
+		t.Errorf("%d running, %d waiting", running, waiting)
 	}
 	d.Announce()
 	for i, changes := range channels {
@@ -33,8 +32,8 @@ func TestEveryListenerHearsAndIsCountedUntilItStops(t *testing.T) {
 			t.Errorf("listener %d heard one announcement twice", i)
 		}
 	}
-	if got := d.Running(); len(got) > 0 {
-		t.Errorf("still running: %v", got)
+	if running, waiting := d.Sessions("mail"); running+waiting > 0 {
+		t.Errorf("still %d running, %d waiting", running, waiting)
 	}
 }
 
@@ -42,8 +41,8 @@ func TestTheFIFOOfACrashedLauncherIsClearedAway(t *testing.T) {
 	d := scratch(t)
 	must(t, os.MkdirAll(d.live(), 0o700))
 	must(t, unix.Mkfifo(filepath.Join(d.live(), "mail@dead"), 0o600))
-	running := d.Running()
-	if left, _ := os.ReadDir(d.live()); len(running) > 0 || len(left) > 0 {
+	running := d.IsRunning("mail")
+	if left, _ := os.ReadDir(d.live()); running || len(left) > 0 {
 		t.Errorf("running: %v; left: %v", running, left)
 	}
 }
@@ -53,13 +52,12 @@ func TestAZoneIsStoredBeforeItIsAnnounced(t *testing.T) {
 	if zone, err := d.Zone(); zone != "" || err != nil {
 		t.Errorf("at first: %q, %v", zone, err)
 	}
-	changes, stop, err := d.Listen("mail")
-	must(t, err)
-	defer stop()
+	p := d.Appear("mail")
+	defer p.Leave()
 	for _, want := range []string{"work", ""} {
 		done := make(chan error)
 		go func() { done <- d.SetZone(want) }()
-		<-changes
+		<-p.Changes
 		if zone, err := d.Zone(); zone != want || err != nil {
 			t.Errorf("got %q, %v, want %q", zone, err, want)
 		}

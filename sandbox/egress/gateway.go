@@ -114,6 +114,13 @@ func (g *Gateway) Update(rules Rules) error {
 	return err
 }
 
+// Ports counts the TCP ports on which the gateway listens.
+func (g *Gateway) Ports() int {
+	g.updating.Lock()
+	defer g.updating.Unlock()
+	return len(g.listening)
+}
+
 func (g *Gateway) openPorts(rules Rules) error {
 	ports := slices.DeleteFunc(rules.ports(), func(port uint16) bool { return slices.Contains(g.listening, port) })
 	if n := len(g.listening) + len(ports); n > maxPorts {

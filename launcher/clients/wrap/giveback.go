@@ -20,7 +20,7 @@ func (w Wrapper) offerBack(name string, carries []catalog.Carry, again string) e
 		w.leave(&o, filepath.Join(home, folder), "it cannot be read")
 	}
 	b := w.border()
-	running := w.Dirs.Running()[name] > 0
+	running := w.Dirs.IsRunning(name)
 	for _, file := range files {
 		if isJournal(filepath.Join(home, file)) || isKept(file) || isSeed(file) {
 			continue

@@ -37,7 +37,8 @@ type Server struct {
 	Owner    string `json:"owner,omitempty"`
 	ReviewBy string `json:"review_by,omitempty"`
 	Overdue  bool   `json:"overdue"`
-	Running  int    `json:"running"` // how many launches of its profile
+	Running  int    `json:"running"` // how many sessions run its profile
+	Waiting  int    `json:"waiting"` // how many wait for its first use
 	Note     string `json:"note,omitempty"`
 
 	dirs state.Dirs // in which its profile is
@@ -143,11 +144,13 @@ func (states profileStates) of(dirs state.Dirs, name string) Server {
 
 func profileState(dirs state.Dirs, name string) Server {
 	profile, _ := profiles.Load(dirs.Profiles(), name) // CheckApproved reports it
+	running, waiting := dirs.Sessions(name)
 	s := Server{
 		Name:     name,
 		Profile:  name,
 		State:    Confined,
-		Running:  dirs.Running()[name],
+		Running:  running,
+		Waiting:  waiting,
 		Zone:     profile.Zone,
 		Owner:    profile.Owner,
 		ReviewBy: string(profile.ReviewBy),

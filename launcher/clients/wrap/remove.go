@@ -97,9 +97,10 @@ func (w Wrapper) forget(name string) error {
 	}
 	w.Dirs.Announce()
 	deadline := time.Now().Add(stopWait)
-	for w.Dirs.Running()[name] > 0 && time.Now().Before(deadline) {
+	for w.Dirs.IsRunning(name) && time.Now().Before(deadline) {
 		time.Sleep(20 * time.Millisecond)
 	}
+	failures = append(failures, os.RemoveAll(w.Dirs.Recall(name)))
 	install.Sweep(w.Dirs, name, "")
 	return errors.Join(failures...)
 }

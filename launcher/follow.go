@@ -1,0 +1,45 @@
+package launcher
+
+import (
+	"corral/launcher/ask"
+	"corral/launcher/local"
+	"corral/launcher/plan"
+	"corral/launcher/state"
+)
+
+// follow takes up each change of the approval, the pins or the zone.
+func (s *session) follow() {
+	ask.Waiting(s.dirs) // for what it deletes
+	for range s.presence.Changes {
+		go s.relay.Do(s.takeUp) // a client that does not read must not delay the next
+	}
+}
+
+// catchUp is for a call that comes between a new approval and the news of it.
+func (s *session) catchUp() {
+	if state.Stamp(s.dirs.Approval(s.name)) != s.approval {
+		s.takeUp()
+	}
+}
+
+// takeUp applies the records as they are now to the server, the guard and the next start.
+func (s *session) takeUp() {
+	s.approval = state.Stamp(s.dirs.Approval(s.name))
+	next, err := plan.Recorded(s.dirs, s.name)
+	if s.run != nil {
+		s.run.Follow(next)
+	}
+	if err != nil {
+		s.end(ending{status: local.NotStarted, why: s.stopped(local.ErrUnapproved)})
+		return
+	}
+	// If no other run could start, as under a profile with edits that are not approved, the one that there is is kept.
+	if launch, err := s.prepare(); err == nil {
+		s.launch = launch
+		if s.run != nil {
+			s.run.superseded = s.run.launch.Plan.Supersedes(launch.Plan)
+		}
+	}
+	s.armIdle()
+	s.guard.Reload(next.Profile)
+}
