@@ -27,7 +27,7 @@ func TestSuggestedCommandMendsTheServer(t *testing.T) {
 			t.Fatalf("no fix for %+v", e)
 		}
 		harness.Same(t, u.Run("sh", "-c", e.Fix).Code, 1) // nobody to ask
-		harness.Holds(t, u.MustRun("sh", "-c", e.Fix+" --yes"), "\n+ ", "Restart")
+		harness.Holds(t, u.MustRun("sh", "-c", e.Fix+" --yes"), "\n+ ", "restarted at its next call")
 	}
 	for _, act := range acts {
 		u.Can("s", act...)

@@ -39,13 +39,16 @@ type lifecycle struct {
 	settled func()        // for the waiters to be gone
 	// restartedFor is why the last run was ended, if the client is to hear of that.
 	restartedFor string
-	recheck      *time.Timer
-	idle         *time.Timer
+	// restartedUnasked says that a run has been started since the client last needed one. So no server can loop.
+	restartedUnasked bool
+	recheck          *time.Timer
+	idle             *time.Timer
 }
 
 // whenReady calls then once a server can take a call, starting one if need be, or with why none can.
 func (s *session) whenReady(then func(error)) {
 	s.catchUp()
+	s.restartedUnasked = false
 	if s.phase == ready && len(s.waiters) == 0 && !s.mustWait() {
 		then(nil)
 		return
@@ -91,6 +94,10 @@ func (s *session) holdsState() bool {
 func (s *session) retireWhenFree(why string) {
 	r := s.run
 	if s.phase != ready || s.recheck != nil {
+		return
+	}
+	if len(s.history.tasks) > 0 { // a call in flight has begun one
+		s.release(nil)
 		return
 	}
 	if !s.atWork() {
@@ -269,12 +276,15 @@ func (s *session) ended(r *run) {
 		s.restartedFor = cmp.Or(s.restartedFor, halted.Error())
 	}
 	s.relay.Detach(term.Error(end.why))
-	isWanted := len(s.waiters) > 0 || s.holdsState()
 	wasIdle := s.restartedFor == ""
+	worksUnasked := s.holdsState() || !s.launch.waits()
 	switch {
 	case neverBegan:
 		s.failStart(end)
-	case isWanted, !wasIdle && !s.launch.waits():
+	case len(s.waiters) > 0:
+		s.start()
+	case worksUnasked && !wasIdle && !s.restartedUnasked:
+		s.restartedUnasked = true
 		s.start()
 	default:
 		s.phase = absent

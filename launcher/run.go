@@ -74,7 +74,10 @@ func prepareLocal(dirs state.Dirs, name string, log func() *audit.Log) (Launch, 
 
 // newLaunch is a launch with what this process was given.
 func newLaunch(dirs state.Dirs, approved *plan.Plan, log *audit.Log) local.Launch {
-	return local.Launch{Dirs: dirs, Plan: approved, Lookup: os.LookupEnv, Place: plan.Here(), Log: log, Secrets: map[string]string{}}
+	return local.Launch{
+		Dirs: dirs, Plan: approved, Lookup: os.LookupEnv, Place: plan.Here(), Log: log, Secrets: map[string]string{},
+		StillApproved: func() error { return approved.CheckStillApproved(dirs) },
+	}
 }
 
 // notify returns the signals that ask us to stop, and makes a write to a closed stdout an error.

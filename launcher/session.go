@@ -77,6 +77,7 @@ func newSession(dirs state.Dirs, first Launch, prepare func() (Launch, error), l
 	})
 	s.guard.Relay = s.relay
 	s.guard.AwaitServer = s.whenReady
+	s.guard.Objected = s.unlearn
 	return s
 }
 

@@ -22,6 +22,7 @@ type approvals struct {
 	server string
 	tools  *profiles.Tools
 	dirs   state.Dirs
+	objected func()
 	log    logbook
 
 	set     pins.Set // nil until it is needed
@@ -32,8 +33,8 @@ type approvals struct {
 	unsaved []pins.Definition
 }
 
-func newApprovals(server string, tools *profiles.Tools, dirs state.Dirs, log logbook) *approvals {
-	return &approvals{server: server, tools: tools, dirs: dirs, log: log, kept: map[string]bool{}}
+func newApprovals(server string, tools *profiles.Tools, dirs state.Dirs, objected func(), log logbook) *approvals {
+	return &approvals{server: server, tools: tools, dirs: dirs, objected: objected, log: log, kept: map[string]bool{}}
 }
 
 // reload reports whether the pins differ from those in use.
@@ -98,6 +99,7 @@ func (a *approvals) scanUnpinned(d pins.Definition, siblings map[string]int) str
 // withhold logs a definition, and keeps it for the next save if the user could approve it.
 func (a *approvals) withhold(d pins.Definition, why string) {
 	a.log.deny(audit.Definition, "withhold", d.Title(), why)
+	a.objected()
 	if d.Problem != "" || a.kept[d.Hash] || len(a.kept) >= maxKept {
 		return
 	}

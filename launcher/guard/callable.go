@@ -23,15 +23,16 @@ type callable struct {
 	tools   *profiles.Tools
 	lists   *lists
 	session *session
+	run     *running
 	relay   relayFunc
 	log     logbook
 
 	waiting map[pins.Kind][]func(*reading, error) // for a listing of corral's own
 }
 
-func newCallable(tools *profiles.Tools, lists *lists, session *session, relay relayFunc, log logbook) *callable {
+func newCallable(tools *profiles.Tools, lists *lists, session *session, run *running, relay relayFunc, log logbook) *callable {
 	return &callable{
-		tools: tools, lists: lists, session: session, relay: relay, log: log,
+		tools: tools, lists: lists, session: session, run: run, relay: relay, log: log,
 		waiting: map[pins.Kind][]func(*reading, error){},
 	}
 }
@@ -98,7 +99,11 @@ func (c *callable) judge(call *jsonrpc.Message, r *reading, err error) verdict {
 // relist reads a whole list for the calls that wait.
 func (c *callable) relist(kind pins.Kind) {
 	f := &fetch{lists: c.lists, relay: c.relay(), params: c.session.OwnParams(), reading: c.lists.newReading(kind)}
+	began := c.run.Witness
 	f.start(func(err error) {
+		if err == nil && c.run.Witness != began { // its pages may be of two runs
+			err = errors.New("the server was restarted meanwhile; make the call again")
+		}
 		waiting := c.waiting[kind]
 		delete(c.waiting, kind)
 		for _, resume := range waiting {

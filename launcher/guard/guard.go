@@ -20,6 +20,8 @@ type Guard struct {
 	Relay *jsonrpc.Relay
 	// AwaitServer calls then once a server can take a call, or with why none can. By default one always can.
 	AwaitServer func(then func(error))
+	// Objected is called whenever a definition or a whole list is withheld.
+	Objected func()
 
 	checks   []check
 	profile  profiles.Profile // the checks point at its sections, and so see a Reload at once
@@ -46,6 +48,7 @@ type relayFunc func() *jsonrpc.Relay
 func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *audit.Log) *Guard {
 	g := &Guard{profile: profile, requests: inFlight{}, running: running{absent{}}}
 	g.AwaitServer = func(then func(error)) { then(nil) }
+	g.Objected = func() {}
 	var (
 		relay    = func() *jsonrpc.Relay { return g.Relay }
 		log      = logbook{auditLog}
@@ -59,7 +62,7 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 	offers := offers{client: client, log: log}
 	g.session = &session{offers: offers, requests: requests, relay: relay}
 	g.zone = &zone{server: server, own: &g.profile.Zone, dirs: dirs, log: log}
-	g.approvals = newApprovals(server, tools, dirs, log)
+	g.approvals = newApprovals(server, tools, dirs, func() { g.Objected() }, log)
 	g.instructions = &instructions{approvals: g.approvals}
 	g.lists = newLists(tools, g.approvals, g.instructions, g.zone, &placeholder{server: server, session: g.session}, log)
 	notes := &notes{requests: requests, run: run}
@@ -80,7 +83,7 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 
 		// A call on its way to the server.
 		awake{func(then func(error)) { g.AwaitServer(then) }, requests, run}.check,
-		newCallable(tools, g.lists, g.session, relay, log).check,
+		newCallable(tools, g.lists, g.session, run, relay, log).check,
 		(&rateLimit{limits: limits, log: log}).check,
 		g.rounds.resume,
 		labels{log}.check,

@@ -168,6 +168,7 @@ func (ls *lists) read(r *reading, page jsonrpc.Object) (entries []jsontext.Value
 	definitions, raw, err := r.Add(page)
 	if err != nil {
 		ls.log.deny(audit.Definition, "list", string(r.Kind.List()), err.Error())
+		ls.approvals.objected()
 		return nil, false, err
 	}
 	for i, d := range definitions {

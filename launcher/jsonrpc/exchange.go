@@ -2,7 +2,6 @@ package jsonrpc
 
 import (
 	"bytes"
-	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,6 +27,7 @@ const (
 // An exchange is a request that awaits its response.
 type exchange struct {
 	sent      *Message
+	askedAs   jsontext.Value // the server's own id, if the client knows the request by another
 	forwarded bool
 	offset    int64 // in the server's input
 	doomed    bool
@@ -58,8 +58,9 @@ func (r *Relay) receive(m *Message, b *batch) {
 
 func (r *Relay) receiveRequest(m *Message, b *batch) {
 	open := r.open[m.From]
+	id := r.publicID(m.From, m.ID)
 	switch {
-	case open[Key(m.ID)] != nil, strings.HasPrefix(Unquote(m.ID), ownPrefix) && m.From == Server:
+	case open[Key(id)] != nil, strings.HasPrefix(Unquote(m.ID), ownPrefix) && m.From == Server:
 		r.hooks.Dropped(m.From, "its id is in use")
 		r.reject(m.From, m.ID, "corral: that id is in use")
 		return
@@ -67,8 +68,13 @@ func (r *Relay) receiveRequest(m *Message, b *batch) {
 		r.write(m.From, m.Error(CodeRefused, fmt.Sprintf("corral: more than %d requests are waiting", maxOpen)).line)
 		return
 	}
-	x := &exchange{sent: m, batch: b}
-	open[Key(m.ID)] = x
+	x := &exchange{batch: b}
+	if !bytes.Equal(id, m.ID) {
+		x.askedAs = m.ID.Clone()
+		m = m.withID(id)
+	}
+	x.sent = m
+	open[Key(id)] = x
 	if b != nil {
 		b.waiting++
 	}
@@ -77,6 +83,15 @@ func (r *Relay) receiveRequest(m *Message, b *batch) {
 		return
 	}
 	r.hooks.Message(m)
+}
+
+// publicID returns the id by which the other side knows a request. Each run of a server counts
+// from the start, and a late answer to one run must not pass for the answer to the next.
+func (r *Relay) publicID(asker Side, id jsontext.Value) jsontext.Value {
+	if asker == Server && r.withdrawn[Key(id)] {
+		return Quote(fmt.Sprintf("%srun%d-%s", ownPrefix, r.detached, id))
+	}
+	return id
 }
 
 func (r *Relay) receiveResponse(m *Message) {
@@ -135,14 +150,25 @@ func (r *Relay) Forward(m *Message) {
 		}
 		x.sent = m
 	} else if m.Method == Cancelled {
-		if x := r.open[m.From][Key(m.Body.Get("requestId"))]; x != nil && x.own == nil {
-			r.abandon(x)
-		}
+		m = r.cancel(m)
 	}
 	mayDivert := m.From == Client && r.hooks.Divert != nil && r.ended == ""
 	if !mayDivert || !r.hooks.Divert(m) {
 		r.Send(m)
 	}
+}
+
+// cancel closes the exchange that a cancellation names, and returns that as the other side must get it.
+func (r *Relay) cancel(m *Message) *Message {
+	x := r.open[m.From][Key(r.publicID(m.From, m.Body.Get("requestId")))]
+	if x == nil || x.own != nil {
+		return m
+	}
+	r.abandon(x)
+	if x.askedAs != nil {
+		return m.WithBody(m.Body.With("requestId", x.sent.ID))
+	}
+	return m
 }
 
 // Send is the rest of Forward, for a request or a notification that is not to be diverted.
@@ -164,6 +190,9 @@ func (r *Relay) forwardResponse(m *Message) {
 		r.remember(x)
 	}
 	delete(r.open[asker], Key(m.ID))
+	if x.askedAs != nil {
+		m = m.withID(x.askedAs)
+	}
 	if x.batch != nil {
 		r.settle(x.batch, bytes.TrimSpace(m.line))
 	} else {
@@ -193,38 +222,6 @@ func (r *Relay) sendRequest(m *Message) {
 	} else if m.From == Client && r.watchdog == nil {
 		r.watch(-1)
 	}
-}
-
-// Ask sends a request of corral's own, and gives then its response, which the
-// hook never sees. Stop withdraws the request.
-func (r *Relay) Ask(to Side, method string, params Object, then func(*Message)) (stop func()) {
-	m := r.Own(to, method, params, then)
-	x := r.open[m.From][Key(m.ID)]
-	r.Forward(m)
-	return func() {
-		if r.isOpen(x) {
-			r.abandon(x)
-			r.write(to, Notification(m.From, Cancelled, Object{{"requestId", m.ID}}).line)
-		}
-	}
-}
-
-// Own opens a request of corral's own, as Ask does, and leaves it to the caller to send.
-func (r *Relay) Own(to Side, method string, params Object, then func(*Message)) *Message {
-	m := Notification(to.Other(), method, params).withID(Quote(ownPrefix + rand.Text()))
-	r.open[m.From][Key(m.ID)] = &exchange{sent: m, own: then}
-	return m
-}
-
-// Respond answers a diverted request. The response takes the way of any other, through the hook.
-func (r *Relay) Respond(request, response *Message) {
-	if !r.IsOpen(request) {
-		return
-	}
-	if !response.Own {
-		response.Skim = func() string { return r.hooks.Skim(response.line) }
-	}
-	r.deliver(r.open[request.From][Key(request.ID)], response)
 }
 
 // abandon closes an exchange without a response.

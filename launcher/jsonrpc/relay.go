@@ -46,6 +46,8 @@ type Relay struct {
 	toClient  [][]byte
 	open      [2]map[string]*exchange // requests that await a response, by who asked
 	cancelled []string                // the last few, whose responses may still come
+	withdrawn map[string]bool         // the ids of what earlier servers asked, and the client may yet answer
+	detached  int                     // how many servers have gone
 	gaveUp    time.Time               // when the last of the client's was
 	watchdog  *time.Timer
 	draining  bool          // the client has finished
@@ -68,6 +70,7 @@ type Outlet interface {
 // New makes a relay that writes to the client. It has no server until Attach.
 func New(client io.Writer, hooks Hooks) *Relay {
 	r := &Relay{hooks: hooks, client: client, open: [2]map[string]*exchange{{}, {}}, told: make(chan struct{})}
+	r.withdrawn = map[string]bool{}
 	r.markTold = sync.OnceFunc(func() { close(r.told) })
 	return r
 }
@@ -79,9 +82,14 @@ func (r *Relay) Attach(server Outlet) { r.server = server }
 // of the client is withdrawn. Subscriptions stay open, for the next server.
 func (r *Relay) Detach(text string) {
 	r.server = nil
+	r.detached++
 	for _, x := range r.open[Server] {
+		if x.own != nil { // corral's own question still stands
+			continue
+		}
 		r.abandon(x)
 		if x.forwarded {
+			r.withdrawn[Key(x.sent.ID)] = true
 			r.write(Client, Notification(Server, Cancelled, Object{{"requestId", x.sent.ID}}).line)
 		}
 	}

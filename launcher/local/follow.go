@@ -59,10 +59,10 @@ func (s *Server) Follow(next *plan.Plan) {
 }
 
 // outdate notes that the server sees a file that is no longer the user's.
-func (s *Server) outdate(why string) {
+func (s *Server) outdate(change shield.Change) {
 	if s.launch.Outdated == nil {
-		s.halt(errors.New(why))
-	} else if s.outdated.CompareAndSwap(nil, &why) {
+		s.halt(change)
+	} else if s.outdated.CompareAndSwap(nil, new(change.Error())) {
 		s.launch.Outdated()
 	}
 }
@@ -70,7 +70,7 @@ func (s *Server) outdate(why string) {
 // Outdated looks at the host, and says why the server must take no further call, or returns "".
 // What it finds there may also halt the server.
 func (s *Server) Outdated() string {
-	s.shield.Stale()
+	s.shield.Look()
 	if why := s.outdated.Load(); why != nil {
 		return *why
 	}
@@ -98,7 +98,7 @@ func (s *Server) followHost() {
 	}
 	s.shield.Guard(shield.Server{
 		LastWrite: s.lastWrite,
-		Stale:     func(why string) { s.halt(errors.New(why)) },
+		Stale:     func(change shield.Change) { s.halt(change) },
 		Replaced:  s.outdate,
 		SetAside: func(aside shield.Aside) {
 			s.launch.Log.Add(audit.Event{

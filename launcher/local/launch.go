@@ -42,6 +42,8 @@ type Launch struct {
 	Secrets map[string]string
 	// Command, unless nil, is run in place of the plan's own.
 	Command []string
+	// StillApproved, unless nil, is asked once the secrets are read, which can take minutes.
+	StillApproved func() error
 	// Outdated is called when the host has replaced a granted file, and must not wait. If it is nil, the server is halted.
 	Outdated func()
 }
@@ -61,6 +63,11 @@ func (l Launch) Start() (*Server, error) {
 	secrets, err := l.readSecrets()
 	if err != nil {
 		return nil, err
+	}
+	if l.StillApproved != nil {
+		if err := l.StillApproved(); err != nil {
+			return nil, err
+		}
 	}
 	s := &Server{launch: l, access: access, masker: credential.NewMasker(l.variables()), release: func() {}}
 	// Before the policy, which takes its grants from the covered access.

@@ -1,6 +1,8 @@
 package local
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"sync/atomic"
@@ -106,6 +108,9 @@ func (s *Server) Finish(reason string) (status int, blocked string) {
 	s.shield.Close()
 	if why := s.Halted(); why != nil {
 		reason = "corral stopped it: " + why.Error()
+		if change, isChange := errors.AsType[shield.Change](why); isChange {
+			reason = fmt.Sprintf("corral stopped it: %q %s", change.Path, change.What)
+		}
 		s.launch.Log.Add(audit.Event{Event: audit.Flagged, Kind: audit.File, Action: "stop", Reason: reason})
 	}
 	s.logExit(s.status, reason)

@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"corral/launcher/access"
+	"corral/launcher/state"
+	"corral/sandbox/hint"
 )
 
 // Withdraws names something that a server running under the plan has, and that
@@ -62,4 +64,18 @@ func (p *Plan) Supersedes(next *Plan) string {
 		return "the user changed what is logged of it"
 	}
 	return ""
+}
+
+// CheckStillApproved returns an error if the approval has since gone, or has taken something from the plan.
+func (p *Plan) CheckStillApproved(dirs state.Dirs) error {
+	next, err := Recorded(dirs, p.Name)
+	if err != nil {
+		return err
+	}
+	was, now := p.Profile.Network, next.Profile.Network
+	keepsHosts := includes(now.Allow, was.Allow) && includes(now.AllowPrivate, was.AllowPrivate)
+	if p.Withdraws(next) != "" || !keepsHosts {
+		return hint.Errorf("the approval of %q changed while the server was starting", p.Name).Hint("try again")
+	}
+	return nil
 }

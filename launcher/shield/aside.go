@@ -33,7 +33,7 @@ func (s *Shield) setAsidePlanted() {
 			continue
 		}
 		if aside.Err != nil {
-			s.turnStale(fmt.Sprintf("it made %q, which could not be set aside", path))
+			s.turnStale(Change{Path: path, What: "was made by the server, and could not be set aside"})
 		}
 		const mostTold = 100 // the log has them all
 		if len(s.aside) < mostTold {

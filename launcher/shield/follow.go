@@ -1,7 +1,6 @@
 package shield
 
 import (
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -133,22 +132,22 @@ func (s *Shield) checkMounts() {
 		if now == was {
 			continue
 		}
-		why := fmt.Sprintf("%q was replaced on the host", path)
+		change := Change{Path: path, Named: s.scope.Named[path], What: "was replaced on the host"}
 		if now == (identity{}) {
-			why = fmt.Sprintf("%q was moved or removed on the host", path)
+			change.What = "was moved or removed on the host"
 		}
 		if s.loneFiles[path] {
-			s.server.Replaced(why)
+			s.server.Replaced(change)
 		} else {
-			s.turnStale(why)
+			s.turnStale(change)
 		}
 	}
 }
 
-func (s *Shield) turnStale(why string) {
-	if s.stale == "" {
-		s.stale = why
-		s.server.Stale(why)
+func (s *Shield) turnStale(change Change) {
+	if !s.stale {
+		s.stale = true
+		s.server.Stale(change)
 	}
 }
 
@@ -162,7 +161,7 @@ func (s *Shield) judge(place access.Place) {
 	case origin == nobodyYet:
 		s.awaitContents(place)
 	case origin == theHost, !s.grants.Writes(place.Path) && place.Is(access.Secret):
-		s.turnStale(fmt.Sprintf("%q is new on the host, and holds %s", place.Path, place.What))
+		s.turnStale(Change{Path: place.Path, What: "is new on the host, and holds " + place.What})
 		s.undecided = append(s.undecided, place) // the server may yet write it before it has stopped
 	case place.Is(access.Runs):
 		s.planted[place.Path] = place

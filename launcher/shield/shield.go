@@ -8,6 +8,7 @@
 package shield
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -47,7 +48,7 @@ type Shield struct {
 	undecided    []access.Place // new, and still to be judged
 	carried      []string       // what was last moved in from outside
 	planted      map[string]access.Place
-	stale        string
+	stale        bool
 	aside        []Aside
 	server       Server
 	settling     *time.Timer
@@ -59,12 +60,27 @@ type Server struct {
 	// LastWrite returns when it last opened anything for writing.
 	LastWrite func() time.Time
 	// Stale is called once, when its view no longer matches the host. It must not wait.
-	Stale func(why string)
+	Stale func(Change)
 	// Replaced is called in place of Stale when the change gives it nothing that it should not have:
 	// a file that it was granted by name is another file now. It must not wait.
-	Replaced func(why string)
+	Replaced func(Change)
 	// SetAside is called for each thing that it made and that was moved out of force.
 	SetAside func(Aside)
+}
+
+// A Change is something that has happened to a path, which the server's mounts do not follow.
+type Change struct {
+	Path  string
+	Named bool // by the user; any other path may be of the server's choosing
+	What  string
+}
+
+// Error is fit for the model: it has no word of the server's.
+func (c Change) Error() string {
+	if c.Named {
+		return fmt.Sprintf("%q %s", c.Path, c.What)
+	}
+	return "a path that the log names " + c.What
 }
 
 // Raise searches the grants. From then on no change of the host is missed.
@@ -108,15 +124,14 @@ func (s *Shield) Guard(server Server) {
 	s.mu.Lock()
 	s.server = server
 	s.mu.Unlock()
-	go s.events.wait(func() { s.Stale() })
+	go s.events.wait(s.Look)
 }
 
-// Stale says why the server's view no longer matches the host, or returns "".
-func (s *Shield) Stale() string {
+// Look takes in what has happened on the host, and tells the Server of it before it returns.
+func (s *Shield) Look() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.look()
-	return s.stale
 }
 
 // Settle sets aside what the server has made, and returns all that was since the last call.
