@@ -16,8 +16,8 @@ const (
 	askRootsTime = 2 * time.Second
 	// answerRootsTime is how long the client is given to name them.
 	answerRootsTime = 10 * time.Second
-	// takeRootsTime lets the server act on them. The protocol has no way for it to say that it has.
-	takeRootsTime = 30 * time.Millisecond
+	// takeRootsTime is how long the server is given to act on them, if it does not come to rest sooner.
+	takeRootsTime = 3 * time.Second
 	rootsPollTime = 5 * time.Millisecond
 	maxPages      = 200
 )
@@ -28,6 +28,9 @@ type replay struct {
 	*session
 	of *run
 }
+
+// A watchable is a Server on this machine, which can be seen to have nothing left to do.
+type watchable interface{ AwaitRest(limit time.Duration) }
 
 func (s *session) replay(r *run) {
 	p := replay{s, r}
@@ -50,15 +53,22 @@ func (p replay) ask(request *jsonrpc.Message, then func(*jsonrpc.Message)) {
 	}))
 }
 
-func (p replay) greet() {
+// insist is ask for a request that the replay cannot go on without.
+func (p replay) insist(request *jsonrpc.Message, what string, then func(*jsonrpc.Message)) {
 	limit := p.launch.Plan.Profile.Limits.Timeout()
 	watchdog := p.relay.Later(limit, func() {
 		if p.current() {
-			p.of.giveUp("it did not answer its greeting in " + limit.String())
+			p.of.giveUp("it did not answer " + what + " in " + limit.String())
 		}
 	})
-	p.ask(p.history.greeting, func(response *jsonrpc.Message) {
+	p.ask(request, func(response *jsonrpc.Message) {
 		watchdog.Stop()
+		then(response)
+	})
+}
+
+func (p replay) greet() {
+	p.insist(p.history.greeting, "its greeting", func(response *jsonrpc.Message) {
 		if response.Failed || mcp.AgreedVersion(response) != mcp.AgreedVersion(p.history.greeted) {
 			p.refuseOther()
 			return
@@ -99,24 +109,47 @@ func (p replay) awaitRoots() {
 		case toAsk || toAnswer:
 			p.relay.Later(rootsPollTime, poll)
 		default:
-			p.relay.Later(takeRootsTime, p.resume)
+			go p.awaitRest()
 		}
 	}
 	poll()
 }
 
-// resume repeats what the client has set up, and then lets its waiting requests go on.
-func (p replay) resume() {
-	if !p.current() {
-		return
+// awaitRest lets the server act on the folders. It would take calls meanwhile,
+// and the protocol has no way for it to say that it has done.
+func (p replay) awaitRest() {
+	if server, can := p.of.Server.(watchable); can {
+		server.AwaitRest(takeRootsTime)
 	}
-	ignore := func(*jsonrpc.Message) {}
+	p.relay.Do(p.resume)
+}
+
+// resume repeats what the client has set up.
+func (p replay) resume() {
+	var settings []*jsonrpc.Message
 	if p.history.logLevel != nil {
-		p.ask(p.history.logLevel, ignore)
+		settings = append(settings, p.history.logLevel)
 	}
 	for _, uri := range slices.Sorted(maps.Keys(p.history.resources)) {
-		p.ask(p.history.resources[uri], ignore)
+		settings = append(settings, p.history.resources[uri])
 	}
+	p.restore(settings)
+}
+
+// restore waits for each answer, as the client did: a server may work on requests in any order.
+func (p replay) restore(settings []*jsonrpc.Message) {
+	switch {
+	case !p.current():
+		return
+	case len(settings) == 0:
+		p.finish()
+	default:
+		p.insist(settings[0], settings[0].Method, func(*jsonrpc.Message) { p.restore(settings[1:]) })
+	}
+}
+
+// finish lets the client's waiting requests go on.
+func (p replay) finish() {
 	p.history.dropClosed(p.relay.IsOpen)
 	for _, request := range p.history.subscriptions {
 		p.relay.Send(request) // under its own id, which the server's notices will carry
