@@ -85,7 +85,7 @@ func (s *session) learnList(list mcp.List, request, whole *jsonrpc.Message, forC
 func (s *session) store(request, response *jsonrpc.Message) {
 	r := s.run
 	client, known := s.history.clientOf(request)
-	if !known || r.called {
+	if !known || r.called || mcp.IsMalformedClient(request) {
 		return
 	}
 	book := r.launch.Book
@@ -128,9 +128,17 @@ func (s *session) watchConduct(m *jsonrpc.Message) {
 			r.launch.Book.Forget(client, list.Method()) // until it is listed again
 		}
 	}
-	if _, forwarded := s.relay.Outstanding(jsonrpc.Client); !aboutList && forwarded == 0 {
+	if !aboutList && !s.hasPrompted(m) {
 		s.noteUnprompted("it sends messages of its own accord")
 	}
+}
+
+// hasPrompted reports whether the client has given the server cause for a message.
+func (s *session) hasPrompted(m *jsonrpc.Message) bool {
+	_, forwarded := s.relay.Outstanding(jsonrpc.Client)
+	// The answer to roots/list gets no response, so servers log what they made of it.
+	aboutRoots := s.run.askedRoots && mcp.IsRoutineLog(m)
+	return forwarded > 0 || aboutRoots || s.holdsState()
 }
 
 func (s *session) noteUnprompted(how string) {

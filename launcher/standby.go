@@ -102,6 +102,9 @@ func (s *session) recalled(request *jsonrpc.Message) *jsonrpc.Message {
 
 // isRecallable reports whether a request's answer depends on nothing but the server and the kind of client.
 func isRecallable(request *jsonrpc.Message) bool {
+	if mcp.IsMalformedClient(request) {
+		return false
+	}
 	if request.Method == mcp.SetLogLevel {
 		return mcp.HasValidLevel(request)
 	}

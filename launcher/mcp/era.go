@@ -39,6 +39,25 @@ func ClientOf(request *jsonrpc.Message) (client Client, said bool) {
 	return client, true
 }
 
+// IsMalformedClient reports whether what a request says of its client breaks the protocol.
+// A server may refuse it for that, though ClientOf reads it as it would a sound one.
+func IsMalformedClient(request *jsonrpc.Message) bool {
+	switch {
+	case request.Method == Initialize:
+		return request.Body.Get("capabilities").Kind() != '{' || !isClientInfo(request.Body.Get("clientInfo"))
+	case IsModern(request):
+		if info := meta(request).Get(namespace + "clientInfo"); info != nil && !isClientInfo(info) {
+			return true
+		}
+		return meta(request).Get(namespace+"clientCapabilities").Kind() != '{'
+	}
+	return false
+}
+
+func isClientInfo(info jsontext.Value) bool {
+	return object(info).Get("name").Kind() == '"' && object(info).Get("version").Kind() == '"'
+}
+
 // OwnParams are the params of a request that corral makes in the same era, and as the same client, as this one.
 func OwnParams(request *jsonrpc.Message) jsonrpc.Object {
 	if !IsModern(request) {

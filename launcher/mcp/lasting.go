@@ -80,3 +80,8 @@ func EndedTask(response *jsonrpc.Message) string {
 	}
 	return ""
 }
+
+// IsRoutineLog reports whether a message is a log entry of a level that asks for nobody's attention.
+func IsRoutineLog(m *jsonrpc.Message) bool {
+	return m.Method == LogMessage && slices.Contains([]string{"debug", "info"}, m.Body.Text("level"))
+}
