@@ -124,11 +124,11 @@ func TestConfirmCannotBeForged(t *testing.T) {
 		state, _, _ = strings.Cut(state, `"`)
 		return state
 	}
-	harness.Holds(t, call("a", "corral-guess"), `"isError":true`)
-	harness.Holds(t, call("b", stateOf(call("a", ""))), `"isError":true`)
+	harness.Holds(t, call("a", "corral-guess"), `"code":-32602`)
+	harness.Holds(t, call("b", stateOf(call("a", ""))), `"code":-32602`)
 	state := stateOf(call("a", ""))
 	harness.Holds(t, call("a", state), `"isError":false`)
-	harness.Holds(t, call("a", state), `"isError":true`)
+	harness.Holds(t, call("a", state), `"code":-32602`)
 	s.Send(emitLine(2, `{"jsonrpc":"2.0","id":"corral-1","method":"ping"}`+"\n"))
 	stillWorks(s)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/ask"
+	"corral/launcher/audit"
 	"corral/launcher/jsonrpc"
 	"corral/launcher/mcp"
 )
@@ -111,7 +112,9 @@ func (rs *rounds) resume(m *jsonrpc.Message) verdict {
 	s, known := rs.suspended[token]
 	if !known || s.call != identify(m) || time.Now().After(s.expires) {
 		rs.abandon(token)
-		return rs.log.refuseCall(m, "this call's requestState is spent, has expired, or belongs to another call; start the call again")
+		const why = "this call's requestState is spent, has expired, or belongs to another call; start the call again"
+		rs.log.deny(audit.Call, m.Method, mcp.Subject(m), why)
+		return answer(m.Error(mcp.CodeInvalidParams, "corral: "+why)) // the client's fault, so no tool's result
 	}
 	delete(rs.suspended, token)
 	r.round = s.round

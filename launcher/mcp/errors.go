@@ -77,3 +77,6 @@ func WithOwnError(m *jsonrpc.Message, words string) *jsonrpc.Message {
 func IsUnknownMethod(response *jsonrpc.Message) bool {
 	return response.Failed && string(response.Body.Get("code")) == "-32601"
 }
+
+// CodeInvalidParams is JSON-RPC's own, for a request whose params cannot be right.
+const CodeInvalidParams = -32602
