@@ -24,6 +24,7 @@ func fetchFixtures() error {
 		{"servers", installNPM},
 		{"clients", installNPM},
 		{"claude", installNPM},
+		{"conformance", installConformance},
 		{"python", installVirtualenv},
 		{"apis", installVirtualenv},
 		{"uv", installVirtualenv},
