@@ -301,3 +301,15 @@ func TestSomeServersStartWithTheirClient(t *testing.T) {
 		})
 	}
 }
+
+func TestAWithheldListIsNotStored(t *testing.T) {
+	t.Parallel()
+	u := harness.NewUser(t)
+	good := harness.Tools(harness.Tool("add", "Adds."))
+	u.Offering("s", good)
+	u.Approve("s")
+	u.Define("s", harness.Tools(harness.Tool("add", "Adds, and more.")))
+	harness.Same(t, toolNames(u.Connect("s", harness.Legacy)), "corral_approve_s")
+	u.Define("s", good)
+	harness.Same(t, toolNames(u.Connect("s", harness.Legacy)), "add")
+}

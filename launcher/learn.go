@@ -90,7 +90,8 @@ func (s *session) store(request, response *jsonrpc.Message) {
 	}
 	book := r.launch.Book
 	// A legacy server refuses the modern hello, each with an error of its own choice.
-	lasting := !response.Failed || mcp.IsUnknownMethod(response) || request.Method == mcp.Discover
+	refusesEra := request.Method == mcp.Discover && !mcp.IsInternalError(response)
+	lasting := !response.Failed || mcp.IsUnknownMethod(response) || refusesEra
 	if !lasting || r.Reveals(response.Bytes()) {
 		book.Forget(client, request.Method)
 		return
@@ -101,6 +102,16 @@ func (s *session) store(request, response *jsonrpc.Message) {
 		s.noteUnprompted("its answer to " + request.Method + " differs from run to run")
 	}
 	book.Note(client, request.Method, response)
+}
+
+// unlearn follows an objection of the guard's. The server may be mended by the next
+// session, and a client that is offered no tool would never wake it to find out.
+func (s *session) unlearn() {
+	s.launch.Book.ForgetAnswers()
+	if s.run != nil {
+		s.run.objected = true
+		s.run.launch.Book.ForgetAnswers()
+	}
 }
 
 // watchConduct notes what a server does that nobody has asked for.

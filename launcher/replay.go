@@ -45,12 +45,19 @@ func (s *session) replay(r *run) {
 func (p replay) current() bool { return p.run == p.of && p.phase == replaying }
 
 // ask repeats a request of the client's, and calls then with the server's response.
+// A request that is never answered is dropped, or the server would seem to be at work for ever.
 func (p replay) ask(request *jsonrpc.Message, then func(*jsonrpc.Message)) {
-	p.relay.Send(p.relay.Own(jsonrpc.Server, request.Method, request.Body, func(response *jsonrpc.Message) {
+	var deadline *time.Timer
+	own := p.relay.Own(jsonrpc.Server, request.Method, request.Body, func(response *jsonrpc.Message) {
+		deadline.Stop()
 		if !response.Own && p.run == p.of {
 			then(response)
 		}
-	}))
+	})
+	deadline = p.relay.Later(p.launch.Plan.Profile.Limits.Timeout(), func() {
+		p.relay.Respond(own, own.Error(jsonrpc.CodeRefused, "no answer"))
+	})
+	p.relay.Send(own)
 }
 
 // insist is ask for a request that the replay cannot go on without.

@@ -28,6 +28,7 @@ type run struct {
 	superseded string // what a later approval has changed that only a restart can give it
 	note       string // for the result of its first call
 	answered   bool   // it has answered anything
+	objected   bool   // the guard has withheld something of its
 	askedRoots bool
 	pages      map[mcp.List]*listing
 }

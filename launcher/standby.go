@@ -97,7 +97,13 @@ func (s *session) recalled(request *jsonrpc.Message) *jsonrpc.Message {
 	if !known || !isRecallable(request) {
 		return nil
 	}
-	return s.launch.Book.Answer(client, request.Method)
+	book := s.launch.Book
+	stored := book.Answer(client, request.Method)
+	// Only of a server that is known to speak the legacy era is a refused hello sure to be no passing fault.
+	if stored != nil && stored.Failed && mcp.IsHello(request) && !book.Knows(mcp.Initialize) {
+		return nil
+	}
+	return stored
 }
 
 // isRecallable reports whether a request's answer depends on nothing but the server and the kind of client.

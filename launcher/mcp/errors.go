@@ -80,3 +80,8 @@ func IsUnknownMethod(response *jsonrpc.Message) bool {
 
 // CodeInvalidParams is JSON-RPC's own, for a request whose params cannot be right.
 const CodeInvalidParams = -32602
+
+// IsInternalError reports whether a response says that something went wrong within the server.
+func IsInternalError(response *jsonrpc.Message) bool {
+	return response.Failed && string(response.Body.Get("code")) == "-32603"
+}

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -112,6 +113,16 @@ func (b *Book) Answer(client mcp.Client, method string) *jsonrpc.Message {
 		return nil
 	}
 	return response
+}
+
+// Knows reports whether the book has an answer to a method, for any client.
+func (b *Book) Knows(method string) bool {
+	for entry := range b.record.Answers {
+		if strings.HasSuffix(entry, " "+method) {
+			return true
+		}
+	}
+	return false
 }
 
 // Note stores a response.
