@@ -3,10 +3,9 @@ package bench
 import (
 	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -20,116 +19,140 @@ var only = flag.String("only", "", "measure only the rows that have this text")
 // -args -only=text leaves out the rows without that text.
 func BenchmarkTargets(b *testing.B) {
 	table := "| Measure | corral | Compared with | Ratio | Target | Met |\n|---|--:|---|--:|---|---|\n"
-	for _, c := range comparisons(b) {
+	fs := newFilesystem(b)
+	for _, c := range slices.Concat(startRows(b, fs), runningRows(b, fs), fileRows(b), networkRows(b), growthRows(b)) {
 		if strings.Contains(c.what, *only) {
 			table += c.row()
 		}
 	}
-	fmt.Printf("\nMedians of at least %d interleaved rounds. The ratio is corral's figure over the other.\n\n%s\n", benchRounds, table)
+	for _, s := range []study{manySessions(b), afterLargeResult(b, fs)} {
+		if strings.Contains(s.what, *only) {
+			table += s.rows(s.what)
+		}
+	}
+	fmt.Printf("\nMedians of at least %d interleaved rounds, unless a row says otherwise. ", benchRounds)
+	fmt.Printf("The ratio is corral's figure over the other.\n\n%s\n", table)
 	b.ReportMetric(0, "ns/op")
 }
 
-func comparisons(b *testing.B) []comparison {
-	u := harness.NewUser(b)
-	small := u.Write("notes/small.txt", "hello")
-	large := u.Write("notes/large.txt", strings.Repeat("0123456789abcde\n", 1<<16))
-	bare := []string{harness.NPMServer(b, "filesystem"), u.Path("notes")}
-	harness.RealServer{Command: bare, Access: `files.write = ["~/notes"]` + "\nlimits.calls_per_minute = 100000"}.Install(u, "fs")
-	confined := []string{"corral", "run", "fs"}
-	settings := u.Write("srt.json", `{
-		"network": {"allowedDomains": [], "deniedDomains": []},
-		"filesystem": {"denyRead": [], "allowWrite": ["~/notes"], "denyWrite": []}
-	}`)
-
-	launch := func(program string, args ...string) measure {
-		return milliseconds(1, func() { u.MustRun(program, append(args, "--", "/bin/true")...) })
-	}
-	calls := func(command []string, tool, arguments string, repeats int) measure {
-		var s *harness.RawSession
-		id := 1
-		call := func() {
-			id++
-			s.Send(harness.CallLine(id, tool, arguments))
-			receiveWith(s, `"structuredContent"`)
-		}
-		return func() float64 {
-			if s == nil {
-				s = openAndList(u, command)
-			}
-			return milliseconds(repeats, call)()
-		}
-	}
-	versusBare := func(what, tool, arguments string, repeats int, t target) comparison {
-		return comparison{"Filesystem server: " + what, "ms", calls(confined, tool, arguments, repeats), "bare", calls(bare, tool, arguments, repeats), t}
-	}
-	for i := range 20000 {
-		u.Write(fmt.Sprintf("notes/tree/%d/%d.txt", i/100, i), "")
-	}
-	// The binary's own pages are left out: they are the page cache's, and all launchers share them.
-	idle := func() float64 {
-		s := openAndList(u, confined)
-		defer func() { s.CloseStdin(); s.Wait() }()
-		time.Sleep(restTime)
-		return sumOwn(b, s.Cmd.Process.Pid, "smaps_rollup", "\nAnonymous:") * 1024 / 1e6
-	}
-	var resting *harness.RawSession
-	idleCPU := func() float64 {
-		if resting == nil {
-			resting = openAndList(u, confined)
-			time.Sleep(restTime)
-		}
-		before := sumOwn(b, resting.Cmd.Process.Pid, "task/*/schedstat", "")
-		time.Sleep(time.Second)
-		return (sumOwn(b, resting.Cmd.Process.Pid, "task/*/schedstat", "") - before) / 1000
-	}
-	corralExec := launch("corral", "exec", "fs")
-	srt := launch(harness.Fixture(b, "bench", "node_modules/.bin/srt"), "--settings", settings)
-	bwrap := launch("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev")
-	return slices.Concat([]comparison{
-		{"Launch /bin/true", "ms", corralExec, "srt", srt, ratioAtMost(0.1)},
-		{"Launch /bin/true", "ms", corralExec, "bubblewrap", bwrap, target{}},
-		{"Own processes, idle (anonymous memory)", "MB", idle, "", nil, target{}},
-		{"Own processes, idle (CPU)", "µs/s", idleCPU, "", nil, under(100, "µs/s")},
-		{"Filesystem server: first tools/list", "ms", firstList(u, confined), "bare", firstList(u, bare), ratioAtMost(1.2)},
-		largeGrant(b),
-		againstNPX(b),
-		checkingAList(b),
-		versusBare("small call", "read_text_file", fmt.Sprintf(`{"path":%q}`, small), 100, ratioAtMost(1.2)),
-		versusBare("read 1 MB", "read_text_file", fmt.Sprintf(`{"path":%q}`, large), 3, ratioAtMost(1.2)),
-		versusBare("search 20,000 files", "search_files", fmt.Sprintf(`{"path":%q,"pattern":"**/19999.txt"}`, u.Path("notes/tree")), 1, ratioAtMost(1.3)),
-	}, fileRows(b), networkRows(b), growthRows(b))
+// filesystem is the real filesystem server, and the commands that start it on one user's notes.
+type filesystem struct {
+	*harness.User
+	bare     []string
+	confined []string // with corral's defaults, so it waits for its first use
+	atLaunch []string
 }
 
-// againstNPX has a user of its own, since the mirror's CA would slow the start of Node in other rows.
-func againstNPX(b *testing.B) comparison {
-	harness.ServeMirror(b)
+func newFilesystem(b *testing.B) filesystem {
+	const access = `files.write = ["~/notes"]` + "\nlimits.calls_per_minute = 100000"
 	u := harness.NewUser(b)
-	u.UseMirror()
-	npx := []string{"npx", "-y", "@modelcontextprotocol/server-filesystem@2026.8.31", u.Mkdir("notes")}
-	u.MustRun("corral", append([]string{"add", "fs", "--yes", "--"}, npx...)...)
-	u.MustRun(npx[0], npx[1:]...) // warms npm's cache
-	added := firstList(u, []string{"corral", "run", "fs"})
-	return comparison{"Filesystem server added through npx: first tools/list", "ms", added, "npx -y", firstList(u, npx), ratioAtMost(0.5)}
+	bare := []string{harness.NPMServer(b, "filesystem"), u.Mkdir("notes")}
+	harness.RealServer{Command: bare, Access: access}.Install(u, "fs")
+	harness.RealServer{Command: bare, Access: access + "\n" + startAtLaunch}.Install(u, "eager")
+	return filesystem{User: u, bare: bare, confined: []string{"corral", "run", "fs"}, atLaunch: []string{"corral", "run", "eager"}}
 }
 
-func firstList(u *harness.User, command []string) measure {
+// startAtLaunch is the line of a profile for rows that are about a running server.
+const startAtLaunch = `start = "launch"`
+
+// note writes a file among the notes, and returns the arguments that read it.
+func (fs filesystem) note(name, text string) string {
+	return fmt.Sprintf(`{"path":%q}`, fs.Write("notes/"+name, text))
+}
+
+// textOf returns so many bytes of short lines.
+func textOf(size int) string {
+	const line = "0123456789abcde\n"
+	return strings.Repeat(line, size/len(line))
+}
+
+// calls times a call in one session, which has made it once before.
+func (fs filesystem) calls(command []string, tool string, arguments func() string, repeats int) measure {
+	session := sync.OnceValue(func() *harness.RawSession {
+		s := openAndList(fs.User, command)
+		call(s, tool, arguments())
+		return s
+	})
 	return func() float64 {
-		var s *harness.RawSession
-		defer func() { s.CloseStdin(); s.Wait() }()
-		return milliseconds(1, func() { s = openAndList(u, command) })()
+		s := session()
+		return milliseconds(repeats, func() { call(s, tool, arguments()) })()
 	}
+}
+
+// runningRows are what corral costs once the server has started.
+func runningRows(b *testing.B, fs filesystem) []comparison {
+	versusBare := func(what, tool string, prepare func() string, repeats int, t target) comparison {
+		arguments := sync.OnceValue(prepare)
+		confined := fs.calls(fs.confined, tool, arguments, repeats)
+		bare := fs.calls(fs.bare, tool, arguments, repeats)
+		return comparison{"Filesystem server: " + what, "ms", confined, "bare", bare, t}
+	}
+	small := func() string { return fs.note("small.txt", "hello") }
+	large := func() string { return fs.note("large.txt", textOf(1<<20)) }
+	tree := func() string {
+		for i := range 20000 {
+			fs.Write(fmt.Sprintf("notes/tree/%d/%d.txt", i/100, i), "")
+		}
+		return fmt.Sprintf(`{"path":%q,"pattern":"**/19999.txt"}`, fs.Path("notes/tree"))
+	}
+	idleMemory := func() float64 {
+		s := openAndList(fs.User, fs.atLaunch)
+		defer finish(s)
+		time.Sleep(restTime)
+		return memory(b, ownProcesses(s))
+	}
+	resting := sync.OnceValue(func() *harness.RawSession {
+		defer time.Sleep(restTime)
+		return openAndList(fs.User, fs.atLaunch)
+	})
+	idleCPU := func() float64 {
+		own := ownProcesses(resting())
+		before := processorTime(b, own)
+		time.Sleep(time.Second)
+		return (processorTime(b, own) - before).Seconds() * 1e6
+	}
+	return []comparison{
+		{"Own processes beside an idle server (anonymous memory)", "MB", idleMemory, "", nil, target{}},
+		{"Own processes beside an idle server (CPU)", "µs/s", idleCPU, "", nil, under(100, "µs/s")},
+		checkingAList(b),
+		versusBare("small call", "read_text_file", small, 100, ratioAtMost(1.2)),
+		versusBare("read 1 MB", "read_text_file", large, 3, ratioAtMost(1.2)),
+		versusBare("search 20,000 files", "search_files", tree, 1, ratioAtMost(1.3)),
+	}
+}
+
+// afterLargeResult is whether corral gives back the memory that one result took.
+func afterLargeResult(b *testing.B, fs filesystem) study {
+	return study{"Own processes, a minute after a 50 MB result (anonymous memory, one round)", func(what string) string {
+		s := openAndList(fs.User, fs.confined)
+		defer finish(s)
+		call(s, "read_text_file", fs.note("small.txt", "hello"))
+		time.Sleep(restTime)
+		before := memory(b, ownProcesses(s))
+		call(s, "read_text_file", fs.note("huge.txt", textOf(25e6))) // the result has the text twice
+		time.Sleep(time.Minute)
+		c := comparison{what: what, unit: "MB", against: "before", target: addsUnder(2, "MB")}
+		return c.line(memory(b, ownProcesses(s)), before)
+	}}
 }
 
 // openAndList starts a server and lists its tools. It uses no SDK, whose parsing would pad both
 // sides and flatter the ratio.
 func openAndList(u *harness.User, command []string) *harness.RawSession {
 	s := u.StartCommand(command...)
-	s.Send(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`)
+	s.Send(`{"jsonrpc":"2.0","id":0,"method":"initialize",` +
+		`"params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}`)
 	receiveWith(s, `"serverInfo"`)
 	s.Send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	s.Send(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)
 	receiveWith(s, `"inputSchema"`)
 	return s
+}
+
+// call makes a call of the filesystem server's, which must succeed.
+func call(s *harness.RawSession, tool, arguments string) {
+	s.Send(harness.CallLine(2, tool, arguments))
+	receiveWith(s, `"structuredContent"`)
 }
 
 // receiveWith keeps a quick refusal from being timed as an answer.
@@ -139,25 +162,10 @@ func receiveWith(s *harness.RawSession, want string) {
 	}
 }
 
-// sumOwn adds up the number after a label in some files of /proc, over pid and its descendants but the Node server.
-func sumOwn(t testing.TB, pid int, files, label string) (total float64) {
-	if name, _ := os.ReadFile(fmt.Sprint("/proc/", pid, "/cmdline")); strings.HasPrefix(string(name), "node\x00") {
-		return 0
-	}
-	paths, _ := filepath.Glob(fmt.Sprint("/proc/", pid, "/", files))
-	for _, path := range paths {
-		text, err := os.ReadFile(path)
-		harness.NoError(t, err)
-		var n float64
-		_, after, _ := strings.Cut(string(text), label)
-		_, err = fmt.Sscan(after, &n)
-		harness.NoError(t, err)
-		total += n
-	}
-	for _, child := range harness.Children(t, pid) {
-		total += sumOwn(t, child, files, label)
-	}
-	return total
+// finish ends a session as a client does.
+func finish(s *harness.RawSession) {
+	s.CloseStdin()
+	s.Wait()
 }
 
 // checkingAList is what corral adds to a tools/list of 76 KB, the longest that a catalog server has.
@@ -172,7 +180,7 @@ func checkingAList(b *testing.B) comparison {
 		}
 		definitions = append(definitions, fmt.Sprintf(`{"name":"tool%d","inputSchema":{"type":"object","properties":{%s}}}`, i, strings.Join(fields, ",")))
 	}
-	u.Offering("s", harness.Tools(definitions...))
+	u.Offering("s", harness.Tools(definitions...), startAtLaunch)
 	list := func(command ...string) measure {
 		var s *harness.RawSession
 		return func() float64 {

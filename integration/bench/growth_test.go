@@ -29,7 +29,7 @@ func growthRows(b *testing.B) (rows []comparison) {
 		{"a list of %d tools", 100, func(u *harness.User, size int) ([]string, string) {
 			u.Offering("s", harness.Tools(numbered(size, func(i int) string {
 				return harness.Tool(fmt.Sprint("tool", i), strings.Repeat("It does a thing. ", 30))
-			})...))
+			})...), startAtLaunch)
 			u.Approve("s")
 			return run, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
 		}},
@@ -81,7 +81,7 @@ func (j job) at(b *testing.B, size int) func() [2]float64 {
 			return [2]float64{time.Since(start).Seconds() * 1000, float64(kibibytes) / 1024}
 		}
 		s := u.StartCommand(command...)
-		defer func() { s.CloseStdin(); s.Wait() }()
+		defer finish(s)
 		s.Send(request)
 		receiveWith(s, `"result"`)
 		return [2]float64{time.Since(start).Seconds() * 1000, float64(harness.PeakMemory(b, s.Cmd.Process.Pid))}

@@ -42,7 +42,7 @@ func networkRows(b *testing.B) []comparison {
 	peak := func(size int) measure {
 		return func() float64 {
 			s := u.Start("secret")
-			defer func() { s.CloseStdin(); s.Wait() }()
+			defer finish(s)
 			s.Send(harness.CallLine(1, "try", fmt.Sprintf(`{"act":"get","args":["https://%s/?size=%d","1"]}`, host, size)))
 			receiveWith(s, `"isError":false`)
 			return float64(harness.PeakMemory(b, s.Cmd.Process.Pid))

@@ -22,6 +22,12 @@ type comparison struct {
 	target     target
 }
 
+// A study is too slow for that many rounds. It makes its own, and returns its rows.
+type study struct {
+	what string
+	rows func(what string) string
+}
+
 // A measure takes one sample. Less is better.
 type measure func() float64
 
@@ -52,11 +58,15 @@ func (c comparison) row() string {
 			theirs = append(theirs, c.other())
 		}
 	}
-	corral, other := median(ours), median(theirs)
+	return c.line(median(ours), median(theirs))
+}
+
+// line is the table's row for these two figures.
+func (c comparison) line(corral, other float64) string {
 	var against, ratio, met string
-	if c.other != nil {
+	if c.against != "" {
 		against = fmt.Sprintf("%s: %.2f %s", c.against, other, c.unit)
-		ratio = fmt.Sprintf("%.2f", corral/other)
+		ratio = fmt.Sprintf("%#.3g", corral/other)
 	}
 	if c.target.met != nil {
 		met = "**no**"
