@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"corral/profiles"
 )
@@ -130,6 +131,7 @@ func TestPropose(t *testing.T) {
 				s.Env[name] = value
 			}
 			profile := propose(t, s).Profile
+			profile.Limits.Idle = "" // it has a test of its own
 			if !strings.Contains(c.want, "cwd") {
 				profile.Cwd = ""
 			}
@@ -138,6 +140,28 @@ func TestPropose(t *testing.T) {
 				t.Errorf("\n got %s\nwant %s", got, fill(c.want))
 			}
 		})
+	}
+}
+
+func TestOnlyServersWithoutStateAreStoppedWhenIdle(t *testing.T) {
+	for _, c := range []struct {
+		ecosystem, name string
+		want            time.Duration
+	}{
+		{"npm", official + "filesystem", 15 * time.Minute},
+		{"npm", official + "github", 15 * time.Minute},
+		{"pypi", "mcp-server-time", 15 * time.Minute},
+		{"npm", official + "sequential-thinking", 0},
+		{"npm", official + "everything", 0},
+		{"npm", "@playwright/mcp", 0},
+		{"npm", "chrome-devtools-mcp", 0},
+		{"pypi", "mcp-server-sqlite", 0},
+		{"npm", "not-in-the-catalog", 0},
+	} {
+		limits := propose(t, Server{Ecosystem: c.ecosystem, Package: c.name, Home: t.TempDir()}).Profile.Limits
+		if got := limits.IdleTime(); got != c.want {
+			t.Errorf("%s is stopped after %v, want %v", c.name, got, c.want)
+		}
 	}
 }
 

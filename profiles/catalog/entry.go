@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/BurntSushi/toml"
 )
@@ -28,6 +29,9 @@ type entry struct {
 	Paths     string   `toml:"paths"`     // what a folder among the arguments gets
 	Write     []string `toml:"write"`     // settings that name a folder to write in
 	Databases []string `toml:"databases"` // settings that name a database file
+
+	// Idle is proposed as limits.idle. It is only for a server whose source shows that it keeps nothing in memory between calls.
+	Idle time.Duration `toml:"idle"`
 
 	Args      []string `toml:"args"`
 	ArgsSince string   `toml:"args_since"` // the first version that accepts Args

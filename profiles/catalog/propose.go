@@ -29,7 +29,7 @@ type Server struct {
 
 // A Proposal is what the user is asked to approve. It holds no secret.
 type Proposal struct {
-	Profile    profiles.Profile // access only, with no command
+	Profile    profiles.Profile // with no command
 	Args       []string         // to append to the command
 	Known      bool             // the package is in the catalog
 	Notes      []string         // for the user
@@ -79,6 +79,9 @@ func Propose(s Server) Proposal {
 	d.Notes = append(d.Notes, d.entry.Notes...)
 	for _, name := range slices.Sorted(maps.Keys(d.entry.Set)) {
 		d.setDefault(name, d.entry.Set[name])
+	}
+	if e.Idle > 0 {
+		d.Profile.Limits.Idle = e.Idle.String()
 	}
 	d.addArgs()
 	// The particular rules come first: each takes its settings away from those that follow.
