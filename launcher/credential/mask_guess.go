@@ -2,6 +2,7 @@ package credential
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -33,7 +34,27 @@ func HideArgument(text string) string {
 		return Masked
 	}
 	text = Hide(text)
-	text = urlLogin().ReplaceAllString(text, "://"+Masked+"@")
+	if strings.Contains(text, "://") {
+		text = urlLogin().ReplaceAllString(text, "://"+Masked+"@")
+	}
+	if mayHaveLeadIn(text) {
+		text = hideAfterLeadIns(text)
+	}
+	return text
+}
+
+// mayHaveLeadIn spares most arguments the patterns, which cost more than the rest of a call does.
+// Every one of leadIns needs one of these cues.
+func mayHaveLeadIn(text string) bool {
+	cues := []string{
+		"pass", "pw", "pin", "pat", "secret", "token", "key", "credential", "auth", "cookie",
+		"bearer", "basic", "identified", "-p", "-u",
+	}
+	folded := strings.ToLower(strings.ToUpper(text)) // as (?i) does, for which a long s is an s
+	return slices.ContainsFunc(cues, func(cue string) bool { return strings.Contains(folded, cue) })
+}
+
+func hideAfterLeadIns(text string) string {
 	for _, pattern := range leadIns() {
 		text = pattern.ReplaceAllString(text, "${1}"+Masked)
 	}
@@ -71,6 +92,7 @@ func hideLogin(text string) string {
 var urlLogin = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://[^\s/:@]*:\S*@`) })
 
 // leadIns are what stands before a password in running text. Each pattern's group is kept, and the rest masked.
+// A new one needs a cue in mayHaveLeadIn.
 var leadIns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 	const (
 		name = `(?:[\w.-]*(?:passw|passphrase|passcode|secret|token|api[_-]?key|credential|authorization)[a-z]{0,3}(?:[_.-]?key)?` +
