@@ -43,9 +43,12 @@ func HideArgument(text string) string {
 	return text
 }
 
-// mayHaveLeadIn spares most arguments the patterns, which cost more than the rest of a call does.
-// Every one of leadIns needs one of these cues.
+// mayHaveLeadIn spares most arguments the patterns, which are slow.
+// Every one of leadIns needs one of these cues, and something that parts it from the password.
 func mayHaveLeadIn(text string) bool {
+	if !strings.ContainsAny(text, " \t\r\n\f=:<,(") && !strings.HasPrefix(text, "-p") {
+		return false
+	}
 	cues := []string{
 		"pass", "pw", "pin", "pat", "secret", "token", "key", "credential", "auth", "cookie",
 		"bearer", "basic", "identified", "-p", "-u",
