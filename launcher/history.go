@@ -57,10 +57,10 @@ func (h *history) clientOf(request *jsonrpc.Message) (mcp.Client, bool) {
 
 // noteSent takes in a message of the client's that needs no answer to count.
 func (h *history) noteSent(m *jsonrpc.Message) {
-	switch {
-	case m.Method == mcp.Initialized:
+	switch m.Method {
+	case mcp.Initialized:
 		h.initialized = true
-	case m.Method == mcp.Subscribe:
+	case mcp.Subscribe:
 		h.subscriptions[jsonrpc.Key(m.ID)] = m
 	}
 }

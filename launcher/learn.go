@@ -85,7 +85,7 @@ func (s *session) learnList(list mcp.List, request, whole *jsonrpc.Message, forC
 func (s *session) store(request, response *jsonrpc.Message) {
 	r := s.run
 	client, known := s.history.clientOf(request)
-	if !known || r.called || mcp.IsMalformedClient(request) {
+	if !known || r.called || r.objected || mcp.IsMalformedClient(request) {
 		return
 	}
 	book := r.launch.Book

@@ -277,7 +277,7 @@ func (s *session) ended(r *run) {
 	}
 	s.relay.Detach(term.Error(end.why))
 	wasIdle := s.restartedFor == ""
-	worksUnasked := s.holdsState() || !s.launch.waits()
+	worksUnasked := s.holdsState() || s.launch.Plan.Profile.StartsAtLaunch() || r.launch.Book.ActsUnprompted()
 	switch {
 	case neverBegan:
 		s.failStart(end)

@@ -106,11 +106,14 @@ func (s *Server) Finish(reason string) (status int, blocked string) {
 		blocked = "Its profile limits it to " + limit + " of memory (limits.memory); if its stderr says that it ran out, raise that."
 	}
 	s.shield.Close()
-	if why := s.Halted(); why != nil {
-		reason = "corral stopped it: " + why.Error()
-		if change, isChange := errors.AsType[shield.Change](why); isChange {
-			reason = fmt.Sprintf("corral stopped it: %q %s", change.Path, change.What)
-		}
+	halted := s.Halted()
+	if change, isChange := errors.AsType[shield.Change](halted); isChange {
+		reason = fmt.Sprintf("corral stopped it: %q %s", change.Path, change.What)
+	} else if halted != nil {
+		reason = "corral stopped it: " + halted.Error()
+	}
+	stoppedAsOutdated := reason != "" && s.outdated.Load() != nil
+	if halted != nil || stoppedAsOutdated {
 		s.launch.Log.Add(audit.Event{Event: audit.Flagged, Kind: audit.File, Action: "stop", Reason: reason})
 	}
 	s.logExit(s.status, reason)

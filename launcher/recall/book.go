@@ -94,6 +94,9 @@ func (b *Book) load() record {
 // LetsWait reports whether the server can be left unstarted until the book lacks an answer.
 func (b *Book) LetsWait() bool { return len(b.record.Answers) > 0 && b.record.Unprompted == "" }
 
+// ActsUnprompted reports whether the server was seen to act by itself.
+func (b *Book) ActsUnprompted() bool { return b.record.Unprompted != "" }
+
 // AsksRoots reports whether the server was seen to ask a client for its folders.
 func (b *Book) AsksRoots() bool { return b.record.AsksRoots }
 

@@ -18,15 +18,18 @@ import (
 const settleTime = time.Second
 
 // An identity tells one file from another of the same name. Zero is no file.
-// A mount keeps its file alive, so the number is not given out again.
-type identity struct{ device, inode uint64 }
+// The number alone would not do: a cover goes with its file, and the next file made may get the same one.
+type identity struct {
+	device, inode uint64
+	born          unix.StatxTimestamp
+}
 
 func identify(path string) identity {
-	var stat unix.Stat_t
-	if unix.Lstat(path, &stat) != nil {
+	var stat unix.Statx_t
+	if unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_INO|unix.STATX_BTIME, &stat) != nil {
 		return identity{}
 	}
-	return identity{stat.Dev, stat.Ino}
+	return identity{unix.Mkdev(stat.Dev_major, stat.Dev_minor), stat.Ino, stat.Btime}
 }
 
 func isRegular(path string) bool {
