@@ -1,6 +1,9 @@
 package credential
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // A format is a well-known kind of token: a prefix, then at least so many
 // letters, digits and extra characters.
@@ -47,6 +50,14 @@ var formats = [...]format{
 	{"AGE-SECRET-KEY-1", 58, "", "an age key"},
 }
 
+var formatsByFirstByte = sync.OnceValue(func() *[256][]format {
+	var index [256][]format
+	for _, f := range formats {
+		index[f.prefix[0]] = append(index[f.prefix[0]], f)
+	}
+	return &index
+})
+
 // Find returns what kind of private key or well-known token text holds, or "".
 // Placeholders and the examples in manuals do not count.
 func Find(text string) string {
@@ -59,15 +70,9 @@ func Find(text string) string {
 
 // nextToken returns the first well-known token in text, its kind, and what follows it.
 func nextToken(text string) (token, what, rest string) {
-	for start := range len(text) {
-		midWord := start > 0 && alphanumeric(text[start-1])
-		if midWord || !alphanumeric(text[start]) {
-			continue
-		}
-		for _, f := range formats[:] {
-			if f.prefix[0] != text[start] {
-				continue
-			}
+	byFirst := formatsByFirstByte()
+	for start := 0; start < len(text); start = nextWord(text, start) {
+		for _, f := range byFirst[text[start]] {
 			if token := f.tokenAt(text[start:]); token != "" {
 				return token, f.what, text[start+len(token):]
 			}
@@ -75,6 +80,9 @@ func nextToken(text string) (token, what, rest string) {
 	}
 	return "", "", ""
 }
+
+// nextWord returns the offset after the word at start, if there is one, and the sign that ends it.
+func nextWord(text string, start int) int { return start + len(run(text[start:], "")) + 1 }
 
 // tokenAt returns the token that text begins with, or "".
 func (f format) tokenAt(text string) string {

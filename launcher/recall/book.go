@@ -38,6 +38,8 @@ const (
 type Book struct {
 	path   string // "" if nothing can be stored
 	record record
+	// parsed has the answers that were read since the last edit. A list is long, and is compared at each listing.
+	parsed map[string]*jsonrpc.Message
 }
 
 type record struct {
@@ -52,7 +54,7 @@ type record struct {
 // Open returns the book for a start of which these facts are true. They may
 // hold secrets, so only a keyed hash of them is kept, as the file's name.
 func Open(dirs state.Dirs, server string, facts []string) *Book {
-	b := &Book{}
+	b := &Book{parsed: map[string]*jsonrpc.Message{}}
 	if key, err := userKey(dirs); err == nil {
 		hash := hmac.New(sha256.New, key)
 		fmt.Fprintf(hash, "%q", facts)
@@ -105,9 +107,13 @@ func entryFor(client mcp.Client, method string) string {
 	return fmt.Sprintf("%x %s", kind[:12], method)
 }
 
-// Answer returns the server's response to such a client, under the id that it had then, or nil.
+// Answer returns the server's response to such a client, under the id that it had then, or nil. It must not be changed.
 func (b *Book) Answer(client mcp.Client, method string) *jsonrpc.Message {
-	line, known := b.record.Answers[entryFor(client, method)]
+	entry := entryFor(client, method)
+	if response, known := b.parsed[entry]; known {
+		return response
+	}
+	line, known := b.record.Answers[entry]
 	if !known {
 		return nil
 	}
@@ -115,6 +121,7 @@ func (b *Book) Answer(client mcp.Client, method string) *jsonrpc.Message {
 	if err != nil || response.Method != "" {
 		return nil
 	}
+	b.parsed[entry] = response
 	return response
 }
 
@@ -184,6 +191,7 @@ func (b *Book) NoteAsksRoots() {
 // edit changes the book, and makes the same change to its file as that is now, since other launchers write it too.
 func (b *Book) edit(change func(*record)) {
 	change(&b.record)
+	clear(b.parsed)
 	if b.path == "" {
 		return
 	}
