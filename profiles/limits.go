@@ -78,6 +78,12 @@ func cleanDuration(s string) (string, error) {
 	return d.String(), nil
 }
 
+// cleanIdle keeps the spelling, since "15m" reads better on a screen than "15m0s".
+func cleanIdle(s string) (string, error) {
+	_, err := cleanDuration(s)
+	return s, err
+}
+
 // A count is an optional whole number, from least up.
 type count struct {
 	to    **int

@@ -144,7 +144,7 @@ func (p *Profile) fields() []field {
 		{"limits", "processes", count{&p.Limits.Processes, 16}, `1024`},
 		{"limits", "call_timeout", text{&p.Limits.CallTimeout, cleanDuration}, `"10m"`},
 		{"limits", "calls_per_minute", count{&p.Limits.CallsPerMinute, 0}, `1200`},
-		{"limits", "idle", text{&p.Limits.Idle, cleanDuration}, `"15m"`},
+		{"limits", "idle", text{&p.Limits.Idle, cleanIdle}, `"15m"`},
 		{"log", "files", negated{&p.Log.NoFiles}, `false`},
 		{"log", "lookups", boolean{&p.Log.Lookups}, `true`},
 		{"log", "results", boolean{&p.Log.Results}, `true`},

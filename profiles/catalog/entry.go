@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/BurntSushi/toml"
 )
@@ -31,7 +30,7 @@ type entry struct {
 	Databases []string `toml:"databases"` // settings that name a database file
 
 	// Idle is proposed as limits.idle. It is only for a server whose source shows that it keeps nothing in memory between calls.
-	Idle time.Duration `toml:"idle"`
+	Idle string `toml:"idle"`
 
 	Args      []string `toml:"args"`
 	ArgsSince string   `toml:"args_since"` // the first version that accepts Args

@@ -80,9 +80,7 @@ func Propose(s Server) Proposal {
 	for _, name := range slices.Sorted(maps.Keys(d.entry.Set)) {
 		d.setDefault(name, d.entry.Set[name])
 	}
-	if e.Idle > 0 {
-		d.Profile.Limits.Idle = e.Idle.String()
-	}
+	d.Profile.Limits.Idle = e.Idle
 	d.addArgs()
 	// The particular rules come first: each takes its settings away from those that follow.
 	exclusions := d.takeExclusions()
