@@ -19,11 +19,11 @@ const (
 
 // approvals judges definitions by the user's pins, and stores for review those that it withholds.
 type approvals struct {
-	server string
-	tools  *profiles.Tools
-	dirs   state.Dirs
+	server   string
+	tools    *profiles.Tools
+	dirs     state.Dirs
 	objected func()
-	log    logbook
+	log      logbook
 
 	set     pins.Set // nil until it is needed
 	damaged bool
@@ -80,9 +80,8 @@ func (a *approvals) objection(d pins.Definition, siblings map[string]int) string
 // scanUnpinned is the objection to a tool whose text may change without a review.
 func (a *approvals) scanUnpinned(d pins.Definition, siblings map[string]int) string {
 	if a.scanner == nil {
-		a.scanner = pins.NewScanner(a.dirs, a.server, func(tool string) bool {
-			return siblings[tool] > 0 || a.set[pins.ID{Kind: pins.Tool, Name: tool}] != nil
-		})
+		own := slices.AppendSeq(a.set.Tools(), maps.Keys(siblings))
+		a.scanner = pins.NewScanner(a.dirs, a.server).Without(own)
 	}
 	if a.clean[d.Name] == d.Hash {
 		return ""

@@ -1,6 +1,9 @@
 package pins
 
 import (
+	"maps"
+	"strings"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/scan"
@@ -10,18 +13,36 @@ import (
 // A Scanner looks for poison in one server's definitions.
 type Scanner map[string]string // the other servers' tools, and whose they are
 
-// NewScanner reads the other servers' pins. A name that is in own too is not theirs alone.
-func NewScanner(dirs state.Dirs, server string, own func(tool string) bool) Scanner {
+// NewScanner reads the other servers' pins, but for the names that an exception takes.
+func NewScanner(dirs state.Dirs, server string, exceptions ...func(tool string) bool) Scanner {
 	foreign := Scanner{}
 	for _, other := range dirs.Names() {
-		if other == server {
-			continue
+		if other != server {
+			set, _ := Approved(dirs, other) // that server's own review reports it
+			foreign.Add(other, set)
 		}
-		set, _ := Approved(dirs, other) // that server's own review reports it
-		for id := range set {
-			if id.Kind == Tool && !own(id.Name) {
-				foreign[id.Name] = other
-			}
+	}
+	for _, excepted := range exceptions {
+		maps.DeleteFunc(foreign, func(tool, _ string) bool { return excepted(tool) })
+	}
+	return foreign
+}
+
+// Add notes another server's tools.
+func (s Scanner) Add(server string, set Set) {
+	for _, tool := range set.Tools() {
+		s[tool] = server
+	}
+}
+
+// Without returns a scanner that lets a server speak of its own tools, even if another server has one of that name.
+// A server that mounts groups of tools under a prefix calls its jira_update_issue update_issue, so that name is its own too.
+func (s Scanner) Without(own []string) Scanner {
+	foreign := maps.Clone(s)
+	for _, tool := range own {
+		delete(foreign, tool)
+		if i := strings.IndexAny(tool, "_-."); i > 0 {
+			delete(foreign, tool[i+1:])
 		}
 	}
 	return foreign

@@ -53,3 +53,13 @@ func (s Set) BySent() map[string]Definition {
 	}
 	return known
 }
+
+// Tools returns the names of the tools, in no order.
+func (s Set) Tools() (names []string) {
+	for id := range s {
+		if id.Kind == Tool {
+			names = append(names, id.Name)
+		}
+	}
+	return names
+}

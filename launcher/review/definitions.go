@@ -1,14 +1,12 @@
 package review
 
 import (
-	"errors"
 	"fmt"
 
 	"corral/launcher/audit"
 	"corral/launcher/local"
 	"corral/launcher/pins"
 	"corral/launcher/plan"
-	"corral/launcher/state"
 	"corral/launcher/term"
 	"corral/sandbox/hint"
 )
@@ -53,13 +51,17 @@ func (r Review) pin(resolved *plan.Plan, accepted []pins.Definition, offered pin
 // choose shows what is offered or was held, and returns what the user accepts and how
 // many stay held. It is ErrDeclined to refuse every one when some are not flagged.
 func (r Review) choose(resolved *plan.Plan, offered pins.Set) (accepted []pins.Definition, left int, err error) {
-	approved, err := pins.Approved(r.Dirs, resolved.Name)
-	if errors.Is(err, state.ErrDamaged) {
-		r.Screen.Say(term.Yellow, "Its pins are damaged, so everything is shown again.")
-	} else if err != nil {
+	pending, err := r.Pending(&Survey{plan: resolved, Offered: offered})
+	if err != nil {
 		return nil, 0, err
 	}
-	list := r.candidates(resolved, offered, approved)
+	list := pending.candidates
+	if len(list) > 0 {
+		r.Screen.Gap()
+		r.Screen.Say(term.Bold, fmt.Sprintf("This is what %q would tell the model. Read it as orders from a stranger.", resolved.Name))
+	}
+	pending.ShowFlagged(r.Screen)
+	pending.ShowUnflagged(r.Screen)
 	if err := r.checkOnly(resolved.Name, list); err != nil {
 		return nil, 0, err
 	}
@@ -67,13 +69,7 @@ func (r Review) choose(resolved *plan.Plan, offered pins.Set) (accepted []pins.D
 		r.Screen.Say(term.Plain, "None of its definitions awaits approval.")
 		return nil, 0, nil
 	}
-	r.Screen.Gap()
-	r.Screen.Say(term.Bold, fmt.Sprintf("This is what %q would tell the model. Read it as orders from a stranger.", resolved.Name))
-	for _, c := range list {
-		c.show(r.Screen, approved)
-	}
-	r.reportWithdrawn(offered, approved)
-	accepted, err = r.askAbout(resolved.Name, list, approved)
+	accepted, err = r.askAbout(resolved.Name, list, pending.approved)
 	return accepted, len(list) - len(accepted), err
 }
 
@@ -100,18 +96,6 @@ func (r Review) checkOnly(server string, list []candidate) error {
 		}
 	}
 	return nil
-}
-
-func (r Review) reportWithdrawn(offered, approved pins.Set) {
-	if len(r.Only) > 0 || len(offered) == 0 { // with nothing offered, the trial start may have failed
-		return
-	}
-	for _, d := range approved.List() {
-		firstVariant := approved[d.ID()][0].Hash == d.Hash
-		if offered[d.ID()] == nil && firstVariant {
-			r.Screen.Say(term.Dim, "No longer offered: "+d.Title())
-		}
-	}
 }
 
 // askAbout asks once for all that is not flagged, and then for each of the rest.

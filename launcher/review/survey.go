@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"corral/launcher/local"
 	"corral/launcher/pins"
 	"corral/launcher/plan"
 	"corral/sandbox/hint"
@@ -57,6 +58,8 @@ func (p persona) capabilities() string {
 // A surveyor gathers what one server defines for each persona.
 type surveyor struct {
 	review   Review
+	fill     func(variable string) string
+	stderr   string // of a first start that failed
 	plan     *plan.Plan
 	deadline time.Time
 	wait     time.Duration // for the greeting
@@ -65,19 +68,51 @@ type surveyor struct {
 	seen     map[persona]pins.Set // for those that got an answer
 }
 
-// survey starts the server as several clients would, and returns all that it
-// defines for them. A few personas show whether capabilities or versions matter
-// at all; only then are the others tried.
+// A Survey is what a server defines for every kind of client.
+type Survey struct {
+	Offered pins.Set // empty if the trial start failed
+
+	plan   *plan.Plan
+	stderr string
+}
+
+// Survey makes a server's trial starts, with a dummy for each variable that has no value. It prints and asks
+// nothing, and several may run side by side. With an error it returns a survey too, for its last lines.
+func (r Review) Survey(resolved *plan.Plan) (*Survey, error) {
+	return r.surveyWith(resolved, func(string) string { return local.Dummy })
+}
+
+// survey is Survey for a user who is there to give values, and to read why a start failed.
 func (r Review) survey(resolved *plan.Plan) (pins.Set, error) {
+	survey, err := r.surveyWith(resolved, r.Fill)
+	if err != nil {
+		survey.ShowLastLines(r.Screen)
+	}
+	return survey.Offered, err
+}
+
+func (r Review) surveyWith(resolved *plan.Plan, fill func(variable string) string) (*Survey, error) {
 	r.filled = map[string]string{}
 	s := &surveyor{
 		review:   r,
+		fill:     fill,
 		plan:     resolved,
 		deadline: time.Now().Add(surveyTime),
 		wait:     trialTime,
 		all:      pins.Set{},
 		seen:     map[persona]pins.Set{},
 	}
+	offered, err := s.gather()
+	if err != nil {
+		return &Survey{Offered: pins.Set{}, plan: resolved, stderr: s.stderr}, err
+	}
+	return &Survey{Offered: offered, plan: resolved}, nil
+}
+
+// gather starts the server as several clients would, and returns all that it
+// defines for them. A few personas show whether capabilities or versions matter
+// at all; only then are the others tried.
+func (s *surveyor) gather() (pins.Set, error) {
 	version, err := s.firstVersion()
 	if err != nil {
 		return nil, err
@@ -170,7 +205,7 @@ func (s *surveyor) visit(p persona) error {
 		return nil
 	}
 	if len(s.seen) == 0 {
-		return s.review.firstTrial(s.plan, talk)
+		return s.firstTrial(talk)
 	}
 	// A further start of a server that has answered asks and prints nothing.
 	_, err := s.review.attempt(s.plan, talk)

@@ -35,31 +35,31 @@ func (r Review) Fill(what string) string {
 // lookup reads the variables of a trial start.
 func (r Review) lookup() plan.Lookup { return r.Lookup.Over(r.filled) }
 
-// fillMissing asks for each of the variables that has no value, and reports whether there was one.
-func (r Review) fillMissing(names []string) (asked bool) {
-	lookup := r.lookup()
+// fillMissing gives a value to each of the variables that has none, and reports whether there was one.
+func (s *surveyor) fillMissing(names []string) (filled bool) {
+	lookup := s.review.lookup()
 	for _, name := range names {
 		if _, ok := lookup(name); !ok {
-			r.filled[name] = r.Fill(name)
-			asked = true
+			s.review.filled[name] = s.fill(name)
+			filled = true
 		}
 	}
-	return asked
+	return filled
 }
 
-// firstTrial runs talk against a trial start, and explains a failure. Secrets and variables of
-// the command must have a value; those that are only passed are asked for if it fails without.
-func (r Review) firstTrial(resolved *plan.Plan, talk func(*trial) error) error {
-	profile := resolved.Profile
+// firstTrial runs talk against a trial start, and keeps what a failed one printed. Secrets and variables
+// of the command must have a value; those that are only passed get one if it fails without.
+func (s *surveyor) firstTrial(talk func(*trial) error) error {
+	profile := s.plan.Profile
 	hasOwnSource := func(name string) bool { return !profile.Secrets[name].FromClient() }
-	r.fillMissing(slices.DeleteFunc(slices.Concat(profile.Variables(), profile.SecretNames()), hasOwnSource))
-	stderr, err := r.attempt(resolved, talk)
+	s.fillMissing(slices.DeleteFunc(slices.Concat(profile.Variables(), profile.SecretNames()), hasOwnSource))
+	stderr, err := s.review.attempt(s.plan, talk)
 	mayLackVariable := errors.Is(err, errExited) || errors.Is(err, errRefused)
-	if mayLackVariable && r.fillMissing(profile.Env.Pass) {
-		stderr, err = r.attempt(resolved, talk)
+	if mayLackVariable && s.fillMissing(profile.Env.Pass) {
+		stderr, err = s.review.attempt(s.plan, talk)
 	}
 	if errors.Is(err, errTrial) {
-		r.showLastLines(withNames(stderr, slices.Concat(profile.Variables(), profile.Env.Pass), r.lookup()))
+		s.stderr = withNames(stderr, slices.Concat(profile.Variables(), profile.Env.Pass), s.review.lookup())
 	}
 	return err
 }
@@ -76,13 +76,17 @@ func withNames(text string, variables []string, lookup plan.Lookup) string {
 	return text
 }
 
-func (r Review) showLastLines(text string) {
+// ShowLastLines prints the end of what the server wrote to stderr, if its trial start failed.
+func (s *Survey) ShowLastLines(screen *term.Screen) {
 	const most = 15
-	lines := slices.Collect(strings.Lines(text))
+	lines := slices.Collect(strings.Lines(s.stderr))
 	for _, line := range lines[max(len(lines)-most, 0):] {
-		r.Screen.Item(term.Dim, "  | ", strings.TrimRight(line, "\n"))
+		screen.Item(term.Dim, "  | ", strings.TrimRight(line, "\n"))
 	}
 }
+
+// TrialFailed reports whether an error is that of a server that was started, and did not list its definitions.
+func TrialFailed(err error) bool { return errors.Is(err, errTrial) }
 
 var (
 	errTrial    = errors.New("the trial start failed")
