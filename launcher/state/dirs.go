@@ -106,3 +106,6 @@ func (d Dirs) CheckExec() error {
 	}
 	return nil
 }
+
+// Questions is the folder of a server's access questions that wait for `corral allow`.
+func (d Dirs) Questions(name string) string { return filepath.Join(d.State, "questions", name) }
