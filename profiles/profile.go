@@ -20,6 +20,8 @@ type Profile struct {
 	ReviewBy Date              `json:"review_by,omitempty"`
 	Zone     string            `json:"zone,omitempty"`
 	Start    string            `json:"start,omitempty"`
+	NoAsk    bool              `json:"no_ask,omitzero"` // ask = false
+	Never    []string          `json:"never,omitempty"` // hosts and paths that are not to be suggested
 	Files    Files             `json:"files,omitzero"`
 	Network  Network           `json:"network,omitzero"`
 	Env      Env               `json:"env,omitzero"`
@@ -120,6 +122,8 @@ func (p *Profile) fields() []field {
 		{"", "review_by", date{&p.ReviewBy}, `2027-06-01`},
 		{"", "zone", text{&p.Zone, cleanZone}, `"work"`},
 		{"", "start", text{&p.Start, cleanStart}, `"launch"`},
+		{"", "ask", negated{&p.NoAsk}, `false`},
+		{"", "never", set{&p.Never, cleanNever}, `["telemetry.example.com", "~/Pictures"]`},
 		{"files", "read", set{&p.Files.Read, cleanPath}, `["~/templates"]`},
 		{"files", "write", set{&p.Files.Write, cleanPath}, `["~/mail"]`},
 		{"files", "deny", set{&p.Files.Deny, cleanPath}, `["~/mail/archive"]`},

@@ -27,6 +27,8 @@ type Reach struct {
 	// Workspace is the folder that was granted as such, and NoWorkspace why none was.
 	Workspace   string
 	NoWorkspace error
+	// Project is the client's folder, granted or not. It is empty if that could be no workspace.
+	Project string
 
 	Named  map[string]bool // the grants that the profile itself names for reading or writing
 	Needs  map[string]bool // those that are there only because the program needs them
@@ -48,6 +50,7 @@ func Decide(request Request, machine Machine) (*Reach, error) {
 		return nil, err
 	}
 	r.NoWorkspace = r.addWorkspace(request)
+	r.Project = r.projectOf(request)
 	if err := r.keepDatabasesWhole(request); err != nil {
 		return nil, err
 	}

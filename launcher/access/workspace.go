@@ -30,6 +30,18 @@ func (r *Reach) addWorkspace(request Request) error {
 	return outside
 }
 
+// projectOf returns the real path of the client's folder, if it could be granted as a workspace.
+func (r *Reach) projectOf(request Request) string {
+	if !filepath.IsAbs(request.Workspace) {
+		return ""
+	}
+	real, _, err := r.Disk.Trace(request.Workspace)
+	if err != nil || r.refuseProject(r.Home, real) != nil {
+		return ""
+	}
+	return real
+}
+
 // addProject grants the folder at rest beneath an entry.
 func (r *Reach) addProject(under Entry, rest string) error {
 	path := filepath.Join(under.Real, rest)

@@ -81,6 +81,9 @@ const (
 	AllowProgram = "files.programs"
 	AllowHost    = "network.allow"
 	AllowPrivate = "network.allow_private"
+	// AllowWorkspace adds a folder of projects. AllowWorkspaceWrite does too, and makes the workspace writable.
+	AllowWorkspace      = "files.workspace.under"
+	AllowWorkspaceWrite = "files.workspace.write"
 )
 
 // Flags are the options of `corral allow`, one for each key.
@@ -91,7 +94,18 @@ var Flags = [...]struct{ Key, Name, Usage string }{
 	{AllowProgram, "program", "a helper `program`"},
 	{AllowHost, "host", "a `host`, or host:port"},
 	{AllowPrivate, "private-host", "a `host` that may have a private address"},
+	{AllowWorkspace, "workspace", "read the client's project, if it is this `folder` or lies in it"},
+	{AllowWorkspaceWrite, "workspace-write", "the same `folder`, to read and write"},
 }
+
+// IsHost reports whether the value is a host pattern.
+func (a Allowance) IsHost() bool { return a.Key == AllowHost || a.Key == AllowPrivate }
+
+// IsWorkspace reports whether the value is a folder of projects.
+func (a Allowance) IsWorkspace() bool { return a.Key == AllowWorkspace || a.Key == AllowWorkspaceWrite }
+
+// Writes reports whether the allowance lets the server change files.
+func (a Allowance) Writes() bool { return a.Key == AllowWrite || a.Key == AllowWorkspaceWrite }
 
 // Command returns the shell command that adds the allowance to a profile.
 func (a Allowance) Command(server string) string {

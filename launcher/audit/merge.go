@@ -19,6 +19,10 @@ func merge(events []Event, acrossRuns bool) []Event {
 		}
 		if i, isRepeat := first[id]; isRepeat {
 			merged[i].Count += e.Count
+			if e.Fix != "" {
+				merged[i].Allow = e.Allow
+				merged[i].Fix = e.Fix
+			}
 			if acrossRuns {
 				merged[i].Time = e.Time
 			}

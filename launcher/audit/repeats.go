@@ -59,6 +59,12 @@ func (t *tally) add(e Event) (first Event, isFirst bool) {
 		e = overflowOf(e, c.room())
 	}
 	if earlier := t.seen[e.identity()]; earlier != nil {
+		// A browser asks for a name's HTTPS record, which no grant would answer, before its address.
+		if earlier.Fix == "" && e.Fix != "" {
+			earlier.Allow = e.Allow
+			earlier.Fix = e.Fix
+			return e, true
+		}
 		earlier.Time = e.Time
 		earlier.Count += e.Count
 		return Event{}, false

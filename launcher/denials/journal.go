@@ -21,6 +21,7 @@ type Journal struct {
 	log          *audit.Log
 	server       string
 	reach        *access.Reach
+	adviser      Adviser
 	ownGitConfig bool
 	given        []string        // the home and the grants
 	denied       []string        // the real paths of files.deny
@@ -41,9 +42,9 @@ type Span struct {
 	tool    string
 	blocked []audit.Event // the first few
 	more    bool
-	fixable bool
-	wrote   bool // one of them was a change to a file
-	listed  bool // the server opened the folder that it started in, and that is its private home
+	wanted  []audit.Allowance // what would allow them, and those after them
+	wrote   bool              // one of them was a change to a file
+	listed  bool              // the server opened the folder that it started in, and that is its private home
 }
 
 // New starts a journal. It must be made before the sandbox starts.
@@ -53,6 +54,7 @@ func New(log *audit.Log, resolved *plan.Plan, files *plan.Access, privateHome st
 		log:          log,
 		server:       resolved.Name,
 		reach:        reach,
+		adviser:      Adviser{Profile: resolved.Profile, Reach: reach, PrivateHome: privateHome},
 		ownGitConfig: resolved.Profile.Env.Set["GIT_CONFIG_GLOBAL"] != "",
 		given:        []string{reach.Home},
 		above:        foldersAbove(reach),
@@ -137,8 +139,10 @@ func (j *Journal) tool() string {
 }
 
 func (s *Span) add(e audit.Event) {
-	const most = 3
-	s.fixable = s.fixable || e.Allow.Key != ""
+	const most, mostWanted = 3, 256
+	if e.Allow.Key != "" && len(s.wanted) < mostWanted && !slices.Contains(s.wanted, e.Allow) {
+		s.wanted = append(s.wanted, e.Allow)
+	}
 	if e.Kind == audit.File && keyFor(e.Action) == access.KeyWrite {
 		s.wrote = true
 	}
@@ -160,6 +164,25 @@ func (j *Journal) Begin(tool string) *Span {
 	s := &Span{tool: tool}
 	j.open = append(j.open, s)
 	return s
+}
+
+// Wanted returns the grants, at a useful size, that would allow what was blocked in a span.
+// It follows CheckArguments. What must never be offered is not among them.
+func (j *Journal) Wanted(s *Span) []audit.Allowance {
+	j.mu.Lock()
+	wanted := slices.Clone(s.wanted)
+	j.mu.Unlock()
+	return j.adviser.Useful(wanted)
+}
+
+// Suggest returns the grant, at a useful size, that would allow one refusal, and false if none may be offered.
+func (j *Journal) Suggest(d sandbox.Denial) (audit.Allowance, bool) {
+	e, matters := j.judge(d)
+	useful := j.adviser.Useful([]audit.Allowance{e.Allow})
+	if !matters || len(useful) == 0 {
+		return audit.Allowance{}, false
+	}
+	return useful[0], true
 }
 
 // End closes the span of a call that was answered. It returns corral's notes for the result.

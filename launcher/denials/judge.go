@@ -14,6 +14,11 @@ import (
 // judge returns a refusal with what it was after and what would allow it, and false if it is routine.
 func (j *Journal) judge(d sandbox.Denial) (e audit.Event, matters bool) {
 	e = Event(d)
+	if e.Allow.IsHost() {
+		allowance, why := j.adviser.Vet(e.Allow)
+		e.Allow = allowance
+		e.Reason = withWhy(d.Reason, why)
+	}
 	if d.Kind != audit.File || !filepath.IsAbs(d.Target) {
 		return e, d.Target != "socket NETLINK_KOBJECT_UEVENT" // how libudev hears of new hardware
 	}
@@ -28,11 +33,8 @@ func (j *Journal) judge(d sandbox.Denial) (e audit.Event, matters bool) {
 		return e, false
 	}
 	if d.Fix != "" {
-		key := keyFor(d.Action)
-		offered, why := j.reach.Offer(key, d.Fix)
-		if offered != "" {
-			e.Allow = audit.Allowance{Key: string(key), Value: offered}
-		}
+		allowance, why := j.adviser.Vet(audit.Allowance{Key: string(keyFor(d.Action)), Value: d.Fix})
+		e.Allow = allowance
 		e.Reason = withWhy(d.Reason, why)
 	}
 	return e, true

@@ -2,6 +2,7 @@ package denials
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"corral/launcher/audit"
@@ -27,7 +28,7 @@ func (j *Journal) blockedNote(s *Span, names namer) string {
 	if s.more {
 		text += " and more"
 	}
-	if s.fixable {
+	if slices.ContainsFunc(s.wanted, j.adviser.stands) {
 		return text + fmt.Sprintf(". The user can review and allow that by running `corral allow %s` in a terminal.", j.server)
 	}
 	return text + fmt.Sprintf(". The user can see why by running `corral logs %s --denied` in a terminal.", j.server)

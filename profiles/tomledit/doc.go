@@ -103,6 +103,42 @@ func AppendString(text []byte, key []string, value string) ([]byte, error) {
 	return []byte(d.text), err
 }
 
+// RemoveStrings takes the values that match out of the list at key, and the key if none is left.
+func RemoveStrings(text []byte, key []string, matches func(string) bool) ([]byte, error) {
+	d, err := Parse(string(text))
+	if err != nil {
+		return nil, hint.For(err).Hint("correct the file first")
+	}
+	gaps, items := d.List(key)
+	before := len(items)
+	for i := before - 1; i >= 0; i-- {
+		var item struct{ V string }
+		if _, err := toml.Decode("V = "+items[i], &item); err == nil && matches(item.V) {
+			gaps = gaps.Delete(i)
+			items = slices.Delete(items, i, i+1)
+		}
+	}
+	switch len(items) {
+	case before:
+		return text, nil
+	case 0:
+		d, err = d.Delete(key)
+	default:
+		d, err = d.Set(key, gaps.Join(items))
+	}
+	return []byte(d.text), err
+}
+
+// SetValue gives key the value spelled raw.
+func SetValue(text []byte, key []string, raw string) ([]byte, error) {
+	d, err := Parse(string(text))
+	if err != nil {
+		return nil, hint.For(err).Hint("correct the file first")
+	}
+	d, err = d.Set(key, raw)
+	return []byte(d.text), err
+}
+
 // Quote spells a string so that TOML, JSON and YAML all read it back.
 func Quote(s string) string {
 	out := []byte{'"'}

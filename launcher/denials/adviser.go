@@ -1,0 +1,193 @@
+package denials
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"corral/launcher/access"
+	"corral/launcher/audit"
+	"corral/profiles"
+	"corral/sandbox"
+	"corral/sandbox/egress"
+)
+
+// An Adviser decides which grants are suggested for one server. Every suggestion,
+// in a log, a question or `corral allow`, passes Vet.
+type Adviser struct {
+	Profile     profiles.Profile
+	Reach       *access.Reach
+	PrivateHome string
+}
+
+// Why a grant that could be made is not suggested.
+const (
+	dismissed   = "you dismissed it, in the profile's never"
+	temporary   = "it is temporary, and a server does not start once a granted path has gone"
+	privateCopy = "the server has its own files there, in its private home, and a grant would cover them"
+)
+
+// temporaryFolders are cleared by the system.
+var temporaryFolders = [...]string{"/tmp", "/var/tmp", "/dev/shm"}
+
+// temporaryEndings end the names of files that come and go.
+var temporaryEndings = [...]string{".lock", ".lck", ".tmp", ".temp", ".pid", ".swp", ".part", ".crdownload", "~"}
+
+// Vet returns what to suggest in place of an allowance. If that is nothing,
+// it returns the zero Allowance, and a reason where there is one to tell.
+func (v Adviser) Vet(a audit.Allowance) (suggested audit.Allowance, why string) {
+	switch {
+	case a.Key == "":
+		return audit.Allowance{}, ""
+	case a.IsHost():
+		return v.vetHost(a)
+	}
+	return v.vetPath(a)
+}
+
+// stands reports whether anything is still suggested for an allowance.
+func (v Adviser) stands(a audit.Allowance) bool {
+	suggested, _ := v.Vet(a)
+	return suggested.Key != ""
+}
+
+func (v Adviser) vetHost(a audit.Allowance) (suggested audit.Allowance, why string) {
+	switch {
+	case v.Granted(a):
+		return audit.Allowance{}, ""
+	case v.Profile.DismissesHost(a.Value):
+		return audit.Allowance{}, dismissed
+	}
+	return a, ""
+}
+
+func (v Adviser) vetPath(a audit.Allowance) (suggested audit.Allowance, why string) {
+	key := fileKey(a)
+	path, why := v.Reach.Offer(key, a.Value)
+	if path == "" {
+		return audit.Allowance{}, why
+	}
+	if key != access.KeySockets && v.comesAndGoes(path) {
+		path = filepath.Dir(path)
+		if !v.Reach.OffersFolder(key, path) {
+			return audit.Allowance{}, temporary
+		}
+	}
+	a.Value = path
+	real, _, _ := v.Reach.Disk.Trace(path) // Offer has found it
+	switch {
+	case v.Granted(a):
+		return audit.Allowance{}, ""
+	case v.isDismissed(real):
+		return audit.Allowance{}, dismissed
+	case key != access.KeySockets && v.inTemporaryFolder(real):
+		return audit.Allowance{}, temporary
+	case v.hasPrivateCopy(real):
+		return audit.Allowance{}, privateCopy
+	}
+	return a, ""
+}
+
+// fileKey returns the setting that gives the same access as an allowance of a path.
+func fileKey(a audit.Allowance) access.Key {
+	switch {
+	case a.Key == audit.AllowSocket:
+		return access.KeySockets
+	case a.Writes():
+		return access.KeyWrite
+	}
+	return access.KeyRead
+}
+
+// Granted reports whether the server has already what an allowance would give it.
+func (v Adviser) Granted(a audit.Allowance) bool {
+	switch {
+	case a.IsHost():
+		return v.grantsHost(a)
+	case a.IsWorkspace():
+		workspace := v.Profile.Files.Workspace
+		enough := workspace.Write || !a.Writes()
+		real, _, _ := v.Reach.Disk.Trace(a.Value) // what is absent is judged by where it would be
+		return enough && slices.ContainsFunc(workspace.Under, func(top string) bool { return sandbox.Within(real, v.real(top)) })
+	case a.Key == audit.AllowProgram:
+		return slices.Contains(v.Profile.Files.Programs, a.Value)
+	}
+	return v.Reach.Gives(fileKey(a), a.Value)
+}
+
+func (v Adviser) grantsHost(a audit.Allowance) bool {
+	network := v.Profile.Network
+	private := a.Key == audit.AllowPrivate
+	if private {
+		network.Allow = nil
+	}
+	wanted, err := egress.ParseHost(a.Value, private)
+	hosts, _ := network.Hosts() // checked when the profile was parsed
+	return err == nil && slices.ContainsFunc(hosts, func(h egress.Host) bool { return h.Covers(wanted) })
+}
+
+// real returns where a path of the profile leads, or would lead.
+func (v Adviser) real(written string) string {
+	if rest, inHome := strings.CutPrefix(written, "~"); inHome {
+		written = v.Reach.Home + rest
+	}
+	real, _, _ := v.Reach.Disk.Trace(written)
+	return real
+}
+
+// isDismissed reports whether a grant of a real path would give anything that the user has dismissed.
+func (v Adviser) isDismissed(real string) bool {
+	return slices.ContainsFunc(v.Profile.DismissedPaths(), func(written string) bool {
+		never := v.real(written)
+		return sandbox.Within(real, never) || sandbox.Within(never, real)
+	})
+}
+
+func (v Adviser) comesAndGoes(path string) bool {
+	kind, err := v.Reach.Disk.Type(path)
+	endsName := func(ending string) bool { return strings.HasSuffix(path, ending) }
+	return err == nil && kind.IsRegular() && slices.ContainsFunc(temporaryEndings[:], endsName)
+}
+
+// inTemporaryFolder spares the home and the client's project, wherever the user keeps them.
+func (v Adviser) inTemporaryFolder(real string) bool {
+	if sandbox.Within(real, v.Reach.Home) || v.inProject(real) {
+		return false
+	}
+	return slices.ContainsFunc(temporaryFolders[:], func(dir string) bool { return sandbox.Within(real, dir) })
+}
+
+func (v Adviser) inProject(real string) bool {
+	return v.Reach.Project != "" && sandbox.Within(real, v.Reach.Project)
+}
+
+// hasPrivateCopy reports whether a grant of a real path would cover data of the server's own.
+// Empty files and folders do not count: mounts leave those behind.
+func (v Adviser) hasPrivateCopy(real string) (found bool) {
+	inHome, ok := strings.CutPrefix(real, v.Reach.Home+"/")
+	if !ok || v.Reach.Reads(real) { // what a grant covers already is not in use
+		return false
+	}
+	home, err := os.OpenRoot(v.PrivateHome) // the server can put a link anywhere in it
+	if err != nil {
+		return false
+	}
+	defer home.Close()
+	seen := 0
+	_ = fs.WalkDir(home.FS(), inHome, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil // what cannot be read is no working copy
+		}
+		seen++
+		info, err := entry.Info()
+		holdsData := err == nil && info.Mode().IsRegular() && info.Size() > 0
+		if holdsData || seen > maxNames {
+			found = true
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
+}
