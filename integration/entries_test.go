@@ -84,7 +84,7 @@ func TestAnotherProjectsSameEntryIsAskedAbout(t *testing.T) {
 	u.MustRun("corral", "wrap", "--yes")
 	u.Write("clone/.mcp.json", standard(plainEntry))
 	u.Dir = u.Path("clone")
-	harness.Holds(t, u.Corral("wrap").String(), "exit code 1", "Let this project use it?")
+	harness.Holds(t, u.Corral("wrap").String(), "exit code 1", "not approved for this project", "Command    testserver", "[y/N]")
 	harness.Same(t, u.Read("clone/.mcp.json"), standard(plainEntry))
 	harness.Holds(t, u.MustRun("corral", "wrap", "--yes"), "1 wrapped")
 	stillWorksAndEnds(u.Start("tool"))

@@ -15,9 +15,10 @@ func (a *app) wrap() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "wrap [FILE...]",
 		Short: "Confine the servers in your clients' configs",
-		Long: `Finds the configs of your MCP clients, at user level and in this folder. For each
-local server it writes a profile, asks you, installs and pins its package, tries
-it, and only then points the entry at corral.`,
+		Long: `Finds the configs of your MCP clients, at user level and in this folder. It shows
+the command and access of each local server, and asks once. Then it installs and
+tries them unattended, and asks once about their tools and what else they need.
+Only then does it point the entries at corral. A table says how each ended.`,
 		Example: `  corral wrap --dry-run
   corral wrap
   corral wrap .mcp.json   a file that git tracks must be named`,

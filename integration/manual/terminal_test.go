@@ -13,6 +13,7 @@ import (
 const (
 	question = "[y/N] "
 	ended    = "the commands ended with status "
+	paused   = "q for the rest --"
 	ctrlD    = "\x04"
 )
 
@@ -30,7 +31,7 @@ func (s shell) write(text string) {
 	harness.NoError(s.T, err)
 }
 
-// await reads on until the pattern has been shown, and returns all that was shown up to its end.
+// await reads on, past any pager, until the pattern has been shown, and returns all that was shown up to its end.
 func (s shell) await(pattern string) string {
 	s.T.Helper()
 	wanted := regexp.MustCompile(pattern)
@@ -39,6 +40,10 @@ func (s shell) await(pattern string) string {
 			shown := s.Unread[:at[1]]
 			s.Unread = s.Unread[at[1]:]
 			return shown
+		}
+		if strings.Contains(s.Unread, paused) {
+			s.Unread = strings.Replace(s.Unread, paused, "", 1)
+			s.write("q")
 		}
 		if err := s.Fill(); err != nil {
 			s.T.Fatalf("waiting for %s (timed out: %t), after:\n%s", pattern, os.IsTimeout(err), s.Unread)

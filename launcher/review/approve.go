@@ -77,46 +77,41 @@ func (r Review) Approve(name string) error {
 // It then installs the package, if one is wanted. It records nothing.
 func (r Review) Command(name string, profile profiles.Profile) (*plan.Plan, error) {
 	resolved, _, err := r.ask(name, profile)
-	if err != nil || resolved.Program != "" {
-		return resolved, err
+	if err != nil {
+		return nil, err
 	}
-	request := resolved.Request()
-	if resolved.Package != nil {
+	return r.Install(resolved)
+}
+
+// Install returns a plan that the user has agreed to, with its package installed if it lacks one. It asks nothing.
+func (r Review) Install(seen *plan.Plan) (*plan.Plan, error) {
+	if seen.Program != "" {
+		return seen, nil
+	}
+	request := seen.Request()
+	if seen.Package != nil {
 		r.Screen.Say(term.Plain, "Its runtime or its files have gone. Installing the same versions again.")
-		return r.install(resolved, func(i install.Installer) (*install.Package, error) { return i.Mend(request, resolved.Package) })
+		return r.install(seen, func(i install.Installer) (*install.Package, error) { return i.Mend(request, seen.Package) })
 	}
-	return r.install(resolved, func(i install.Installer) (*install.Package, error) { return i.Install(request) })
+	return r.install(seen, func(i install.Installer) (*install.Package, error) { return i.Install(request) })
 }
 
 // ask returns the plan that the user agreed to, and the one recorded before, if any.
 func (r Review) ask(name string, profile profiles.Profile) (resolved, old *plan.Plan, err error) {
-	s := r.Screen
-	old, err = plan.Recorded(r.Dirs, name)
-	if errors.Is(err, state.ErrNewer) { // any other record that cannot be read is replaced
-		return nil, nil, err
-	}
-	resolved, err = plan.Renew(r.Dirs, name, profile, old, r.Lookup)
+	a, err := r.Apply(name, profile)
 	if err != nil {
 		return nil, nil, err
 	}
-	switch {
-	case old == nil:
-		s.Say(term.Bold, fmt.Sprintf("Approving %q lets this command run code on your machine.", name))
-		s.Say(term.Plain, "It may be dangerous. It can reach what is listed here and the system's programs, and nothing else.")
-		s.Gap()
-		Show(s, r.Dirs, resolved)
-		if left, _ := os.ReadDir(r.Dirs.PrivateHome(name)); len(left) > 0 {
-			warn(s, "Its own home holds what an earlier server of this name left there.")
-		}
-	case r.differs(old, resolved):
-		s.Say(term.Bold, fmt.Sprintf("%q has changed since it was approved. It runs code on your machine.", name))
-		s.Gap()
-		r.showChange(old, resolved)
-	default:
-		s.Say(term.Plain, fmt.Sprintf("The command and access of %q are approved, and have not changed.", name))
-		return resolved, old, nil
+	if a.IsNew() {
+		r.Screen.Say(term.Bold, fmt.Sprintf("Approving %q lets this command run code on your machine.", name))
+		r.Screen.Say(term.Plain, "It may be dangerous. It can reach what is listed here and the system's programs, and nothing else.")
+		r.Screen.Gap()
 	}
-	return resolved, old, r.Confirm("Approve this command and its access?")
+	r.ShowApplication(a, nil)
+	if a.Approved {
+		return a.Plan, a.old, nil
+	}
+	return a.Plan, a.old, r.Confirm("Approve this command and its access?")
 }
 
 // Confirm asks, and makes an error of any answer but yes.

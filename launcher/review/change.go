@@ -44,7 +44,7 @@ func allRowsOf(p *plan.Plan, dirs state.Dirs) []row {
 	return rows
 }
 
-// showChange prints the whole command, what differs from old, and the risks.
+// showChange prints the whole command, and what differs from old.
 func (r Review) showChange(old, next *plan.Plan) {
 	before, after := allRowsOf(old, r.Dirs), allRowsOf(next, r.Dirs)
 	if before[0] == after[0] { // a command that has changed is among the differences
@@ -52,7 +52,6 @@ func (r Review) showChange(old, next *plan.Plan) {
 	}
 	printRows(r.Screen, term.Yellow, "-", term.Without(before, after))
 	printRows(r.Screen, term.Green, "+", term.Without(after, before))
-	printRisks(r.Screen, risksOf(next, r.Dirs))
 }
 
 // showPackage prints what an install added to the plan that the user saw.
@@ -63,10 +62,14 @@ func (r Review) showPackage(seen, installed *plan.Plan) {
 // showAddition prints what wider allows beyond old, and the risks that come with that.
 func (r Review) showAddition(old, wider *plan.Plan) {
 	printRows(r.Screen, term.Green, "+", term.Without(rowsOf(wider, r.Dirs), rowsOf(old, r.Dirs)))
-	known := risksOf(old, r.Dirs)
-	for _, risk := range risksOf(wider, r.Dirs) {
-		if !slices.Contains(known, risk) {
-			warn(r.Screen, risk)
-		}
+	for _, risk := range term.Without(risksOf(wider, r.Dirs), risksOf(old, r.Dirs)) {
+		warn(r.Screen, risk)
+	}
+}
+
+// ShowNewRisks prints the risks that wider has beyond old, each with the server's name.
+func (r Review) ShowNewRisks(old, wider *plan.Plan) {
+	for _, risk := range term.Without(risksOf(wider, r.Dirs), risksOf(old, r.Dirs)) {
+		warn(r.Screen, wider.Name+": "+risk)
 	}
 }

@@ -33,7 +33,18 @@ const (
 
 // risksOf returns what the user should weigh before approving.
 func risksOf(p *plan.Plan, dirs state.Dirs) []string {
+	return risksBeside(p, dirs, nil)
+}
+
+// risksBeside is risksOf with the plans that are under review together with p, which count as approved.
+func risksBeside(p *plan.Plan, dirs state.Dirs, beside []*plan.Plan) []string {
 	others := plan.Others(dirs, p.Name)
+	for _, pending := range beside {
+		if pending.Name != p.Name {
+			others = slices.DeleteFunc(others, func(old *plan.Plan) bool { return old.Name == pending.Name })
+			others = append(others, pending)
+		}
+	}
 	return slices.Concat(
 		commandRisks(&p.Lock),
 		pathRisks(p, dirs, others),

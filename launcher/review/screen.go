@@ -13,10 +13,14 @@ const unchanged = " "
 
 // Show prints a plan's whole command, all its access and the risks.
 func Show(s *term.Screen, dirs state.Dirs, p *plan.Plan) {
+	printPlan(s, dirs, p)
+	printRisks(s, risksOf(p, dirs))
+}
+
+func printPlan(s *term.Screen, dirs state.Dirs, p *plan.Plan) {
 	rows := rowsOf(p, dirs)
 	printRows(s, term.Bold, unchanged, rows[:1])
 	printRows(s, term.Plain, unchanged, rows[1:])
-	printRisks(s, risksOf(p, dirs))
 }
 
 func printRows(s *term.Screen, style term.Style, mark string, rows []row) {

@@ -38,15 +38,19 @@ type Screen struct {
 	answers *bufio.Reader // nil without a terminal
 	in      int
 	columns int
+	rows    int // 0 unless out is a terminal that can erase a line
 	colour  bool
 }
 
 // NewScreen prints to out. It wraps and colours only for a terminal.
 func NewScreen(in, out *os.File) *Screen {
 	s := &Screen{in: int(in.Fd()), out: out, columns: math.MaxInt}
-	if columns, _, err := xterm.GetSize(int(out.Fd())); err == nil {
+	if columns, rows, err := xterm.GetSize(int(out.Fd())); err == nil {
 		if columns > 0 {
 			s.columns = columns
+		}
+		if os.Getenv("TERM") != "dumb" {
+			s.rows = rows
 		}
 		s.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	}
@@ -115,24 +119,31 @@ var ErrNoTerminal = hint.Errorf("there is no terminal to ask on").
 
 // Ask puts a question whose default answer is no.
 func (s *Screen) Ask(question string) (bool, error) {
+	answer, err := s.answer(question)
+	return isYes(answer), err
+}
+
+func isYes(answer string) bool { return answer == "y" || answer == "yes" }
+
+// answer puts a question, and returns the line that was typed, trimmed and in lower case.
+func (s *Screen) answer(question string) (string, error) {
 	s.Gap()
 	lines := Wrap(Text(question)+" [y/N] ", max(s.columns, 2))
 	fmt.Fprint(s.out, strings.Join(lines, "\n"))
 	switch {
 	case s.Yes:
 		fmt.Fprintln(s.out, "y (--yes)")
-		return true, nil
+		return "y", nil
 	case s.answers == nil:
 		s.Gap()
-		return false, ErrNoTerminal
+		return "", ErrNoTerminal
 	}
 	answer, err := s.answers.ReadString('\n')
 	if err != nil {
 		s.Gap()
-		return false, nil
+		return "", nil
 	}
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return answer == "y" || answer == "yes", nil
+	return strings.ToLower(strings.TrimSpace(answer)), nil
 }
 
 // Secret asks for a value without showing it. It returns "" where it cannot ask.

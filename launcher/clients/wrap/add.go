@@ -44,17 +44,23 @@ func (w Wrapper) Add(add Addition) error {
 	if err != nil {
 		return hint.Errorf("cannot take the name %q: %w", add.Name, err).Hint("finish any other corral that is adding it")
 	}
-	defer release()
+	b := &batch{claims: []func(){release}}
+	defer b.release()
 	if slices.Contains(w.Dirs.Names(), add.Name) && !w.suits(add.Name, d) {
 		return hint.Errorf("there is another profile named %q", add.Name).
 			Hint("choose a new name, or run `corral remove %s` first", add.Name)
 	}
-	d.change.Command, err = runCommand(add.Name)
-	if err != nil {
+	a := &applicant{entry: e, draft: d}
+	if err := w.join(b, add.Name, a); err != nil {
 		return err
 	}
-	if err := w.enrol(add.Name, d, ""); err != nil {
+	w.enrol(b)
+	w.showFailures(b)
+	if err := a.failure(); err != nil {
 		return err
+	}
+	if lacks := a.lacks(); lacks != "" {
+		w.Screen.Say(term.Yellow, "It will not work yet: "+lacks)
 	}
 	tracked := add.File == "" && f.Path != "" && w.tracked(f)
 	if tracked {

@@ -34,16 +34,6 @@ func (w Wrapper) checkBound(f clients.File, e clients.Entry, name string) error 
 	return nil
 }
 
-// introduce shows the clauses of an entry that is about to be wrapped. The question
-// about a new profile covers them; one that was approved elsewhere needs its own.
-func (w Wrapper) introduce(f clients.File, e clients.Entry, name string) error {
-	if resolved, err := plan.Recorded(w.Dirs, name); err == nil && w.checkBound(f, e, name) != nil {
-		return w.askToBind(f, e, resolved)
-	}
-	w.showClauses(f, e)
-	return nil
-}
-
 func (w Wrapper) askToBind(f clients.File, e clients.Entry, resolved *plan.Plan) error {
 	w.Screen.Say(term.Bold, fmt.Sprintf("%s would run your profile %q, which is not approved for this project as the entry stands.",
 		w.title(f, e), resolved.Name))

@@ -51,13 +51,16 @@ func (w Wrapper) stillRun(name string) bool {
 	})
 }
 
-// claimName is nameFor, and keeps other corrals from the name until release is
-// called. A profile is written only after its question, which may wait for long.
-func (w Wrapper) claimName(entry string, d *draft) (name string, release func(), err error) {
+// claimName is nameFor, and keeps other corrals from the name until release is called. A profile is
+// written only after its question, which may wait for long. Release is nil for a name that the batch has already.
+func (w Wrapper) claimName(entry string, d *draft, b *batch) (name string, release func(), err error) {
 	var busy []string
 	for {
 		name = w.nameFor(entry, d, busy)
 		busy = append(busy, name)
+		if s := b.named(name); s != nil && serves(s.profile, d.Profile) {
+			return name, nil, nil
+		}
 		release, err = w.claim(name)
 		if errors.Is(err, unix.EWOULDBLOCK) {
 			continue

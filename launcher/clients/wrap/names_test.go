@@ -50,7 +50,7 @@ func TestEveryEntryGetsAValidName(t *testing.T) {
 func TestAClaimedNameIsNotGivenTwice(t *testing.T) {
 	w := scratch(t, nil)
 	for _, want := range []string{"notes", "notes-2"} {
-		name, release, err := w.claimName("notes", draftOf(t, w, "srv"))
+		name, release, err := w.claimName("notes", draftOf(t, w, "srv"), &batch{})
 		if err != nil || name != want {
 			t.Fatalf("got %q, %v, want %q", name, err, want)
 		}

@@ -1,7 +1,6 @@
 package wrap
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,22 +9,64 @@ import (
 	"corral/launcher/credential"
 	"corral/launcher/local"
 	"corral/launcher/plan"
-	"corral/launcher/review"
 	"corral/launcher/term"
 )
 
-// tryWithoutSecrets reviews a foreign server's definitions with a dummy for each of the
-// user's secrets. It gets the real ones only if it fails without, and the user says yes.
-func tryWithoutSecrets(r review.Review, resolved *plan.Plan, d *draft) error {
-	secrets := secretsTaken(r.Lookup, resolved, d)
-	if len(secrets) == 0 {
-		return r.Definitions(resolved)
+// try makes the servers' trial starts side by side. A foreign server gets a dummy for each of
+// the user's secrets. It gets the real ones only if it fails without, and the user says yes.
+func (w Wrapper) try(servers []*enrolment) {
+	w.sideBySide("Starting", servers, w.tryOne)
+	var again []*enrolment
+	for _, s := range servers {
+		if s.err != nil && w.mayHaveSecrets(s) {
+			again = append(again, s)
+		}
 	}
-	names := strings.Join(slices.Sorted(maps.Keys(secrets)), ", ")
-	r.Screen.Say(term.Plain, fmt.Sprintf("Its trial start gets a dummy in place of your %s.", names))
-	sparing := r
-	sparing.Lookup = func(name string) (string, bool) {
-		value, set := r.Lookup(name)
+	w.sideBySide("Starting", again, w.tryOne)
+}
+
+func (w Wrapper) tryOne(s *enrolment, screen *term.Screen) (done string) {
+	r := w.reviewFor(s)
+	if secrets := w.withheld(s); len(secrets) > 0 {
+		screen.Item(term.Plain, "  | ", fmt.Sprintf("Its trial start got a dummy in place of your %s.", namesIn(secrets)))
+		r.Lookup = withDummies(r.Lookup, secrets, s.lead())
+	}
+	s.survey, s.err = r.Survey(s.plan)
+	if s.open {
+		s.needs = w.needsOf(s.lead(), s.plan)
+	}
+	return "answered"
+}
+
+// withheld returns the secrets that a server's trial start must do without.
+func (w Wrapper) withheld(s *enrolment) map[string]string {
+	if !s.lead().foreign || s.trusted {
+		return nil
+	}
+	return secretsTaken(w.reviewFor(s).Lookup, s.plan, s.lead())
+}
+
+// mayHaveSecrets asks whether a server that failed with dummies may be tried with the real values.
+func (w Wrapper) mayHaveSecrets(s *enrolment) bool {
+	secrets := w.withheld(s)
+	if len(secrets) == 0 {
+		return false
+	}
+	heading(w.Screen, s.name)
+	s.survey.ShowLastLines(w.Screen)
+	w.Screen.Problem("It did not start with dummies", s.err)
+	s.trusted = w.Confirm(fmt.Sprintf("Try again with your real %s?", namesIn(secrets))) == nil
+	return s.trusted
+}
+
+func namesIn(secrets map[string]string) string {
+	return strings.Join(slices.Sorted(maps.Keys(secrets)), ", ")
+}
+
+// withDummies hides each secret, under its own name and inside the values of the entry.
+func withDummies(lookup plan.Lookup, secrets map[string]string, d *draft) plan.Lookup {
+	return func(name string) (string, bool) {
+		value, set := lookup(name)
 		_, fromEntry := d.values[name]
 		for variable, real := range secrets {
 			if fromEntry || variable == name {
@@ -34,15 +75,6 @@ func tryWithoutSecrets(r review.Review, resolved *plan.Plan, d *draft) error {
 		}
 		return value, set
 	}
-	err := sparing.Definitions(resolved)
-	if err == nil || errors.Is(err, review.ErrDeclined) || errors.Is(err, term.ErrNoTerminal) {
-		return err
-	}
-	r.Screen.Problem("It did not start with dummies", err)
-	if err := r.Confirm(fmt.Sprintf("Try again with your real %s?", names)); err != nil {
-		return err
-	}
-	return r.Definitions(resolved)
 }
 
 // secretsTaken returns those of the user's variables that would reach the server and look like credentials.

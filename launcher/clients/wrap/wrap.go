@@ -2,14 +2,12 @@ package wrap
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
 	"corral/launcher/clients"
-	"corral/launcher/review"
 	"corral/launcher/term"
 	"corral/sandbox/hint"
 )
@@ -20,68 +18,85 @@ func (w Wrapper) Wrap(paths []string, dryRun bool) error {
 	if err != nil {
 		return err
 	}
+	if len(files) == 0 {
+		w.Screen.Say(term.Plain, "No client's config was found. Name one: corral wrap FILE")
+		return nil
+	}
 	if dryRun {
 		w.Screen.Yes = true // so that no value is asked for
 	}
 	run := wrapRun{named: len(paths) > 0, dry: dryRun}
-	t := &tally{screen: w.Screen}
-	w.everyEntry(files, t, func(f clients.File, e clients.Entry) { w.visit(f, e, run, t) })
+	b := &batch{}
+	defer b.release()
+	table := &outcomes{tally: tally{screen: w.Screen}}
+	w.everyEntry(files, &table.tally, func(f clients.File, e clients.Entry) { w.visit(f, e, run, b, table) })
 
-	w.Screen.Gap()
-	left := t.left + t.failed
-	switch {
-	case len(files) == 0:
-		w.Screen.Say(term.Plain, "No client's config was found. Name one: corral wrap FILE")
-	case dryRun:
-		w.Screen.Say(term.Bold, fmt.Sprintf("%d would be wrapped, %d left. Nothing has changed.", t.done, left))
-	case t.done > 0:
-		w.Screen.Say(term.Bold, fmt.Sprintf("%d wrapped, %d left. Restart your clients; `corral unwrap` takes it back.", t.done, left))
-	default:
-		w.Screen.Say(term.Bold, fmt.Sprintf("0 wrapped, %d left.", left))
-	}
-	return t.err("wrapped")
-}
-
-// visit wraps one entry, mends it, or says why it does neither.
-func (w Wrapper) visit(f clients.File, e clients.Entry, run wrapRun, t *tally) {
-	if profileOf(e) == "" {
-		if why := cmp.Or(w.obstacle(f, e), w.uneditable(f, run)); why != "" {
-			t.left++
-			w.sayLeft(f, e, why)
-			return
+	w.enrol(b)
+	for _, a := range b.applicants {
+		if a.failure() == nil {
+			a.err = w.pointAtCorral(a)
 		}
-		w.attempt(w.title(f, e), t, func() error { return w.wrap(f, e, run) })
+		table.addApplicant(w.title(a.file, a.entry), a)
+	}
+	w.showFailures(b)
+	table.print(dryRun)
+	return table.err("wrapped")
+}
+
+// visit puts one entry in the batch, mends it, or notes why it does neither.
+func (w Wrapper) visit(f clients.File, e clients.Entry, run wrapRun, b *batch, table *outcomes) {
+	title := w.title(f, e)
+	if profileOf(e) != "" {
+		w.visitWrapped(f, e, run, table)
 		return
 	}
+	if why := cmp.Or(w.obstacle(f, e), w.uneditable(f, run)); why != "" {
+		table.add(outcome{status: leftAlone, title: title, detail: why})
+		return
+	}
+	d, err := w.newDraft(f.Client, e)
+	if err != nil {
+		table.addError(title, err)
+		return
+	}
+	d.foreign = w.foreign(f)
+	if run.dry {
+		heading(w.Screen, title)
+		w.showClauses(f, e)
+		w.showDraft(w.nameFor(e.Name, d, nil), d)
+		table.add(outcome{status: planned, title: title})
+		return
+	}
+	if err := w.apply(b, &applicant{file: f, entry: e, draft: d, project: e.Project}); err != nil {
+		table.addError(title, err)
+	}
+}
+
+func (w Wrapper) visitWrapped(f clients.File, e clients.Entry, run wrapRun, table *outcomes) {
+	title := w.title(f, e)
 	if e.Disabled || w.faultOf(f, e) == nil {
-		w.sayWrapped(f, e)
+		detail := "it is wrapped already"
+		if s := w.entryState(f, e, profileStates{}); s.State == Unapproved {
+			detail = "it is wrapped, but " + s.Note
+		}
+		table.add(outcome{status: asBefore, title: title, detail: detail})
 		return
 	}
-	w.attempt(w.title(f, e), t, func() error { return w.mend(f, e, run) })
-}
-
-// attempt makes a change under a heading, and counts how it ends.
-func (w Wrapper) attempt(title string, t *tally, change func() error) {
-	w.Screen.Gap()
-	w.Screen.Say(term.Bold, "== "+title)
-	err := change()
+	heading(w.Screen, title)
+	err := w.mend(f, e, run)
 	switch {
-	case errors.Is(err, review.ErrDeclined):
-		t.left++
-		w.Screen.Say(term.Yellow, title+" is left as it is.")
 	case err != nil:
-		t.fail(title+" is left as it is", err)
+		table.addError(title, err)
+	case run.dry:
+		table.add(outcome{status: planned, title: title})
 	default:
-		t.done++
+		table.add(outcome{status: ready, title: title})
 	}
 }
 
-func (w Wrapper) sayWrapped(f clients.File, e clients.Entry) {
-	if s := w.entryState(f, e, profileStates{}); s.State == Unapproved {
-		w.Screen.Say(term.Yellow, fmt.Sprintf("%s is wrapped, but %s.", w.title(f, e), s.Note))
-		return
-	}
-	w.Screen.Say(term.Dim, w.title(f, e)+" is wrapped already.")
+func heading(s *term.Screen, title string) {
+	s.Gap()
+	s.Say(term.Bold, "== "+title)
 }
 
 // A wrapRun is how wrap was called.
@@ -101,46 +116,18 @@ func (w Wrapper) uneditable(f clients.File, run wrapRun) string {
 	return ""
 }
 
-func (w Wrapper) wrap(f clients.File, e clients.Entry, run wrapRun) error {
-	d, err := w.newDraft(f.Client, e)
-	if err != nil {
-		return err
-	}
-	d.foreign = w.foreign(f)
-	if run.dry {
-		w.showClauses(f, e)
-		w.showDraft(w.nameFor(e.Name, d, nil), d)
-		return nil
-	}
-	name, release, err := w.claimName(e.Name, d)
-	if err != nil {
-		return err
-	}
-	defer release()
-	d.change.Command, err = runCommand(name)
-	if err != nil {
-		return err
-	}
-	if err := w.introduce(f, e, name); err != nil {
-		return err
-	}
-	if err := w.enrol(name, d, e.Project); err != nil {
-		return err
-	}
-	err = w.edit(f, func(config *clients.Config) error {
-		if err := unchanged(config, e); err != nil {
+// pointAtCorral rewrites the entry of a server that is approved and has answered.
+func (w Wrapper) pointAtCorral(a *applicant) error {
+	return w.edit(a.file, func(config *clients.Config) error {
+		if err := unchanged(config, a.entry); err != nil {
 			return err
 		}
-		undo, err := config.Wrap(e, d.change)
+		undo, err := config.Wrap(a.entry, a.draft.change)
 		if err != nil {
 			return err
 		}
-		return w.rememberWritten(name, config, e, &undo)
+		return w.rememberWritten(a.server.name, config, a.entry, &undo)
 	})
-	if err == nil {
-		w.Screen.Say(term.Green, fmt.Sprintf("It answered, and now runs as: corral run %s", name))
-	}
-	return err
 }
 
 func unchanged(config *clients.Config, e clients.Entry) error {

@@ -7,6 +7,8 @@
 //   - An obstacle is why an entry must be left as it is.
 //   - A draft is the profile that an entry would get. No credential and no
 //     client's variable goes into it.
+//   - A batch is the entries that one command takes through its steps together.
+//   - An enrolment is one server of a batch, with the entries that are to run it.
 //   - A clause is something that an entry decides and its profile does not show.
 //   - A binding records that the user let one entry run a profile, on its clauses.
 //     An entry in a foreign config, such as a project's, runs nothing without one.

@@ -1,0 +1,104 @@
+package wrap
+
+import (
+	"fmt"
+	"slices"
+
+	"corral/launcher/plan"
+	"corral/launcher/review"
+	"corral/launcher/term"
+)
+
+// askToRun is the first of a batch's two questions. It shows every command, whole, before any has run.
+func (w Wrapper) askToRun(b *batch) {
+	var plans []*plan.Plan
+	for _, s := range b.servers {
+		plans = append(plans, s.plan)
+	}
+	for _, s := range b.servers {
+		w.showCommand(s, plans)
+	}
+	if !slices.ContainsFunc(b.applicants, w.needsYes) {
+		return
+	}
+	w.Screen.Gap()
+	w.Screen.Say(term.Bold, "A yes lets each command above run code on your machine.")
+	w.Screen.Say(term.Plain, "That may be dangerous. It can reach what is listed for it and the system's programs, and nothing else.")
+
+	var choices []term.Choice
+	for _, a := range b.applicants {
+		choices = append(choices, term.Choice{Text: w.title(a.file, a.entry), Ticked: true})
+	}
+	var err error
+	if len(choices) == 1 {
+		err = w.Confirm("Approve this command and its access?")
+	} else {
+		err = w.confirmTicked("Approve the ticked commands and their access?", choices)
+	}
+	for i, a := range b.applicants {
+		if err != nil {
+			a.leaveOut(err)
+		} else if !choices[i].Ticked {
+			a.leaveOut(review.ErrDeclined)
+		}
+	}
+}
+
+// confirmTicked asks about a checklist, and makes an error of any answer but yes.
+func (w Wrapper) confirmTicked(question string, choices []term.Choice) error {
+	yes, err := w.Screen.Choose(question, choices)
+	if err == nil && !yes {
+		return review.ErrDeclined
+	}
+	return err
+}
+
+// leaveOut takes an entry from its server, which stops if it has no other.
+func (a *applicant) leaveOut(why error) {
+	a.err = why
+	s := a.server
+	s.entries = slices.DeleteFunc(s.entries, func(other *applicant) bool { return other == a })
+	if len(s.entries) == 0 {
+		s.err = why
+	}
+}
+
+func (w Wrapper) needsYes(a *applicant) bool { return !a.server.application.Approved || w.borrows(a) }
+
+// borrows reports whether a foreign entry would run a profile that was approved without it.
+func (w Wrapper) borrows(a *applicant) bool {
+	return a.inConfig() && !a.server.application.IsNew() && w.checkBound(a.file, a.entry, a.server.name) != nil
+}
+
+// showCommand prints a server's command and access, and then what each of its entries decides besides.
+func (w Wrapper) showCommand(s *enrolment, beside []*plan.Plan) {
+	heading(w.Screen, s.name)
+	borrowed := slices.ContainsFunc(s.entries, w.borrows)
+	if !s.application.Approved || !borrowed {
+		w.ShowApplication(s.application, beside)
+	}
+	if borrowed {
+		w.ShowWhole(s.application, beside)
+	}
+	if s.fresh { // what goes with a profile happens once, when it is shown
+		w.showNotes(s.proposed)
+		w.showCarries(s.proposed.Carry)
+	}
+	for _, a := range s.entries {
+		if !a.inConfig() {
+			continue
+		}
+		w.Screen.Item(term.Plain, "  Entry      ", w.title(a.file, a.entry))
+		if w.borrows(a) {
+			const warning = "It would run your profile %q, which is not approved for this project as the entry stands."
+			w.Screen.Item(term.Red, "  ! ", fmt.Sprintf(warning, s.name))
+		}
+		w.showClauses(a.file, a.entry)
+	}
+}
+
+func (w Wrapper) showNotes(d *draft) {
+	for _, note := range d.Notes {
+		w.Screen.Item(term.Plain, "note: ", note)
+	}
+}

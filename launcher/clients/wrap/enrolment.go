@@ -1,0 +1,83 @@
+package wrap
+
+import (
+	"cmp"
+	"fmt"
+
+	"corral/launcher/clients"
+	"corral/launcher/plan"
+	"corral/launcher/review"
+	"corral/profiles"
+)
+
+// An enrolment is one server on its way to approval. While steps run side by side, each belongs to one of them.
+type enrolment struct {
+	name     string
+	entries  []*applicant // those that the user has not left out
+	profile  profiles.Profile
+	proposed *draft   // of the first entry
+	fresh    bool     // the profile is that draft's, and not written yet; one that exists is used as it is
+	open     bool     // the user has never reviewed it, so further access may be proposed
+	folders  []string // that its grants need
+	undo     func()   // removes those that were made for it
+
+	application *review.Application
+	plan        *plan.Plan
+	trusted     bool // though foreign, its trial start may have the user's secrets
+	survey      *review.Survey
+	needs       []need // as found after the last trial start
+	offered     []need // in any review so far
+	held        int    // flagged definitions that stay unapproved
+	err         error  // why it gets no further
+}
+
+// lead returns the draft whose values the install and the trial starts get.
+func (s *enrolment) lead() *draft { return s.entries[0].draft }
+
+// reviewFor returns the review as the client of the server's first entry would run it.
+func (w Wrapper) reviewFor(s *enrolment) review.Review {
+	r := w.Review
+	r.Lookup = r.Lookup.Over(s.lead().values)
+	if project := s.entries[0].project; project != "" {
+		r.Place = plan.Place{Dir: project, Workspace: project}
+		r.Project = project
+	}
+	return r
+}
+
+// An applicant is an entry that is to run under corral.
+type applicant struct {
+	file    clients.File // without a path for an entry that `corral add` has yet to write
+	entry   clients.Entry
+	draft   *draft
+	project string
+	server  *enrolment
+	err     error // why this entry is left, whatever becomes of its server
+}
+
+func (a *applicant) inConfig() bool { return a.file.Path != "" }
+
+// failure says why the entry must stay as it is, or returns nil.
+func (a *applicant) failure() error { return cmp.Or(a.err, a.server.err) }
+
+// lacks says what an entry whose server has answered still needs, or returns "".
+func (a *applicant) lacks() string {
+	s := a.server
+	missing := sureToFail(a.draft, s.plan)
+	if s.held == 0 {
+		return missing
+	}
+	held := fmt.Sprintf("%s held as flagged, until you run: corral approve %s", count(s.held, "definition"), s.name)
+	if missing == "" {
+		return held
+	}
+	return missing + "; " + held
+}
+
+// count returns a number with its noun.
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
