@@ -84,9 +84,9 @@ func TestThePagerLeavesNothingOutAndCtrlCChangesNothing(t *testing.T) {
 	harness.Same(t, u.Read(".cursor/mcp.json"), config)
 
 	terminal = u.Terminal("stty rows 4; corral wrap")
-	harness.Lacks(t, press(terminal, " "), "try")
+	harness.Lacks(t, press(terminal, " "), "received")
 	press(terminal, "q")
-	harness.Holds(t, terminal.Answer("y"), "== b", "try")
+	harness.Holds(t, terminal.Answer("y"), "== b", "received")
 	harness.Holds(t, terminal.Rest(), "2 wrapped")
 }
 
