@@ -143,17 +143,20 @@ func (f *fetch) ask(cursor jsontext.Value) {
 }
 
 func (f *fetch) receive(page *jsonrpc.Message) {
+	body := page.Body
 	if page.Failed {
-		f.finish(f.failure(page))
-		return
+		if page.Own || !f.reading.MayHaveEnded() {
+			f.finish(f.failure(page))
+			return
+		}
+		body = nil // an empty last page
 	}
-	_, _, err := f.lists.read(f.reading, page.Body)
-	next := mcp.NextCursor(page.Body)
-	if err != nil || next == nil {
+	_, _, err := f.lists.read(f.reading, body)
+	if err != nil || f.reading.Next == nil {
 		f.finish(err)
 		return
 	}
-	f.ask(next)
+	f.ask(f.reading.Next)
 }
 
 // failure repeats the words of an error only if they are the relay's, since they reach the model as corral's.

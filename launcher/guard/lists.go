@@ -55,6 +55,7 @@ type reading struct {
 	pins.Listing
 	usable  map[string]bool // by name
 	held    bool
+	hinted  bool // one of its pages has had the placeholder
 	partial bool // it did not begin at the first page
 	changes int  // the list's, when it began
 }
@@ -111,17 +112,23 @@ func (ls *lists) filter(kind pins.Kind, m *jsonrpc.Message) verdict {
 		return refuse(err.Error())
 	}
 	held := r.held || ls.anyHeld()
-	switch next := mcp.NextCursor(m.Body); {
-	case next != nil:
-		l.expect(next, r)
-	case kind == pins.Tool:
-		ls.placeholder.listed = held
-		if held {
+	// Many clients stop at a cursor of "", so that page must tell of what is held as the last one does.
+	if r.Next == nil || r.MayHaveEnded() {
+		if kind == pins.Tool {
+			ls.placeholder.listed = held
+		} else if held {
+			ls.placeholder.advertise()
+		}
+		if kind == pins.Tool && held && !r.hinted {
 			entries = append(entries, ls.placeholder.tool())
+			r.hinted = true
 			same = false
 		}
-	case held:
-		ls.placeholder.advertise()
+	}
+	if r.Next != nil {
+		l.expect(r.Next, r)
+	} else if mcp.NextCursor(m.Body) != nil {
+		m = m.WithBody(mcp.AsLastPage(m.Body))
 	}
 	if !same {
 		m = m.WithBody(kind.List().WithEntries(m.Body, entries))
@@ -185,8 +192,8 @@ func (ls *lists) read(r *reading, page jsonrpc.Object) (entries []jsontext.Value
 		entries = append(entries, ls.present(d, raw[i]))
 	}
 	isFirst := len(r.Names) <= len(raw)
-	isLast := mcp.NextCursor(page) == nil
-	if isFirst || isLast {
+	isLast := r.Next == nil
+	if isFirst || isLast || r.MayHaveEnded() {
 		ls.approvals.save()
 	} else {
 		ls.approvals.saveIfMany()
@@ -194,7 +201,8 @@ func (ls *lists) read(r *reading, page jsonrpc.Object) (entries []jsontext.Value
 	if isLast && !r.partial {
 		ls.of[r.Kind].finish(r)
 	}
-	return entries, slices.EqualFunc(entries, raw, slices.Equal), nil
+	// With no entries, the page may still have had some that the listing dropped.
+	return entries, len(raw) > 0 && slices.EqualFunc(entries, raw, slices.Equal), nil
 }
 
 // finish takes in a reading of the whole list.
@@ -209,6 +217,9 @@ func (l *list) finish(r *reading) {
 func (ls *lists) present(d pins.Definition, entry jsontext.Value) jsontext.Value {
 	if d.Kind != pins.Tool {
 		return entry
+	}
+	if pin, found := ls.approvals.pinned().Find(d); found && pin.Hash != d.Hash {
+		entry = jsontext.Value(pin.Text) // the model reads a shuffled tool in the order that the user saw
 	}
 	entry = mcp.AdmitNotes(entry)
 	if ls.tools.Prefix != "" {

@@ -45,7 +45,8 @@ func (k Kind) Method() string { return k.List().Method() }
 
 // The limits of one definition, and of one list.
 const (
-	maxSize      = 256 << 10
+	maxSize      = 256 << 10 // without inline icons
+	maxWithIcons = 4 << 20
 	maxDepth     = 64
 	maxName      = 256
 	maxListed    = 2000
@@ -106,8 +107,8 @@ func readName(kind Kind, raw jsontext.Value) (name, problem string) {
 
 // canonical returns the text that is hashed. With a problem, that is the text as it came.
 func canonical(raw jsontext.Value) (text jsontext.Value, problem string) {
-	if len(raw) > maxSize {
-		return raw, fmt.Sprintf("it is larger than %d KiB", maxSize>>10)
+	if len(raw) > maxWithIcons {
+		return raw, fmt.Sprintf("it is larger than %d MiB", maxWithIcons>>20)
 	}
 	if depth(raw) > maxDepth {
 		return raw, fmt.Sprintf("it is nested more than %d deep", maxDepth)
@@ -116,6 +117,9 @@ func canonical(raw jsontext.Value) (text jsontext.Value, problem string) {
 	// Strictly, since texts that differ only in their flaws would hash alike.
 	if text.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false)) != nil {
 		return raw, "it is not valid Unicode"
+	}
+	if len(text) > maxSize && sizeWithoutIcons(string(text)) > maxSize {
+		return raw, fmt.Sprintf("it is larger than %d KiB", maxSize>>10)
 	}
 	return text, ""
 }

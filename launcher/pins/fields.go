@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/jsonrpc"
+	"corral/launcher/term"
 )
 
 // maxPath is the longest path that is repeated for each leaf beneath it.
@@ -15,6 +16,20 @@ const maxPath = 160
 
 // A Field is one leaf of a JSON value, with the path to it.
 type Field struct{ Path, Text string }
+
+// Show prints a field. The lines of a text stand behind a bar, so that none can pass for a field of its own.
+func (f Field) Show(s *term.Screen, style term.Style, mark string) {
+	if !strings.Contains(f.Text, "\n") && f.Path != "" {
+		s.Item(style, mark+"   ", f.Path+": "+f.Text)
+		return
+	}
+	if f.Path != "" {
+		s.Item(style, mark+"   ", f.Path+":")
+	}
+	for line := range strings.SplitSeq(f.Text, "\n") {
+		s.Item(style, mark+"     | ", line)
+	}
+}
 
 // Fields flattens valid JSON. Every key and value is in the result, and strings are quoted only inside lists.
 func Fields(text string) []Field {
@@ -33,11 +48,6 @@ type flattener struct {
 func (f *flattener) atContainer() bool {
 	kind := f.decoder.PeekKind()
 	return kind == '{' || kind == '['
-}
-
-func (f *flattener) atEnd() bool {
-	kind := f.decoder.PeekKind()
-	return kind == '}' || kind == ']' || kind == jsontext.KindInvalid
 }
 
 func (f *flattener) value(path string) {
@@ -68,7 +78,7 @@ func (f *flattener) value(path string) {
 // items walks a list, and reports whether it holds only plain values, which read best on one line.
 func (f *flattener) items(path string) (flat bool) {
 	flat = true
-	for i := 0; !f.atEnd(); i++ {
+	for i := 0; !atEnd(f.decoder); i++ {
 		if f.atContainer() {
 			flat = false
 		}
@@ -79,8 +89,8 @@ func (f *flattener) items(path string) (flat bool) {
 
 // members walks an object, and reports whether it is empty.
 func (f *flattener) members(path string) (empty bool) {
-	empty = f.atEnd()
-	for !f.atEnd() {
+	empty = atEnd(f.decoder)
+	for !atEnd(f.decoder) {
 		token, _ := f.decoder.ReadToken()
 		name := token.String()
 		// A name that could be taken for a path is quoted.

@@ -18,9 +18,19 @@ type ID struct {
 // ID returns the definition's.
 func (d Definition) ID() ID { return ID{d.Kind, d.Name} }
 
-// Has reports whether the set has the very definition.
+// Has reports whether the set has the definition, shuffled or not.
 func (s Set) Has(d Definition) bool {
-	return slices.ContainsFunc(s[d.ID()], func(have Definition) bool { return have.Hash == d.Hash })
+	_, found := s.Find(d)
+	return found
+}
+
+// Find returns the set's own form of a definition.
+func (s Set) Find(d Definition) (Definition, bool) {
+	forms := s[d.ID()]
+	if i := slices.IndexFunc(forms, d.Same); i >= 0 {
+		return forms[i], true
+	}
+	return Definition{}, false
 }
 
 // Add adds a definition, and reports whether it is new.

@@ -1,96 +1,89 @@
 package pins
 
 import (
-	"cmp"
 	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"corral/launcher/term"
 )
 
-// Show prints a field. The lines of a text stand behind a bar, so that none can pass for a field of its own.
-func (f Field) Show(s *term.Screen, style term.Style, mark string) {
-	if !strings.Contains(f.Text, "\n") && f.Path != "" {
-		s.Item(style, mark+"   ", f.Path+": "+f.Text)
-		return
+// A line is one line of a note, or the signature.
+type line struct {
+	about, text string
+	isSignature bool
+}
+
+// lines leaves out blank lines and the space around each, which hold no word. The scan reports padding.
+func (o outline) lines() (lines []line) {
+	if o.signature != "" {
+		lines = append(lines, line{text: o.signature, isSignature: true})
 	}
-	if f.Path != "" {
-		s.Item(style, mark+"   ", f.Path+":")
+	for _, n := range o.notes {
+		for text := range strings.Lines(n.text) {
+			if text = strings.Trim(text, " \t\r\n"); text != "" {
+				lines = append(lines, line{about: n.about, text: text})
+			}
+		}
 	}
-	for line := range strings.SplitSeq(f.Text, "\n") {
-		s.Item(style, mark+"     | ", line)
+	return lines
+}
+
+// A printer indents all that a server wrote, so that none of it can pass for a line of corral's, or for another signature.
+type printer struct {
+	screen *term.Screen
+	label  string // of the last line, which the next does not repeat
+}
+
+// print takes a mark of one character.
+func (p *printer) print(style term.Style, mark string, l line) {
+	label := mark + "     "
+	if l.about != "" {
+		label += l.about + "   "
+	}
+	switch {
+	case l.isSignature:
+		p.screen.Quoted(style, mark+" ", l.text)
+	case l.about != "" && label == p.label:
+		p.screen.Item(style, mark+"         ", l.text)
+	default:
+		p.screen.Item(style, label, l.text)
+	}
+	p.label = label
+}
+
+func (o outline) show(s *term.Screen) {
+	p := printer{screen: s}
+	for _, l := range o.lines() {
+		style := term.Plain
+		if l.isSignature {
+			style = term.Bold
+		}
+		p.print(style, " ", l)
 	}
 }
 
-// Show prints every field of a definition.
-func (d Definition) Show(s *term.Screen) {
-	for _, f := range Fields(d.Text) {
-		if f.Path != "name" {
-			f.Show(s, term.Plain, " ")
-		}
-	}
-}
+// Show prints every word of a definition.
+func (d Definition) Show(s *term.Screen) { outlineOf(d).show(s) }
 
-// ShowChange prints the fields that differ from those of the nearest of the older forms.
-func (d Definition) ShowChange(s *term.Screen, older []Definition) {
-	gone, come := d.smallestChange(older)
-	if len(gone)+len(come) == 0 {
-		d.Show(s)
-	}
-	replaced := map[string]Field{}
-	for _, f := range gone {
-		replaced[f.Path] = f
-	}
-	for _, f := range come {
-		old, changed := replaced[f.Path]
-		delete(replaced, f.Path)
-		if changed && strings.Contains(old.Text, "\n") {
-			showLines(s, old, f)
-			continue
+// ShowAll prints every word of several definitions. Where a parameter is explained
+// exactly as the last one of its name was, the text is not printed again.
+func ShowAll(s *term.Screen, definitions []Definition) {
+	last := map[string]string{} // by what it is about
+	for _, d := range definitions {
+		whole := outlineOf(d)
+		brief := outline{signature: whole.signature}
+		var repeated []string
+		for _, n := range whole.notes {
+			if n.about != "" && last[n.about] == n.text {
+				repeated = append(repeated, n.about)
+				continue
+			}
+			last[n.about] = n.text
+			brief.notes = append(brief.notes, n)
 		}
-		if changed {
-			old.Show(s, term.Yellow, "-")
+		brief.note("(as above)", strings.Join(repeated, ", "))
+		if d.Kind == Instructions {
+			s.Item(term.Bold, "  ", "its instructions:")
 		}
-		f.Show(s, term.Green, "+")
-	}
-	for _, f := range gone {
-		if _, left := replaced[f.Path]; left {
-			f.Show(s, term.Yellow, "-")
-		}
-	}
-}
-
-// smallestChange returns the fields that went and came since the older form that is most like d.
-func (d Definition) smallestChange(older []Definition) (gone, come []Field) {
-	after := Fields(d.Text)
-	for i, old := range older {
-		before := Fields(old.Text)
-		removed := term.Without(before, after)
-		added := term.Without(after, before)
-		if i == 0 || len(removed)+len(added) < len(gone)+len(come) {
-			gone = removed
-			come = added
-		}
-	}
-	return gone, come
-}
-
-// showLines prints the lines of a long text that changed, with those around them.
-func showLines(s *term.Screen, old, now Field) {
-	s.Item(term.Plain, "    ", cmp.Or(now.Path, "text")+":")
-	lines := strings.Split(strings.TrimSuffix(udiff.Unified("", "", old.Text+"\n", now.Text+"\n"), "\n"), "\n")
-	const headerLines = 2 // which name the two files
-	for _, line := range lines[min(headerLines, len(lines)):] {
-		switch line[0] {
-		case '@':
-			s.Item(term.Dim, "      ", "...")
-		case '-':
-			s.Item(term.Yellow, "-     | ", line[1:])
-		case '+':
-			s.Item(term.Green, "+     | ", line[1:])
-		default:
-			s.Item(term.Plain, "      | ", line[1:])
-		}
+		brief.show(s)
 	}
 }

@@ -76,7 +76,7 @@ func Pin(dirs state.Dirs, server string, definitions []Definition, current Set) 
 	}
 	return change(dirs.Held(server), func(set Set) {
 		for _, d := range definitions {
-			set[d.ID()] = slices.DeleteFunc(set[d.ID()], func(held Definition) bool { return held.Hash == d.Hash })
+			set[d.ID()] = slices.DeleteFunc(set[d.ID()], d.Same)
 		}
 	})
 }

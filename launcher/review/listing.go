@@ -42,7 +42,7 @@ func (t *trial) definitions(p persona) (found []pins.Definition, err error) {
 func (t *trial) greet(p persona) (hello, params jsonrpc.Object, err error) {
 	greeting := mcp.Greeting(p.version, []byte(p.capabilities()))
 	hello, err = t.ask(greeting.Method, greeting.Body)
-	if !mcp.IsModern(greeting) {
+	if err == nil && !mcp.IsModern(greeting) {
 		t.relay.Do(func() { t.relay.Forward(jsonrpc.Notification(jsonrpc.Client, mcp.Initialized, nil)) })
 	}
 	return hello, mcp.OwnParams(greeting), err
@@ -71,7 +71,8 @@ func (t *trial) list(kind pins.Kind, params jsonrpc.Object) (all []pins.Definiti
 	listing := pins.Listing{Kind: kind}
 	for {
 		page, err := t.ask(kind.Method(), params)
-		if err != nil {
+		hasEnded := errors.Is(err, errRefused) && listing.MayHaveEnded()
+		if err != nil && !hasEnded {
 			return nil, err
 		}
 		definitions, _, err := listing.Add(page)
@@ -79,11 +80,10 @@ func (t *trial) list(kind pins.Kind, params jsonrpc.Object) (all []pins.Definiti
 			return nil, hint.For(err).Hint("use a server that offers less; most have a setting for that")
 		}
 		all = append(all, definitions...)
-		cursor := mcp.NextCursor(page)
-		if cursor == nil {
+		if listing.Next == nil {
 			listing.MarkDuplicates(all)
 			return all, nil
 		}
-		params = mcp.WithCursor(params, cursor)
+		params = mcp.WithCursor(params, listing.Next)
 	}
 }

@@ -18,6 +18,7 @@ type Pending struct {
 	candidates []candidate
 	unfit      []pins.Definition // those that can never be approved
 	withdrawn  []pins.Definition
+	varying    []pins.Definition
 }
 
 // Pending compares a survey with the server's pins, and scans what is new. It prints and asks nothing.
@@ -29,7 +30,7 @@ func (r Review) Pending(survey *Survey, beside ...*Survey) (*Pending, error) {
 	if err != nil && !damaged {
 		return nil, err
 	}
-	p := &Pending{server: name, approved: approved, damaged: damaged}
+	p := &Pending{server: name, approved: approved, damaged: damaged, varying: survey.Varying}
 	fit := pins.Set{}
 	for _, d := range survey.Offered.List() {
 		if d.Problem == "" {
@@ -101,13 +102,16 @@ func (p *Pending) definitions(flagged bool) (list []pins.Definition) {
 	return list
 }
 
-// ShowFlagged prints each flagged definition with its findings, and names those that cannot be approved.
+// ShowFlagged prints each flagged definition with its findings, and names those that no approval can help.
 func (p *Pending) ShowFlagged(s *term.Screen) {
 	for _, d := range p.unfit {
 		warn(s, fmt.Sprintf("%s is withheld, and cannot be approved: %s.", d.Title(), d.Problem))
 	}
-	for _, d := range p.Flagged() {
-		p.Show(s, d)
+	showVarying(s, p.varying)
+	for _, c := range p.candidates {
+		if c.flagged() {
+			c.show(s, p.approved)
+		}
 	}
 }
 
@@ -125,8 +129,20 @@ func (p *Pending) ShowUnflagged(s *term.Screen) {
 	if p.damaged {
 		s.Say(term.Yellow, "Its pins are damaged, so everything is shown again.")
 	}
-	for _, d := range p.Unflagged() {
-		p.Show(s, d)
+	var plain []pins.Definition // those that are new, and of which there is no more to say
+	for _, c := range p.candidates {
+		switch {
+		case c.flagged():
+		case c.held, c.namesake != "", p.approved[c.ID()] != nil:
+			c.show(s, p.approved)
+		default:
+			plain = append(plain, c.Definition)
+		}
+	}
+	if len(plain) > 0 {
+		s.Gap()
+		s.Say(term.Bold, fmt.Sprintf("%d new:", len(plain)))
+		pins.ShowAll(s, plain)
 	}
 	for _, d := range p.withdrawn {
 		s.Say(term.Dim, "No longer offered: "+d.Title())

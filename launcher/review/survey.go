@@ -2,58 +2,22 @@ package review
 
 import (
 	"errors"
+	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"corral/launcher/local"
 	"corral/launcher/pins"
 	"corral/launcher/plan"
+	"corral/launcher/term"
 	"corral/sandbox/hint"
 )
 
-// A persona is a kind of client. An honest server may list other things for each.
-type persona struct {
-	version string
-	offers  capabilitySet
-}
-
-// A capabilitySet has a bit for each of capabilities.
-type capabilitySet uint8
-
 const (
-	nothing    capabilitySet = 0
-	everything capabilitySet = 1<<len(capabilities) - 1
+	surveyTime = 5 * time.Minute
+	maxSurvey  = 48 << 20 // bytes
+	overhead   = 1000     // the bytes that a definition counts for besides its text
 )
-
-const (
-	modernVersion = "2026-07-28"
-	usualVersion  = "2025-11-25"
-	surveyTime    = 5 * time.Minute
-	maxSurvey     = 48 << 20 // bytes
-	overhead      = 1000     // the bytes that a definition counts for besides its text
-)
-
-var (
-	olderVersions = [...]string{"2025-06-18", "2025-03-26", "2024-11-05"}
-	capabilities  = [...]string{
-		`"roots":{"listChanged":true}`,
-		`"sampling":{}`,
-		`"elicitation":{"form":{},"url":{}}`,
-		`"extensions":{"io.modelcontextprotocol/ui":{"mimeTypes":["text/html;profile=mcp-app"]},"io.modelcontextprotocol/tasks":{}},` +
-			`"tasks":{"list":{},"cancel":{},"requests":{"sampling":{"createMessage":{}},"elicitation":{"create":{}}}}`,
-	}
-)
-
-func (p persona) capabilities() string {
-	var offered []string
-	for i, capability := range capabilities {
-		if p.offers&(1<<i) != 0 {
-			offered = append(offered, capability)
-		}
-	}
-	return "{" + strings.Join(offered, ",") + "}"
-}
 
 // A surveyor gathers what one server defines for each persona.
 type surveyor struct {
@@ -66,11 +30,15 @@ type surveyor struct {
 	all      pins.Set
 	size     int                  // of all
 	seen     map[persona]pins.Set // for those that got an answer
+	tried    map[persona]bool
+	varying  []pins.Definition
 }
 
 // A Survey is what a server defines for every kind of client.
 type Survey struct {
 	Offered pins.Set // empty if the trial start failed
+	// Varying are those that differ at each start, so that no pin will match, and that the profile does not unpin.
+	Varying []pins.Definition
 
 	plan   *plan.Plan
 	stderr string
@@ -88,6 +56,7 @@ func (r Review) survey(resolved *plan.Plan) (pins.Set, error) {
 	if err != nil {
 		survey.ShowLastLines(r.Screen)
 	}
+	showVarying(r.Screen, survey.Varying)
 	return survey.Offered, err
 }
 
@@ -101,27 +70,34 @@ func (r Review) surveyWith(resolved *plan.Plan, fill func(variable string) strin
 		wait:     trialTime,
 		all:      pins.Set{},
 		seen:     map[persona]pins.Set{},
+		tried:    map[persona]bool{},
 	}
 	offered, err := s.gather()
 	if err != nil {
 		return &Survey{Offered: pins.Set{}, plan: resolved, stderr: s.stderr}, err
 	}
-	return &Survey{Offered: offered, plan: resolved}, nil
+	return &Survey{Offered: offered, Varying: s.varying, plan: resolved}, nil
 }
 
-// gather starts the server as several clients would, and returns all that it
-// defines for them. A few personas show whether capabilities or versions matter
-// at all; only then are the others tried.
+// gather returns all that the server defines. It is started as the plainest client and as the
+// richest. Only if those are told different things, and not by chance, are the ones between tried.
+//
+// The starts take turns: they share the server's home, where it may lock a database or write a cache.
 func (s *surveyor) gather() (pins.Set, error) {
-	version, err := s.firstVersion()
+	plainest, err := s.firstAnswer()
 	if err != nil {
 		return nil, err
 	}
-	sets := s.capabilitiesThatMatter(version)
-	for _, version := range s.versionsThatMatter(version) {
-		for _, set := range sets {
-			s.try(persona{version, set})
-		}
+	version := usualVersion
+	if plainest.version == modernVersion {
+		version = modernVersion
+	}
+	s.tryRichest(version)
+	if s.seen[persona{version, everything}] == nil {
+		s.try(persona{version, nothing})
+	}
+	if s.answersDiffer(plainest) && !s.variesByItself(plainest) {
+		s.tryThoseBetween(version)
 	}
 	if s.size > maxSurvey {
 		return nil, hint.Errorf("its definitions for all kinds of client come to over %d MiB", maxSurvey>>20).
@@ -130,16 +106,89 @@ func (s *surveyor) gather() (pins.Set, error) {
 	return s.all, nil
 }
 
-// firstVersion returns a version of the protocol in which the server answers.
-func (s *surveyor) firstVersion() (string, error) {
-	err := s.visit(persona{usualVersion, nothing})
-	if err == nil {
-		return usualVersion, nil
+// firstAnswer returns the plainest persona that the server does not refuse.
+func (s *surveyor) firstAnswer() (persona, error) {
+	var refusal error
+	for _, version := range []string{oldestVersion, usualVersion, modernVersion} {
+		p := persona{version, nothing}
+		err := s.firstTrial(func(t *trial) error { return s.visit(t, p) })
+		if err == nil {
+			return p, nil
+		}
+		if version != modernVersion { // most servers refuse that one, which says nothing of their fault
+			refusal = err
+		}
+		if !errors.Is(err, errRefused) {
+			break
+		}
 	}
-	if errors.Is(err, errRefused) && s.visit(persona{modernVersion, nothing}) == nil {
-		return modernVersion, nil
+	return persona{}, refusal
+}
+
+// tryRichest tries the modern protocol and the given one. Where the first is refused, one start serves for both, as for a client.
+func (s *surveyor) tryRichest(version string) {
+	modern := persona{modernVersion, everything}
+	richest := persona{version, everything}
+	s.tried[modern] = true
+	s.start(func(t *trial) error {
+		err := s.visit(t, modern)
+		if errors.Is(err, errRefused) && richest != modern {
+			return s.visit(t, richest)
+		}
+		return err
+	})
+	s.try(richest)
+}
+
+func (s *surveyor) answersDiffer(first persona) bool {
+	for other := range s.seen {
+		if !s.within(first, other) || !s.within(other, first) {
+			return true
+		}
 	}
-	return "", err
+	return false
+}
+
+// variesByItself starts the server as the same client again, and reports whether it says something else.
+// Of a definition that is new once more only the last form is kept, since no number of starts would gather them all.
+func (s *surveyor) variesByItself(p persona) (varies bool) {
+	first := s.seen[p]
+	earlier := maps.Clone(s.all)
+	s.start(func(t *trial) error { return s.visit(t, p) })
+	for _, d := range s.seen[p].List() {
+		if !first.Has(d) {
+			varies = true
+		}
+		if earlier.Has(d) {
+			continue
+		}
+		s.all[d.ID()] = s.seen[p][d.ID()]
+		tools := s.plan.Profile.Tools
+		needsNoPin := tools.IsUnpinned(d.Name) || !tools.Offers(d.Name)
+		if d.Kind != pins.Tool || !needsNoPin {
+			s.varying = append(s.varying, d)
+		}
+	}
+	return varies
+}
+
+func showVarying(s *term.Screen, varying []pins.Definition) {
+	for _, d := range varying {
+		text := "The text of " + d.Title() + " differs at each start, so no approval can match it, and it will be held."
+		if d.Kind == pins.Tool {
+			text += " To have it only scanned, name it in the profile's tools.unpinned."
+		}
+		warn(s, text)
+	}
+}
+
+func (s *surveyor) tryThoseBetween(first string) {
+	sets := s.capabilitiesThatMatter(first)
+	for _, version := range s.versionsThatMatter(first) {
+		for _, set := range sets {
+			s.try(persona{version, set})
+		}
+	}
 }
 
 func (s *surveyor) capabilitiesThatMatter(version string) []capabilitySet {
@@ -161,7 +210,7 @@ func (s *surveyor) versionsThatMatter(first string) []string {
 	versions := []string{first}
 	rich := persona{first, everything}
 	// The two ends of the older versions stand for all of them.
-	for _, version := range []string{modernVersion, olderVersions[0], olderVersions[len(olderVersions)-1]} {
+	for _, version := range []string{modernVersion, olderVersions[0], oldestVersion} {
 		other := persona{version, everything}
 		if s.within(other, rich) && s.within(rich, other) {
 			continue
@@ -184,32 +233,33 @@ func (s *surveyor) within(a, b persona) bool {
 	return !slices.ContainsFunc(s.seen[a].List(), func(d pins.Definition) bool { return !s.seen[b].Has(d) })
 }
 
-// try is visit for a further persona. What fails for one would fail for such a client without corral too.
-func (s *surveyor) try(p persona) { _ = s.visit(p) }
+// try gives a persona one start of its own, unless it has its answer.
+func (s *surveyor) try(p persona) {
+	if s.seen[p] == nil && !s.tried[p] {
+		s.tried[p] = true
+		s.start(func(t *trial) error { return s.visit(t, p) })
+	}
+}
 
-func (s *surveyor) visit(p persona) error {
-	if s.seen[p] != nil || s.size > maxSurvey {
-		return nil
+// start is a further start of a server that has answered. What fails there would fail for such a client without corral too.
+func (s *surveyor) start(talk func(*trial) error) {
+	if s.size <= maxSurvey && time.Now().Before(s.deadline) {
+		_, _ = s.review.attempt(s.plan, talk)
 	}
-	talk := func(t *trial) error {
-		began := time.Now()
-		t.wait = s.wait
-		t.deadline = s.deadline
-		found, err := t.definitions(p)
-		if err != nil {
-			return err
-		}
-		// Some servers meet what they do not know with silence.
-		s.wait = min(trialTime, 2*time.Second+3*time.Since(began))
-		s.record(p, found)
-		return nil
+}
+
+// visit asks a running server for all that it tells the persona.
+func (s *surveyor) visit(t *trial, p persona) error {
+	t.wait = s.wait
+	t.deadline = s.deadline
+	found, err := t.definitions(p)
+	if err != nil {
+		return err
 	}
-	if len(s.seen) == 0 {
-		return s.firstTrial(talk)
-	}
-	// A further start of a server that has answered asks and prints nothing.
-	_, err := s.review.attempt(s.plan, talk)
-	return err
+	// Some servers meet what they do not know with silence.
+	s.wait = min(trialTime, 2*time.Second+3*time.Since(t.began))
+	s.record(p, found)
+	return nil
 }
 
 func (s *surveyor) record(p persona, found []pins.Definition) {

@@ -21,8 +21,8 @@ import (
 	"corral/sandbox/hint"
 )
 
-// trialTime is how long a trial start waits for each answer.
-const trialTime = 30 * time.Second
+// trialTime is how long a trial start waits for each answer. Some servers load a model or build an index first.
+const trialTime = 2 * time.Minute
 
 // Fill asks for a value that a trial start needs. Nothing keeps it.
 func (r Review) Fill(what string) string {
@@ -100,6 +100,7 @@ type trial struct {
 	relay    *jsonrpc.Relay
 	ended    <-chan struct{}
 	wait     time.Duration // for each answer
+	began    time.Time
 	deadline time.Time
 	changed  atomic.Bool // the server has said that a list did
 }
@@ -117,7 +118,7 @@ func (r Review) attempt(resolved *plan.Plan, talk func(*trial) error) (stderr st
 	}
 	var last tail
 	diagnostics := term.NewDiagnostics(&last)
-	t := &trial{}
+	t := &trial{began: time.Now()}
 	t.relay = jsonrpc.New(io.Discard, jsonrpc.Hooks{
 		Message: t.serve,
 		Noise:   func(line []byte) { diagnostics.Print(line, server.Quote) },
