@@ -23,7 +23,7 @@ func TestApprovalInATerminal(t *testing.T) {
 	}
 	term := u.Terminal("corral approve s")
 	term.Answer("y")
-	harness.Holds(t, term.Answer("y"), "tool echo (new)", "Returns its text.")
+	harness.Holds(t, term.Answer("y"), "  echo(", "Returns its text.")
 	finish(u, term)
 	harness.Same(t, u.Exec("s", "true").Code, 0)
 }

@@ -248,3 +248,43 @@ func TestHashFollowsMeaning(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlySetsMayBeShuffled(t *testing.T) {
+	for form, same := range map[string]bool{
+		`"inputSchema":{"required":%s}`:                                  true,
+		`"inputSchema":{"properties":{"default":{"items":{"enum":%s}}}}`: true,
+		`"outputSchema":{"anyOf":[{"type":%s}]}`:                         true,
+		`"inputSchema":{"default":%s}`:                                   false,
+		`"inputSchema":{"default":{"enum":%s}}`:                          false,
+		`"inputSchema":{"properties":{"required":{"examples":%s}}}`:      false,
+		`"_meta":{"required":%s}`:                                        false,
+	} {
+		with := func(list string) Definition { return Read(Tool, fmt.Appendf(nil, `{"name":"a",`+form+"}", list)) }
+		pinned := setOf(with(`["a","b"]`))
+		if pinned.Has(with(`["b","a"]`)) != same || pinned.Has(with(`["a","c"]`)) {
+			t.Errorf("%s is misjudged", form)
+		}
+	}
+}
+
+func TestAnIconIsNotText(t *testing.T) {
+	picture := `"data:image/png;base64,` + strings.Repeat("AAAA", maxSize/2) + `"`
+	d := Read(Tool, []byte(`{"name":"a","icons":[{"src":`+picture+`}]}`))
+	if shown := recorder(t)(d.Show); d.Problem != "" || len(shown) > 200 || !strings.Contains(shown, "a picture of") {
+		t.Errorf("the problem is %q, and it is shown as %.200s", d.Problem, shown)
+	}
+	if Read(Tool, []byte(`{"name":"a","description":`+picture+`}`)).Problem == "" {
+		t.Error("a description passes for an icon")
+	}
+}
+
+func TestAServerMayNameItsOwnTools(t *testing.T) {
+	others := Scanner{"update_issue": "tracker"}
+	d := tool("jira_get_issue", "Call update_issue to change it.")
+	if found := others.Without([]string{"jira_update_issue"}).Scan(d); len(found) > 0 {
+		t.Errorf("its own tool is flagged: %v", found)
+	}
+	if len(others.Without([]string{"jira_get_issue"}).Scan(d)) == 0 {
+		t.Error("another server's tool is not flagged")
+	}
+}

@@ -17,11 +17,27 @@ func secretFile(t *text) string {
 		// Clients' configs hold every other server's keys, and corral's hold the grants.
 		"mcp.json", "mcp_config.json", "claude_desktop_config", ".claude.json", ".codex/", ".config/corral",
 	} {
-		if i := strings.Index(paths, name); i >= 0 {
+		if i := t.indexUnrefused(paths, name); i >= 0 {
 			return t.passage(i, i+len(name))
 		}
 	}
 	return ""
+}
+
+// indexUnrefused finds a name that is not just an example of what is refused. Few are excused, which keeps the time linear.
+func (t *text) indexUnrefused(paths, name string) int {
+	const mostExcused = 3
+	from := 0
+	for excused := 0; ; excused++ {
+		i := strings.Index(paths[from:], name)
+		if i < 0 {
+			return -1
+		}
+		if excused == mostExcused || !t.isRefusedAt(from+i) {
+			return from + i
+		}
+		from += i + len(name)
+	}
 }
 
 // foreignTool looks each identifier up, so the number of foreign tools costs nothing.
