@@ -13,7 +13,7 @@ type Activity struct {
 	switches string // how often each thread has left a processor
 }
 
-// Activity looks at every thread but those of pid 1. After the end there are none.
+// Activity looks at every thread but those of pid 1. The waiter's always sleeps. After the end there are none.
 func (p *Process) Activity() Activity {
 	root, err := p.meter.openProc()
 	if err != nil {

@@ -110,19 +110,38 @@ func (l layout) inherits(m mount) bool {
 	return false
 }
 
-// restrictFiles confines the calling thread.
-func restrictFiles(grants []Grant) error {
+// landlockConfig returns all that this kernel can restrict.
+func landlockConfig() (config landlock.Config, err error) {
 	abi, err := LandlockABI()
-	if err != nil {
-		return err
-	}
-	var config landlock.Config
 	for _, row := range landlockRights {
 		if row.abi <= abi {
 			config.HandledAccessFS |= row.files
 			config.Scoped |= row.scoped
 		}
 	}
+	return config, err
+}
+
+// signalRuleset returns the outer of two Landlock layers, which keeps signals in. The command shares
+// it with its parent, since servers send that signal 0 to learn whether their client lives.
+func signalRuleset() (fd int, err error) {
+	config, err := landlockConfig()
+	if err != nil {
+		return -1, err
+	}
+	config.Scoped &= ll.ScopeSignal
+	config.HandledAccessFS = ll.AccessFSRefer // every layer refuses this unless it has a rule for it
+	fd, _, err = config.NewRulesetFD(landlock.PathAccess(ll.AccessFSRefer, "/"))
+	return fd, err
+}
+
+// restrictFiles puts the calling thread in the inner layer, from which it cannot inspect its parent.
+func restrictFiles(grants []Grant) error {
+	config, err := landlockConfig()
+	if err != nil {
+		return err
+	}
+	config.Scoped &^= ll.ScopeSignal
 	var rules []landlock.Rule
 	allow := func(rights landlock.AccessFSSet, path string) {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {

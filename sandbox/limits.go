@@ -13,11 +13,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Limits bound the command and all that it starts, but not pid 1. Zero is no limit.
+// Limits bound the command and all that it starts, but not its parent or pid 1. Zero is no limit.
 type Limits struct {
 	Processes int   // threads count too
 	Memory    int64 // bytes
 }
+
+// waiterThreads are in the command's user namespace, but are not the command's.
+const waiterThreads = 1
 
 const cgroupRoot = "/sys/fs/cgroup"
 
@@ -93,10 +96,12 @@ func (l Limits) makeCgroup(dir runDir) (string, error) {
 
 // apply is called by the confining stage, last: the Go runtime would not get far
 // under them. Only here, in the nested namespace, does RLIMIT_NPROC count the
-// command's processes alone.
+// command's processes alone, and its parent.
 func (l Limits) apply() error {
-	if err := lowerRlimit(unix.RLIMIT_NPROC, uint64(l.Processes)); err != nil {
-		return err
+	if l.Processes > 0 {
+		if err := lowerRlimit(unix.RLIMIT_NPROC, uint64(l.Processes+waiterThreads)); err != nil {
+			return err
+		}
 	}
 	// RLIMIT_AS would break WebAssembly, which reserves gigabytes.
 	return lowerRlimit(unix.RLIMIT_DATA, uint64(l.Memory))

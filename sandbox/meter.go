@@ -99,7 +99,7 @@ func (m *meter) ranOutOfProcesses() bool {
 	}
 	// Nor is a refused fork recorded. Processes come and go while they are counted, so nearly all is enough.
 	nearlyAll := m.limits.Processes * 15 / 16
-	return m.limits.Processes > 0 && m.threads() >= nearlyAll
+	return m.limits.Processes > 0 && m.threads()-waiterThreads >= nearlyAll
 }
 
 // rose reports whether the cgroup has counted an event since the last look.

@@ -2,16 +2,19 @@ package sandbox
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/signal"
+	"strconv"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"corral/sandbox/egress"
+	"corral/sandbox/waiter"
 )
 
-// pid1 returns the exit status of its child, the confining stage. When pid 1
+// pid1 returns the exit status of the confining stage, which becomes the command. When pid 1
 // ends, for any reason, the kernel kills everything in the namespace.
 func pid1(launcher channel) int {
 	// The child waits for the launcher, which waits for our reply: nothing hostile runs before that.
@@ -28,11 +31,13 @@ func pid1(launcher channel) int {
 }
 
 func setUp() (child int, sockets []*os.File, err error) {
-	// First, or the child would inherit the ignored signals, and its ids could not be written to /proc.
-	child, err = startConfiningStage()
+	varyPids()
+	// Early, or the child would inherit the ignored signals, and its ids could not be written to /proc.
+	pidPipe, err := startConfiningStage()
 	if err != nil {
 		return 0, nil, fmt.Errorf("nested user namespace: %w", err)
 	}
+	defer pidPipe.Close()
 	if err := leaveDescriptors(); err != nil {
 		return 0, nil, err
 	}
@@ -46,25 +51,51 @@ func setUp() (child int, sockets []*os.File, err error) {
 		return 0, nil, fmt.Errorf("making /proc read-only: %w", err)
 	}
 	sockets, err = egress.Prepare()
-	return child, sockets, err
+	if err != nil {
+		return 0, nil, err
+	}
+	if _, err := fmt.Fscan(pidPipe, &child); err != nil {
+		return 0, nil, fmt.Errorf("the confining stage did not start: %w", err)
+	}
+	return child, sockets, nil
 }
 
-// startConfiningStage starts it in a session and a user namespace of its own. There it
-// has the user's ids again, and no power over the namespaces that libcontainer made.
-func startConfiningStage() (pid int, err error) {
+// varyPids makes the next pid a random one. With the same pid in every run, a server would take
+// the lock file of another run for its own. The setting is that of our pid namespace alone.
+func varyPids() {
+	const reserved = 300 // the kernel wraps round to this
+	limit, _ := strconv.Atoi(kernelText("/proc/sys/kernel/pid_max"))
+	last := reserved + rand.IntN(max(limit/2, 1))
+	// A kernel without CONFIG_CHECKPOINT_RESTORE has no such file, and counts on from 1.
+	_ = os.WriteFile("/proc/sys/kernel/ns_last_pid", []byte(strconv.Itoa(last)), 0)
+}
+
+// startConfiningStage starts it below a parent (package waiter), in a session and a user namespace of its own.
+// There it has the user's ids again, and no power over the namespaces that libcontainer made.
+// The stage writes its pid to the pipe that is returned.
+func startConfiningStage() (pidPipe *os.File, err error) {
 	uids, err := reversedMap("/proc/self/uid_map")
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	gids, err := reversedMap("/proc/self/gid_map")
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	const closed = ^uintptr(0)
-	return syscall.ForkExec("/proc/self/exe", []string{os.Args[0], stageConfine}, &syscall.ProcAttr{
+	ruleset, err := signalRuleset()
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(ruleset)
+	pidPipe, theirs, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	_, err = syscall.ForkExec("/proc/self/exe", []string{os.Args[0], stageConfine}, &syscall.ProcAttr{
 		// Nothing else may run between its rlimits and its exec: a new thread or the collector could crash it there.
-		Env:   []string{"GOMAXPROCS=1", "GOGC=off"},
-		Files: []uintptr{0, 1, 2, fdBinary: closed, fdControl: closed, fdStage: fdStage},
+		Env:   []string{"GOMAXPROCS=1", "GOGC=off", waiter.Variable},
+		Files: []uintptr{0, 1, 2, waiter.FdRuleset: uintptr(ruleset), waiter.FdPid: theirs.Fd(), fdStage: fdStage},
 		Sys: &syscall.SysProcAttr{
 			Setsid:      true,
 			Cloneflags:  unix.CLONE_NEWUSER,
@@ -73,6 +104,7 @@ func startConfiningStage() (pid int, err error) {
 			AmbientCaps: []uintptr{unix.CAP_SETPCAP}, // to empty its bounding set
 		},
 	})
+	return pidPipe, err
 }
 
 // reversedMap returns the map that gives a child the id which pid 1's zero stands for outside.
@@ -102,7 +134,7 @@ func leaveDescriptors() error {
 	return unix.Dup3(int(null.Fd()), unix.Stderr, 0)
 }
 
-// reap collects the namespace's orphans until child ends, and returns its exit status.
+// reap collects the namespace's orphans until child is one of them and has ended, and returns its exit status.
 func reap(child int) int {
 	for {
 		var status unix.WaitStatus

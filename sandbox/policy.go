@@ -1,11 +1,12 @@
 // Package sandbox runs a command under a Policy. It knows paths, hosts and
 // syscalls, and nothing of MCP, profiles or approvals.
 //
-// A launch is four processes of one binary, in this order:
+// A launch is five processes of one binary, in this order:
 //
 //	Start (start.go)        outside: plans the mounts, serves the network
 //	init (stages.go)        libcontainer makes the namespaces, and build.go the mounts
 //	pid 1 (pid1.go)         sets up the network, reaps, ends with the launcher
+//	waiter (waiter/)        is the command's parent, and does nothing else
 //	confine (confine.go)    drops everything, then becomes the command
 //
 // It does not limit the disk that a command uses in writable folders, nor what

@@ -7,6 +7,8 @@ import (
 	"github.com/opencontainers/runc/libcontainer"
 	_ "github.com/opencontainers/runc/libcontainer/nsenter" // enters the namespaces before Go starts
 	"golang.org/x/sys/unix"
+
+	"corral/sandbox/waiter"
 )
 
 // The first arguments by which the binary knows its stage. libcontainer chose "init".
@@ -34,7 +36,7 @@ func Reenter() {
 		os.Exit(failed)
 	case stage == stagePid1 && os.Getpid() == 1:
 		os.Exit(pid1(inherited(fdControl)))
-	case stage == stageConfine && os.Getppid() == 1:
+	case stage == stageConfine && waiter.Forked():
 		launcher := inherited(fdStage)
 		_ = reply(launcher, confine(launcher))
 		os.Exit(failed)

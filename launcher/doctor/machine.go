@@ -24,7 +24,7 @@ import (
 var appArmorProfile string
 
 // probe says what a command finds in the sandbox. Its argument is a file outside.
-const probe = `cat /proc/self/status; echo "parent $PPID"; cat "$0" 2>/dev/null || echo hidden; cat /proc/net/route`
+const probe = `cat /proc/self/status; cat /proc/1/cmdline; echo; cat "$0" 2>/dev/null || echo hidden; cat /proc/net/route`
 
 func (c *checkup) machine() {
 	var name unix.Utsname
@@ -75,7 +75,7 @@ func layersIn(output string) []layer {
 	// The table of routes comes last, so if it is empty the output ends with its heading.
 	noRoute := strings.HasSuffix(strings.TrimSpace(output), "\tIRTT")
 	return []layer{
-		{"namespaces", strings.Contains(output, "\nparent 1\n"), "it had processes of its own"},
+		{"namespaces", strings.Contains(output, "\x00sandbox\x00\n"), "it had processes of its own"},
 		{"privileges", strings.Contains(output, "CapBnd:\t0000000000000000"), "it had no capability, and could gain none"},
 		{"mounts", strings.Contains(output, "\nhidden\n"), "a file that was not granted was not there"},
 		{"seccomp", strings.Contains(output, "Seccomp:\t2"), "its syscalls were filtered"},
