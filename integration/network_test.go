@@ -259,7 +259,7 @@ func TestNetworkForwardsNoDNS(t *testing.T) {
 	earlier := len(harness.Internet.Queries("quiet.example")) // the DNS is shared with repeats of this test
 	b.grant(`allow = ["api.quiet.example"]`)
 	b.refuses("resolve secret.quiet.example", lookUp("secret.quiet.example")...)
-	b.prints("198.18.0.1", lookUp("api.quiet.example")...)
+	b.prints("29.231.128.1", lookUp("api.quiet.example")...)
 	if asked := harness.Internet.Queries("quiet.example")[earlier:]; len(asked) != 0 {
 		t.Errorf("the DNS was asked for %q", asked)
 	}

@@ -26,6 +26,7 @@ import (
 // each must use names of its own.
 var Internet = MockInternet{
 	records: map[string][]netip.Addr{},
+	others:  map[recordKey]dnsmessage.ResourceBody{},
 	taken:   map[netip.Addr]bool{},
 	last:    map[netip.Prefix]netip.Addr{},
 }
@@ -36,6 +37,7 @@ type MockInternet struct {
 
 	mu      sync.Mutex
 	records map[string][]netip.Addr
+	others  map[recordKey]dnsmessage.ResourceBody
 	asked   []string
 	taken   map[netip.Addr]bool
 	last    map[netip.Prefix]netip.Addr
@@ -96,6 +98,18 @@ func (n *MockInternet) Register(name string, addrs ...netip.Addr) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.records[name] = addrs
+}
+
+type recordKey struct {
+	name string
+	kind dnsmessage.Type
+}
+
+// Publish gives name one record that is no address.
+func (n *MockInternet) Publish(name string, kind dnsmessage.Type, record dnsmessage.ResourceBody) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.others[recordKey{name, kind}] = record
 }
 
 // Queries returns the names asked for so far that end in suffix: lower case, with no final dot.
@@ -202,6 +216,10 @@ func (n *MockInternet) answer(id uint16, q dnsmessage.Question) *dnsmessage.Mess
 	reply := &dnsmessage.Message{
 		Header:    dnsmessage.Header{ID: id, Response: true, Authoritative: true, RecursionAvailable: true},
 		Questions: []dnsmessage.Question{q},
+	}
+	if body, ok := n.others[recordKey{name, q.Type}]; ok {
+		reply.Answers = []dnsmessage.Resource{{Header: dnsmessage.ResourceHeader{Name: q.Name, Class: q.Class}, Body: body}}
+		return reply
 	}
 	addrs, known := n.records[name]
 	if !known {

@@ -203,14 +203,6 @@ func TestMemoryIsCarriedOver(t *testing.T) {
 	}
 }
 
-func TestArgumentsGoOnlyToVersionsThatKnowThem(t *testing.T) {
-	for version, want := range map[string]int{"": 1, "latest": 1, "2026.10.24": 1, "2026.8.18": 0, "0.6.2": 0} {
-		if p := Propose(Server{Ecosystem: "pypi", Package: "mcp-server-fetch", Version: version}); len(p.Args) != want {
-			t.Errorf("version %q gets %q", version, p.Args)
-		}
-	}
-}
-
 func TestLookalike(t *testing.T) {
 	for name, want := range map[string]string{
 		official + "github":                  "",

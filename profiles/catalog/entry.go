@@ -4,8 +4,6 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/BurntSushi/toml"
@@ -32,10 +30,9 @@ type entry struct {
 	// Idle is proposed as limits.idle. It is only for a server whose source shows that it keeps nothing in memory between calls.
 	Idle string `toml:"idle"`
 
-	Args      []string `toml:"args"`
-	ArgsSince string   `toml:"args_since"` // the first version that accepts Args
-	Special   string   `toml:"special"`    // see specials
-	Notes     []string `toml:"notes"`
+	Args    []string `toml:"args"`
+	Special string   `toml:"special"` // see specials
+	Notes   []string `toml:"notes"`
 }
 
 func load(ecosystem, name string) (entry, error) {
@@ -64,20 +61,4 @@ func Packages(ecosystem string) (names []string) {
 		}
 	}
 	return names
-}
-
-// older compares dotted numbers. Anything else, such as "latest" or a range, is not older.
-func older(version, than string) bool {
-	numbers := func(s string) (list []int) {
-		for part := range strings.SplitSeq(s, ".") {
-			n, err := strconv.Atoi(part)
-			if err != nil {
-				break
-			}
-			list = append(list, n)
-		}
-		return list
-	}
-	have := numbers(version)
-	return len(have) > 0 && slices.Compare(have, numbers(than)) < 0
 }

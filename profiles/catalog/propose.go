@@ -118,9 +118,6 @@ func (d *draft) setDefault(name, value string) {
 }
 
 func (d *draft) addArgs() {
-	if v := d.server.Version; v != "" && older(v, d.entry.ArgsSince) {
-		return
-	}
 	for _, arg := range d.entry.Args {
 		if !slices.Contains(d.server.Args, arg) {
 			d.Args = append(d.Args, arg)

@@ -27,7 +27,7 @@ func (g *Gateway) serveDNS(conn net.PacketConn) {
 	query := make([]byte, maxQuery)
 	for g.ctx.Err() == nil {
 		n, from, err := conn.ReadFrom(query)
-		if err != nil {
+		if err != nil || g.serveRecords(conn, from, query[:n]) {
 			continue
 		}
 		if reply, err := s.reply(*g.rules.Load(), query[:n]); err == nil {

@@ -33,9 +33,9 @@ func TestStub(t *testing.T) {
 		addr           string
 		denied, itsFix string
 	}{
-		{"a.acme.com.", a, found, "198.18.0.1", "", ""},
-		{"b.acme.com.", a, found, "198.18.0.2", "", ""},
-		{"A.Acme.com.", a, found, "198.18.0.1", "", ""},
+		{"a.acme.com.", a, found, "29.231.128.1", "", ""},
+		{"b.acme.com.", a, found, "29.231.128.2", "", ""},
+		{"A.Acme.com.", a, found, "29.231.128.1", "", ""},
 		{"a.acme.com.", aaaa, found, "", "", ""},
 		{"a.acme.com.", txt, found, "", "a.acme.com", ""},
 		{"app.localhost.", a, found, "127.0.0.1", "", ""},
@@ -77,7 +77,7 @@ func TestStandInsAreBoundedAndNeverReused(t *testing.T) {
 	if _, code := s.lookup(rules, "more.example", dnsmessage.TypeA); code != dnsmessage.RCodeServerFailure || len(denials) != 1 {
 		t.Errorf("a full table answered %v, with %+v", code, denials)
 	}
-	if addr, _ := s.lookup(rules, "n0.example", dnsmessage.TypeA); addr != [4]byte{198, 18, 0, 1} {
+	if addr, _ := s.lookup(rules, "n0.example", dnsmessage.TypeA); addr != [4]byte{29, 231, 128, 1} {
 		t.Errorf("the first name moved to %v", addr)
 	}
 }

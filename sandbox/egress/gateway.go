@@ -52,6 +52,8 @@ type Gateway struct {
 	handshakes  atomic.Int32
 	running     sync.WaitGroup // the goroutines that serve a socket
 
+	recordLookups atomic.Int32
+
 	intercepts []Intercept
 	authority  *authority
 	roots      func() *x509.CertPool

@@ -77,7 +77,7 @@ func parseAddress(s string, private bool) (string, *flaw) {
 	addr := parsed.Addr().Unmap()
 	switch scope := scopeOf(addr); {
 	case isStandIn(addr):
-		return "", &flaw{"is in 198.18.0.0/15, which stands for names inside the sandbox", "list the host by name"}
+		return "", &flaw{"is in " + standInRange + ", which stands for names inside the sandbox", "list the host by name"}
 	case scope == scopeNone:
 		return "", &flaw{"is not the address of one machine", `list the host's own address, or "localhost"`}
 	case scope != scopePublic && !private:
@@ -186,7 +186,7 @@ func (h Host) matches(name string) bool {
 	if addr, err := netip.ParseAddr(name); err == nil {
 		addr = addr.Unmap()
 		if h.Any() {
-			return scopeOf(addr) == scopePublic
+			return scopeOf(addr) == scopePublic && !isStandIn(addr)
 		}
 		return h.name == addr.String() || h.name == addressName(addr)
 	}

@@ -78,7 +78,7 @@ func TestRefusedPatterns(t *testing.T) {
 		"narrow":                {"acme.com:1-1025"},
 		"allow_private":         {"localhost", "LOCALHOST.:80", "ｌocalhost", "127.0.0.1", "10.1.2.3", "[::1]", "[::ffff:10.0.0.1]", "169.254.7.7", "+app.localhost", "+*.localhost"},
 		"one machine":           {"+0.0.0.0", "+[::]", "+224.0.0.1"},
-		"stands for names":      {"+198.18.0.1"},
+		"stands for names":      {"+29.231.128.1", "29.231.255.9"},
 	} {
 		for _, entry := range patterns {
 			pattern, private := strings.CutPrefix(entry, "+")
@@ -103,7 +103,7 @@ func TestAllows(t *testing.T) {
 		},
 		"*": {
 			[]target{{"acme.com", 80}, {"203.0.113.7", 443}, {"2001:db8::1", 443}},
-			[]target{{"acme.com", 22}, {"localhost", 80}, {"a.localhost", 80}, {"10.0.0.1", 80}, {"127.1", 80}, {"198.18.0.1", 443}, {"", 80}},
+			[]target{{"acme.com", 22}, {"localhost", 80}, {"a.localhost", 80}, {"10.0.0.1", 80}, {"127.1", 80}, {"198.18.0.1", 443}, {"29.231.128.1", 443}, {"", 80}},
 		},
 		"+localhost:80": {
 			[]target{{"localhost", 80}, {"127.0.0.1", 80}, {"::1", 80}},

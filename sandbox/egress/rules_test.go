@@ -86,7 +86,7 @@ func TestFixForUnlistedTarget(t *testing.T) {
 		{"localhost", 3000}:     "+localhost:3000",
 		{"10.0.0.1", 80}:        "+10.0.0.1:80",
 		{"169.254.169.254", 80}: "",
-		{"198.18.9.9", 443}:     "",
+		{"29.231.200.9", 443}:   "",
 		{"a.example", 0}:        "",
 	} {
 		d := rules.unlisted(to)

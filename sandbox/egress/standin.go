@@ -6,7 +6,12 @@ import (
 	"sync"
 )
 
-const firstStandIn = 198<<24 | 18<<16 | 1 // 198.18.0.1
+// Servers refuse addresses that the registries list as special, so stand-ins come from ordinary space: a corner
+// of a military block that serves nothing to the public. No rule covers a literal address there, not even "*".
+const (
+	standInRange = "29.231.128.0/17"
+	firstStandIn = 29<<24 | 231<<16 | 128<<8 | 1
+)
 
 // standIns gives each name an address of its own. None is ever reused, so a
 // cached answer cannot come to mean another host.
@@ -16,7 +21,7 @@ type standIns struct {
 	index map[string]uint32
 }
 
-func isStandIn(addr netip.Addr) bool { return netip.MustParsePrefix("198.18.0.0/15").Contains(addr) }
+func isStandIn(addr netip.Addr) bool { return netip.MustParsePrefix(standInRange).Contains(addr) }
 
 // address returns the stand-in for name, or false if the table is full.
 func (s *standIns) address(name string) (addr [4]byte, ok bool) {
