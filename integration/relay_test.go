@@ -198,11 +198,11 @@ func TestStderrFloodWithNoReader(t *testing.T) {
 	harness.Same(t, s.Wait().Code, 0)
 }
 
-func TestServerThatNeverReads(t *testing.T) {
+func TestServerThatStopsReading(t *testing.T) {
 	harness.Slow(t)
 	t.Parallel()
 	u := harness.NewUser(t)
-	u.Profile("s", `command = ["sleep", "1000"]`)
+	u.Profile("s", `command = ["sh", "-c", "head -c 1 >/dev/null; exec sleep 1000"]`)
 	u.Approve("s")
 	s := u.Start("s")
 	s.Send(`{"jsonrpc":"2.0","id":1,"method":"ping","params":{"padding":"` + strings.Repeat("x", 1<<20) + `"}}`)

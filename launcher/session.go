@@ -21,11 +21,12 @@ import (
 	"corral/sandbox/hint"
 )
 
-// When its input ends, a server gets exitTime to end by itself.
+// When its input ends, a server gets up to finishTime for the calls in flight, then exitTime to end by itself.
 // After its exit, what is left of its output gets drainTime.
 const (
-	exitTime  = 1500 * time.Millisecond
-	drainTime = 300 * time.Millisecond
+	finishTime = 10 * time.Minute
+	exitTime   = 1500 * time.Millisecond
+	drainTime  = 300 * time.Millisecond
 )
 
 // A session is one client's, on this process's stdio.
@@ -134,7 +135,7 @@ func (s *session) serve(signals <-chan os.Signal) int {
 	case e := <-s.over:
 		return s.report(e, clientDone, signals)
 	case signal := <-signals:
-		return s.leave(signal.(unix.Signal), 0, signals)
+		return s.leave(signal.(unix.Signal), func() {}, signals)
 	case <-clientDone:
 	}
 	// What the client sent before it finished may still wait for a server.
@@ -144,14 +145,33 @@ func (s *session) serve(signals <-chan os.Signal) int {
 	case e := <-s.over:
 		return s.report(e, clientDone, signals)
 	case signal := <-signals:
-		return s.leave(signal.(unix.Signal), 0, signals)
+		return s.leave(signal.(unix.Signal), func() {}, signals)
 	case <-settled:
-		return s.leave(unix.SIGTERM, exitTime, signals)
+		return s.leave(unix.SIGTERM, s.awaitCalls, signals)
 	}
 }
 
-// leave ends a session as it was asked to. The server gets the signal once patience has run out.
-func (s *session) leave(signal unix.Signal, patience time.Duration, signals <-chan os.Signal) int {
+// awaitCalls returns exitTime after the server last had a request to answer, and someone to read the answer.
+func (s *session) awaitCalls() {
+	began := time.Now()
+	for lastAtWork := began; time.Since(lastAtWork) < exitTime; time.Sleep(recheckTime) {
+		inFlight := 0
+		s.relay.Do(func() { _, inFlight = s.relay.Outstanding(jsonrpc.Client) })
+		if inFlight > 0 && time.Since(began) < finishTime && clientListens() {
+			lastAtWork = time.Now()
+		}
+	}
+}
+
+// clientListens reports whether our stdout still has a reader. A client that has died is owed no answer.
+func clientListens() bool {
+	// With no events asked for, only a hang-up is reported.
+	hangUps, _ := unix.Poll([]unix.PollFd{{Fd: int32(unix.Stdout)}}, 0)
+	return hangUps <= 0
+}
+
+// leave ends a session as it was asked to. The server gets the signal once patience has returned.
+func (s *session) leave(signal unix.Signal, patience func(), signals <-chan os.Signal) int {
 	close(s.leaving)
 	e := ending{why: s.stopped(errors.New("the session has ended"))}
 	if r := s.latest.Load(); r != nil {
@@ -159,7 +179,7 @@ func (s *session) leave(signal unix.Signal, patience time.Duration, signals <-ch
 		case <-r.Exited():
 		case sooner := <-signals:
 			r.Stop(sooner.(unix.Signal))
-		case <-time.After(patience):
+		case <-await.Go(patience):
 			r.Stop(signal)
 		}
 		<-r.finished

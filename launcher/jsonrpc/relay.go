@@ -43,6 +43,7 @@ type Relay struct {
 
 	mu        sync.Mutex
 	server    Outlet // nil while no server runs
+	attached  time.Time
 	toClient  [][]byte
 	open      [2]map[string]*exchange // requests that await a response, by who asked
 	cancelled []string                // the last few, whose responses may still come
@@ -76,7 +77,10 @@ func New(client io.Writer, hooks Hooks) *Relay {
 }
 
 // Attach gives the relay its server.
-func (r *Relay) Attach(server Outlet) { r.server = server }
+func (r *Relay) Attach(server Outlet) {
+	r.server = server
+	r.attached = time.Now()
+}
 
 // Detach takes the server away. What it was at fails with that text, and what it had asked
 // of the client is withdrawn. Subscriptions stay open, for the next server.

@@ -5,6 +5,8 @@ import "time"
 const (
 	// unreadTime is how long an idle server may leave a request unread.
 	unreadTime = time.Minute
+	// startTime is how long a server may take before its first read: it may load a model, or build itself.
+	startTime = 5 * time.Minute
 	// cancelledTime is how long a server may go on with a cancelled call, for all we know.
 	cancelledTime = 10 * time.Minute
 )
@@ -19,10 +21,11 @@ func (r *Relay) watch(before int64) {
 		}
 		consumed := r.server.Consumed()
 		unread, atWork := r.countOpen(consumed)
+		starting := consumed == 0 && time.Since(r.attached) < startTime
 		switch {
 		case unread == 0:
 			return
-		case atWork > 0, time.Since(r.gaveUp) < cancelledTime:
+		case starting, atWork > 0, time.Since(r.gaveUp) < cancelledTime:
 			r.watch(-1)
 		case consumed != before:
 			r.watch(consumed)
