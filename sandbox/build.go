@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// tmpfsOptions cap each of /tmp and /dev/shm.
+// tmpfsOptions cap each of /tmp, /var/tmp and /dev/shm.
 var tmpfsOptions = [...]struct{ name, value string }{{"mode", "1777"}, {"size", "1g"}, {"nr_inodes", "500k"}}
 
 // build makes the tree in the new mount namespace, before libcontainer adds

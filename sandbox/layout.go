@@ -59,6 +59,16 @@ func newLayout(home string, grants []Grant) layout {
 	return l
 }
 
+// addVarTmp gives the command a /var/tmp of its own, unless the policy has a use for the host's.
+// A home there would put all its grants beneath a writable folder, where Landlock cannot repeat them.
+func (l layout) addVarTmp(home string, links []Link) {
+	const path = "/var/tmp"
+	isLink := slices.ContainsFunc(links, func(link Link) bool { return Within(path, link.Path) })
+	if l.at(path).path == "/" && !isLink && !Within(home, path) {
+		l[path] = mount{path, Write, fromMemory}
+	}
+}
+
 // pins returns, for each write grant, the folders between it and the mounts in
 // it, deepest first. They must keep their names, so that the path of such a
 // mount is the same thing at the next launch.

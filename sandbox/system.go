@@ -40,6 +40,10 @@ var system = [...]struct{ path, why string }{
 	{"/etc/chromium.d", "Debian's Chromium script reads it"},
 	{"/etc/python3*", "Debian's sitecustomize"},
 	{"/etc/java*", "Java's security settings"},
+	{"/etc/maven/m2.conf", "Maven cannot start without it; not settings.xml, which can hold passwords"},
+	{"/etc/maven/logging", "Maven's log format"},
+	{"/etc/m2.conf", "Maven on Fedora"},
+	{"/etc/gitattributes", "how git treats each kind of file"},
 	{"/sys/devices/system/cpu", "runtimes size their thread pools by it"},
 }
 

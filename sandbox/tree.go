@@ -71,6 +71,9 @@ func planTree(dir runDir, p Policy, abi int, extra []step) (tree, layout, error)
 		l = newLayout(p.Home, append(grants, hostSockets(l)...))
 	}
 
+	l.addVarTmp(p.Home, p.Links)
+	extra = slices.Concat(extra, l.settingsSteps())
+
 	covers, err := makeCovers(dir.path)
 	if err != nil {
 		return tree{}, nil, err
