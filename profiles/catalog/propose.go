@@ -73,8 +73,8 @@ func Propose(s Server) Proposal {
 	d.PathAccess = e.Paths
 	if !d.Known {
 		d.PathAccess = read
-		d.note("This server is not in the catalog, so it gets only what its entry shows. " +
-			"If it needs more, `corral allow` will show what.")
+		d.note("This server is not in the catalog, so it starts with what its entry shows. " +
+			"If it needs more, corral asks.")
 	}
 	d.Notes = append(d.Notes, d.entry.Notes...)
 	for _, name := range slices.Sorted(maps.Keys(d.entry.Set)) {
@@ -89,6 +89,7 @@ func Propose(s Server) Proposal {
 	}
 	d.addDatabases()
 	d.addHosts()
+	d.addNamedHosts()
 	d.addSecret()
 	d.addPaths()
 	d.addOwnEnv()

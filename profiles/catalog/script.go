@@ -21,6 +21,9 @@ func IsInterpreter(name string) bool {
 	return regexp.MustCompile(interpreter).MatchString(filepath.Base(name))
 }
 
+// IsScript reports whether a file is named like one that an interpreter runs.
+func IsScript(path string) bool { return regexp.MustCompile(scriptExtension).MatchString(path) }
+
 // addOwnEnv grants the .env files that belong to a local script. Those of a folder
 // that the server is merely given are that project's secrets, and stay unreadable.
 func (d *draft) addOwnEnv() {
@@ -72,7 +75,7 @@ func (d *draft) scriptFolder() string {
 				return start
 			}
 			return ""
-		case regexp.MustCompile(scriptExtension).MatchString(path) && isFile(path):
+		case IsScript(path) && isFile(path):
 			return filepath.Dir(path)
 		}
 	}

@@ -36,3 +36,8 @@ func IsTelemetry(host string) bool {
 	first, domain, _ := strings.Cut(name, ".")
 	return strings.Contains(domain, ".") && slices.Contains(collectingLabels[:], first)
 }
+
+// HasTelemetryBeneath reports whether a wildcard over a domain would take in a known collector.
+func HasTelemetryBeneath(domain string) bool {
+	return slices.ContainsFunc(collectors[:], func(collector string) bool { return strings.HasSuffix(collector, "."+domain) })
+}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"corral/launcher/clients"
 	"corral/launcher/credential"
@@ -30,6 +31,11 @@ type draft struct {
 	taken   map[string]string // the variables that it takes from the user's environment or its envFile
 	envFile string            // as state.Dirs.AddEnvFile wants it, or ""
 	foreign bool              // its config is not the user's own
+
+	known   map[string]string // the variables of values that are the same at every launch
+	project string            // of its config, or ""
+	began   time.Time         // what its private home got since then is from a trial start
+	lacks   []lack            // see needsOf
 }
 
 // newDraft proposes a profile for an entry. No secret and no client variable goes into it.
@@ -45,6 +51,11 @@ func (w Wrapper) newDraft(client clients.Client, e clients.Entry) (*draft, error
 	if err := r.readEnv(e, d.values, server.Env); err != nil {
 		return nil, err
 	}
+	r.keepEmpty(e, d.values, server.Env)
+	forgetDummies(server.Env)
+	d.known = server.Env
+	d.project = e.Project
+	d.began = time.Now()
 	request, err := install.Parse(e.Command)
 	if err != nil {
 		return nil, err

@@ -1,24 +1,102 @@
 package wrap
 
 import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"corral/launcher/amend"
 	"corral/launcher/audit"
+	"corral/launcher/clues"
+	"corral/launcher/credential"
 	"corral/launcher/plan"
 )
 
+// The keys of the needs that `corral allow` does not have.
+const (
+	keyPass = "env.pass"
+	keyCopy = "copy" // of a path of the user's, into the private home
+)
+
 // A need is something that a server seems to want, and that its entry does not show.
+// The package chooses what it seems to want, so only the hosts of its own service come selected.
 type need struct {
 	Allowance  audit.Allowance
 	Label, Why string // they hold the server's words, and are text
 	Selected   bool
 }
 
-// needsOf returns what to offer a server after its install and a trial start. It prints nothing.
-func (w Wrapper) needsOf(d *draft, resolved *plan.Plan) []need { return nil }
+// A lack is something without which a server cannot do its job.
+type lack struct {
+	what  string
+	metBy []audit.Allowance // any one of them
+}
 
-// grantNeeds adds the chosen needs to the profile, approves just that, and returns the new plan.
+// needsOf returns what to offer a server after its install and a trial start, and
+// notes in the draft what it lacks. It prints nothing.
+func (w Wrapper) needsOf(d *draft, resolved *plan.Plan) []need {
+	d.lacks = nil
+	if d.Known {
+		return nil
+	}
+	report := clues.Read(w.serverOf(d, resolved))
+	needs := slices.Concat(
+		hostNeeds(d, resolved.Profile, report),
+		w.projectNeeds(d, resolved),
+		w.stateNeeds(d, resolved, report.Service),
+		w.variableNeeds(d, resolved, report),
+	)
+	return slices.DeleteFunc(needs, func(n need) bool { return !w.canGrant(resolved, n) })
+}
+
+func (w Wrapper) canGrant(resolved *plan.Plan, n need) bool {
+	if n.Allowance.Key == keyCopy {
+		return true
+	}
+	_, err := amend.Widen(w.Dirs, resolved, n.Allowance)
+	return err == nil
+}
+
+// grantNeeds adds the chosen needs to the profile, makes the copies, approves just that, and returns the new plan.
 func (w Wrapper) grantNeeds(d *draft, resolved *plan.Plan, chosen []need) (*plan.Plan, error) {
-	return resolved, nil
+	var additions []audit.Allowance
+	for _, n := range chosen {
+		if n.Allowance.Key != keyCopy {
+			additions = append(additions, n.Allowance)
+		} else if err := w.copyAll(w.stateTransfers(d, resolved.Name, n.Allowance.Value)); err != nil {
+			return nil, err
+		}
+		d.lacks = slices.DeleteFunc(d.lacks, func(l lack) bool { return slices.Contains(l.metBy, n.Allowance) })
+	}
+	if len(additions) == 0 {
+		return resolved, nil
+	}
+	edit := amend.Adding(w.Dirs, additions...)
+	wider, err := amend.Preview(w.Dirs, resolved, edit)
+	if err != nil {
+		return nil, err
+	}
+	return wider, amend.Commit(w.Dirs, resolved, wider, edit)
 }
 
 // sureToFail says what a server still needs, or returns "".
-func sureToFail(d *draft, resolved *plan.Plan) string { return "" }
+func sureToFail(d *draft, resolved *plan.Plan) string {
+	var missing []string
+	profile := resolved.Profile
+	reachesNothing := len(profile.Network.Allow)+len(profile.Network.AllowPrivate)+len(profile.Files.Sockets) == 0
+	if names := entryCredentials(d); len(names) > 0 && reachesNothing && !d.Known {
+		missing = append(missing, fmt.Sprintf("a host to use its %s with: `corral allow %s --host HOST`", names[0], resolved.Name))
+	}
+	for _, l := range d.lacks {
+		missing = append(missing, l.what)
+	}
+	return strings.Join(missing, "; ")
+}
+
+// entryCredentials returns the names of the credentials that an entry gives its server.
+func entryCredentials(d *draft) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(d.known)), func(name string) bool {
+		return !credential.Named(name) || d.known[name] == ""
+	})
+}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"corral/launcher/clients"
+	"corral/launcher/credential"
+	"corral/launcher/local"
 	"corral/launcher/plan"
 )
 
@@ -68,4 +70,30 @@ func (w Wrapper) fixedValue(v clients.Variable) (value string, isFixed bool) {
 		return "/", true
 	}
 	return "", false
+}
+
+// keepEmpty gives no dummy to a variable that the client will leave empty, as it does "${TOKEN:-}". A secret cannot be empty.
+func (r *reader) keepEmpty(e clients.Entry, all, known map[string]string) {
+	for name, word := range e.Env {
+		variables := variablesIn(r.client, word)
+		if len(variables) != 1 || variables[0].Text != word || variables[0].Kind != clients.VarEnv {
+			continue
+		}
+		value, set := r.Lookup(variables[0].Name)
+		isMeant := set || strings.Contains(word, ":-")
+		isEmpty := cmp.Or(value, variables[0].Default) == ""
+		if isEmpty && isMeant {
+			all[name] = ""
+			known[name] = ""
+		}
+	}
+}
+
+// forgetDummies keeps a dummy from being taken for a host. One for a credential still says that the entry gives it.
+func forgetDummies(known map[string]string) {
+	for name, value := range known {
+		if value == local.Dummy && !credential.Named(name) {
+			known[name] = ""
+		}
+	}
 }

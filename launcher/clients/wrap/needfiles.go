@@ -1,0 +1,183 @@
+package wrap
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"corral/launcher/access"
+	"corral/launcher/audit"
+	"corral/launcher/clues"
+	"corral/launcher/plan"
+	"corral/sandbox"
+)
+
+const (
+	// projectTool matches the names of servers that work on the project that they are started in.
+	projectTool = `(?i)lint|prettier|\b(ruff|biome|semgrep|git|nx|next|angular|svelte|vite|jest|vitest|pytest|lsp|language|` +
+		`code|codebase|repo|repomix|project|workspace|task|files?|filesystem|editor|ripgrep|grep|serena)\b`
+	mostStateOffers = 3
+	mostStateFiles  = 200 // a folder with more is another program's
+)
+
+// projectNeeds offers the client's project to a server of a project's config, and to a project tool.
+func (w Wrapper) projectNeeds(d *draft, resolved *plan.Plan) []need {
+	names, _ := w.candidateNames(resolved.Profile.Command)
+	name := strings.ReplaceAll(resolved.Name+" "+strings.Join(names, " "), "_", " ")
+	under := realPath(w.Dirs.Home)
+	label := "the project that the client is in"
+	why := "its name is that of a project tool"
+	switch {
+	case len(resolved.Profile.Files.Workspace.Under) > 0:
+		return nil
+	case d.project != "":
+		under = realPath(d.project)
+		label = "the project " + w.Dirs.Abbreviate(d.project)
+		why = "that project's config starts it"
+	case !regexp.MustCompile(projectTool).MatchString(name):
+		return nil
+	}
+	files, err := resolved.Access(w.Dirs, plan.Place{})
+	if err != nil || files.Writes(under) {
+		return nil
+	}
+	read := need{Allowance: audit.Allowance{Key: audit.AllowWorkspace, Value: under}, Label: "read " + label, Why: why}
+	write := need{Allowance: audit.Allowance{Key: audit.AllowWorkspaceWrite, Value: under}, Label: "change " + label, Why: why}
+	if files.Reads(under) {
+		return []need{write}
+	}
+	if variable := projectFileVariable(d); variable != "" {
+		what := "the project, for the file that " + variable + " names: `corral allow " + resolved.Name + " --workspace`"
+		d.lacks = append(d.lacks, lack{what: what, metBy: []audit.Allowance{read.Allowance, write.Allowance}})
+	}
+	return []need{read, write}
+}
+
+// projectFileVariable returns a variable of the entry that names a file relative to its project, or "".
+func projectFileVariable(d *draft) string {
+	for _, name := range slices.Sorted(maps.Keys(d.known)) {
+		value := d.known[name]
+		if d.project != "" && filepath.IsLocal(value) && strings.ContainsAny(value, "./") && present(filepath.Join(d.project, value)) {
+			return name
+		}
+	}
+	return ""
+}
+
+// stateNeeds offers a copy of the hidden folders that a trial start looked for, or that are named after an MCP server of
+// its service. A copy serves a server that rewrites its token, and lets it change nothing of the user's.
+func (w Wrapper) stateNeeds(d *draft, resolved *plan.Plan, service clues.Service) (needs []need) {
+	sought := w.soughtState(d, resolved.Name)
+	special := plan.Special(w.Dirs)
+	files, err := resolved.Access(w.Dirs, plan.Place{})
+	if err != nil {
+		return nil
+	}
+	for _, top := range slices.Concat(sought, w.namedState(service, sought)) {
+		isOwn := service.NamedIn(filepath.Base(top))
+		wasSought := slices.Contains(sought, top)
+		shown := w.Dirs.Abbreviate(top)
+		if files.Reads(realPath(top)) {
+			continue
+		}
+		if place, isSecret := special.Holding(realPath(top), access.Secret); isSecret && isOwn && wasSought {
+			d.lacks = append(d.lacks, lack{what: shown + ", which holds " + place.What + " and is never offered"})
+		}
+		if len(needs) == mostStateOffers || len(w.stateTransfers(d, resolved.Name, top)) == 0 {
+			continue
+		}
+		n := need{Allowance: audit.Allowance{Key: keyCopy, Value: top}, Label: "get a copy of " + shown, Why: "it is named like this server"}
+		if wasSought {
+			n.Why = "its trial start looked there"
+		}
+		if wasSought && isOwn {
+			what := "a copy of " + shown + ": unwrap it, wrap it again and select that"
+			d.lacks = append(d.lacks, lack{what: what, metBy: []audit.Allowance{n.Allowance}})
+		}
+		needs = append(needs, n)
+	}
+	return needs
+}
+
+// soughtState returns the hidden files and folders of the user's in which the trial starts looked for something.
+func (w Wrapper) soughtState(d *draft, name string) (tops []string) {
+	events, _ := audit.NewReader(w.Dirs.Logs(), name).Next() // without a log, nothing is known to be sought
+	for _, e := range events {
+		if e.Kind != audit.File || e.Time.Before(d.began.Truncate(time.Second)) {
+			continue
+		}
+		if top := w.stateTop(e.Target); top != "" && !slices.Contains(tops, top) {
+			tops = append(tops, top)
+		}
+	}
+	return tops
+}
+
+// stateTop returns the entry of a state folder that a path lies in, or "".
+func (w Wrapper) stateTop(path string) string {
+	rest, err := filepath.Rel(realPath(w.Dirs.Home), path)
+	if err != nil || !filepath.IsLocal(rest) || !strings.HasPrefix(rest, ".") {
+		return ""
+	}
+	for _, folder := range stateFolders[1:] {
+		if inside, found := strings.CutPrefix(rest, folder+"/"); found {
+			entry, _, _ := strings.Cut(inside, "/")
+			return filepath.Join(w.Dirs.Home, folder, entry)
+		}
+	}
+	entry, _, _ := strings.Cut(rest, "/")
+	holdsOthers := func(folder string) bool { return sandbox.Within(folder, entry) }
+	if slices.ContainsFunc(stateFolders[:], holdsOthers) || slices.Contains(disposable[:], entry) {
+		return ""
+	}
+	return filepath.Join(w.Dirs.Home, entry)
+}
+
+// namedState returns the hidden folders such as ~/.gmail-mcp, which a server may first open in a call.
+func (w Wrapper) namedState(service clues.Service, except []string) (tops []string) {
+	for _, folder := range stateFolders {
+		entries, _ := os.ReadDir(filepath.Join(w.Dirs.Home, folder)) // no folder, no state
+		for _, entry := range entries {
+			top := filepath.Join(w.Dirs.Home, folder, entry.Name())
+			isHidden := folder != "." || strings.HasPrefix(entry.Name(), ".")
+			isNamed := strings.Contains(entry.Name(), "mcp") && service.NamedIn(entry.Name())
+			if isHidden && isNamed && !slices.Contains(except, top) {
+				tops = append(tops, top)
+			}
+		}
+	}
+	return tops
+}
+
+// stateTransfers returns the copies that bring a hidden file or folder into a private home. They replace what a
+// trial start has made there, and nothing older.
+func (w Wrapper) stateTransfers(d *draft, name, top string) (transfers []transfer) {
+	b := w.border()
+	real, why := b.pass(top, false)
+	if why != "" {
+		return nil
+	}
+	files, _, _ := filesIn(real.path()) // the bare server cannot read the rest either
+	if len(files) > mostStateFiles {
+		return nil
+	}
+	for _, file := range files {
+		path := filepath.Join(top, file)
+		inHome, _ := filepath.Rel(w.Dirs.Home, path) // top lies there
+		from, why := b.pass(path, false)
+		if why != "" || isJournal(from.path()) || isKept(file) {
+			continue
+		}
+		to := dataFile{root: w.Dirs.PrivateHome(name), name: inHome}
+		saved := to.saved()
+		isFromTrial := saved.After(d.began) && !from.sameAs(to)
+		if saved.IsZero() || isFromTrial {
+			transfers = append(transfers, transfer{from: from, to: to})
+		}
+	}
+	return transfers
+}
