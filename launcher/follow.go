@@ -26,12 +26,16 @@ func (s *session) catchUp() {
 func (s *session) takeUp() {
 	s.approval = state.Stamp(s.dirs.Approval(s.name))
 	next, err := plan.Recorded(s.dirs, s.name)
-	if s.run != nil {
-		s.run.Follow(next)
-	}
 	if err != nil {
+		if s.run != nil {
+			s.run.Follow(nil)
+		}
 		s.end(ending{status: local.NotStarted, why: s.stopped(local.ErrUnapproved)})
 		return
+	}
+	s.inForce = s.loans.widen(s.dirs, next)
+	if s.run != nil {
+		s.run.Follow(s.inForce)
 	}
 	// If no other run could start, as under a profile with edits that are not approved, the one that there is is kept.
 	if launch, err := s.prepare(); err == nil {

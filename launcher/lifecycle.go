@@ -175,7 +175,7 @@ func (s *session) startRun(launch Launch) (*run, error) {
 				s.mustWait()
 			}
 		})
-	})
+	}, s.guard)
 	if err != nil {
 		return nil, err
 	}
@@ -204,8 +204,8 @@ func (s *session) attach(r *run) {
 		r.supervise(silent, drained, s.leaving)
 		s.relay.Do(func() { s.ended(r) })
 	}()
-	if r.launch.approval != state.Stamp(s.dirs.Approval(s.name)) {
-		s.takeUp() // it changed during the start, with no run to tell
+	if r.launch.approval != state.Stamp(s.dirs.Approval(s.name)) || len(s.loans.all()) > 0 {
+		s.takeUp() // either may have changed during the start, with no run to tell
 	}
 	s.replay(r)
 }

@@ -34,14 +34,15 @@ func Run(name string) int {
 	presence := dirs.Appear(name)
 	defer presence.Leave()
 	log := sync.OnceValue(func() *audit.Log { return local.OpenLog(dirs, name) }) // not for a name that is no server's
-	prepare := func() (Launch, error) { return prepareLocal(dirs, name, log) }
+	lent := &loans{}
+	prepare := func() (Launch, error) { return prepareLocal(dirs, name, lent, log) }
 	first, err := prepare()
 	if err != nil {
 		presence.Leave()
 		return refuse(err, signals)
 	}
 	defer log().Close()
-	s := newSession(dirs, first, prepare, log(), presence)
+	s := newSession(dirs, first, prepare, lent, log(), presence)
 	if !first.waits() {
 		s.relay.Do(func() { s.whenReady(func(error) {}) })
 	}
@@ -50,26 +51,29 @@ func Run(name string) int {
 }
 
 // prepareLocal makes every check of a start that needs no process, so that a session is refused at once if any would be.
-func prepareLocal(dirs state.Dirs, name string, log func() *audit.Log) (Launch, error) {
+func prepareLocal(dirs state.Dirs, name string, lent *loans, log func() *audit.Log) (Launch, error) {
 	stamp := state.Stamp(dirs.Approval(name))
 	approved, err := plan.Current(dirs, name)
 	if err != nil {
 		return Launch{}, err
 	}
-	access, err := approved.Access(dirs, plan.Here())
+	inForce := lent.widen(dirs, approved)
+	access, err := inForce.Access(dirs, plan.Here())
 	if err != nil {
 		return Launch{}, err
 	}
-	facts, err := approved.Facts(dirs, access, os.LookupEnv)
+	facts, err := inForce.Facts(dirs, access, os.LookupEnv)
 	if err != nil {
 		return Launch{}, err
 	}
-	start := func(outdated func()) (Server, error) {
+	start := func(outdated func(), user local.User) (Server, error) {
 		launch := newLaunch(dirs, approved, log())
+		launch.Plan = inForce
 		launch.Outdated = outdated
+		launch.User = user
 		return launch.Start()
 	}
-	return Launch{Plan: approved, Book: recall.Open(dirs, name, facts), Start: start, approval: stamp}, nil
+	return Launch{Plan: inForce, Book: recall.Open(dirs, name, facts), Start: start, approval: stamp}, nil
 }
 
 // newLaunch is a launch with what this process was given.

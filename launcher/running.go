@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"corral/launcher/audit"
 	"corral/launcher/await"
 	"corral/launcher/denials"
 	"corral/launcher/mcp"
@@ -48,15 +49,15 @@ func (r *run) Stale() string {
 }
 
 // Watch adds to the first result that the server was restarted, if it was.
-func (r *run) Watch(tool string) func(*denials.Call) []string {
+func (r *run) Watch(tool string) func(*denials.Call) ([]string, []audit.Allowance) {
 	end := r.Server.Watch(tool)
-	return func(call *denials.Call) []string {
-		notes := end(call)
+	return func(call *denials.Call) ([]string, []audit.Allowance) {
+		notes, wants := end(call)
 		if call != nil && r.note != "" {
 			notes = append(notes, r.note)
 			r.note = ""
 		}
-		return notes
+		return notes, wants
 	}
 }
 

@@ -12,9 +12,11 @@ package launcher
 import (
 	"golang.org/x/sys/unix"
 
+	"corral/launcher/audit"
 	"corral/launcher/credential"
 	"corral/launcher/denials"
 	"corral/launcher/jsonrpc"
+	"corral/launcher/local"
 	"corral/launcher/plan"
 	"corral/launcher/recall"
 	"corral/launcher/term"
@@ -25,8 +27,8 @@ type Launch struct {
 	Plan     *plan.Plan
 	Book     *recall.Book // what it says when it is started so
 	approval string       // the stamp of its file, from before that was read
-	// Start may take long. The server calls outdated when its view of the host has become so.
-	Start func(outdated func()) (Server, error)
+	// Start may take long. The server calls outdated when its view of the host has become so, and asks user for hosts.
+	Start func(outdated func(), user local.User) (Server, error)
 }
 
 // waits reports whether the server is left unstarted until it is needed.
@@ -37,7 +39,7 @@ type Server interface {
 	jsonrpc.Outlet
 
 	// These four are the guard's Witness, but for Stale.
-	Watch(tool string) (end func(*denials.Call) (notes []string))
+	Watch(tool string) (end func(*denials.Call) (notes []string, wants []audit.Allowance))
 	Tool() string
 	CheckRoot(path string)
 	Masker() *credential.Masker

@@ -15,6 +15,7 @@ import (
 	"corral/launcher/guard"
 	"corral/launcher/jsonrpc"
 	"corral/launcher/local"
+	"corral/launcher/plan"
 	"corral/launcher/scan"
 	"corral/launcher/state"
 	"corral/launcher/term"
@@ -34,6 +35,7 @@ type session struct {
 	name     string
 	dirs     state.Dirs
 	prepare  func() (Launch, error) // under the approval as it is then
+	loans    *loans
 	log      *audit.Log
 	presence *state.Presence
 	relay    *jsonrpc.Relay
@@ -45,6 +47,8 @@ type session struct {
 	// The rest is under the relay's lock.
 	lifecycle
 	launch   Launch
+	inForce  *plan.Plan        // the latest approval, with the loans
+	refused  []audit.Allowance // by the user, in this session
 	history  history
 	approval string // the stamp of its file, when that was last read
 	trim     *time.Timer
@@ -57,10 +61,14 @@ type ending struct {
 	quiet  bool // there is nothing in it for stderr
 }
 
-func newSession(dirs state.Dirs, first Launch, prepare func() (Launch, error), log *audit.Log, presence *state.Presence) *session {
+func newSession(
+	dirs state.Dirs, first Launch, prepare func() (Launch, error), lent *loans, log *audit.Log, presence *state.Presence,
+) *session {
 	name := first.Plan.Name
 	s := &session{
 		name: name, dirs: dirs, prepare: prepare, log: log, presence: presence, launch: first, approval: first.approval,
+		loans:   lent,
+		inForce: first.Plan,
 		stderr:  term.NewDiagnostics(os.Stderr),
 		guard:   guard.New(name, first.Plan.Profile, dirs, log),
 		leaving: make(chan struct{}),
@@ -79,6 +87,7 @@ func newSession(dirs state.Dirs, first Launch, prepare func() (Launch, error), l
 	s.guard.Relay = s.relay
 	s.guard.AwaitServer = s.whenReady
 	s.guard.Objected = s.unlearn
+	s.guard.AskFor(s)
 	return s
 }
 
@@ -138,6 +147,7 @@ func (s *session) serve(signals <-chan os.Signal) int {
 		return s.leave(signal.(unix.Signal), func() {}, signals)
 	case <-clientDone:
 	}
+	go s.relay.Do(s.guard.StopAsking)
 	// What the client sent before it finished may still wait for a server.
 	settled := make(chan struct{})
 	go s.relay.Do(func() { s.whenSettled(func() { close(settled) }) })

@@ -14,7 +14,7 @@ func (p *Process) observe(sent []*os.File, root *os.File, mounts layout) error {
 		return err
 	}
 	view := observe.View{At: mounts.place, HasMountBeneath: mounts.hasMountBeneath}
-	p.observer, err = observe.Start(listener, root, view, func(d observe.Denial) { p.denied(observedDenial(d)) })
+	p.observer, err = observe.Start(listener, root, view, p.hold, func(d observe.Denial) { p.denied(observedDenial(d)) })
 	return err
 }
 

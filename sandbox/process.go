@@ -17,6 +17,7 @@ type Process struct {
 	Stdin, Stdout, Stderr *os.File
 
 	denied func(Denial)
+	hold   observe.Hold
 	dir    runDir
 
 	// A start that failed has only some of these.

@@ -32,6 +32,7 @@ func Start(policy Policy, scratch string, denied func(Denial)) (*Process, error)
 		return nil, err
 	}
 	p := &Process{dir: dir, denied: denied}
+	p.hold = p.holdFor(policy.Network.Asker)
 	if err := p.launch(policy, abi); err != nil {
 		p.Kill()
 		p.Wait()

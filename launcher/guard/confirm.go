@@ -25,6 +25,7 @@ type confirmation struct {
 	requests inFlight
 	session  *session
 	rounds   *rounds
+	channels channels
 	log      logbook
 }
 
@@ -39,14 +40,7 @@ func (c confirmation) check(m *jsonrpc.Message) verdict {
 	}
 	call := ask.Call{Server: c.server, Name: mcp.Subject(m), Arguments: argumentText(m), Why: why}
 	decide := func(reply mcp.Answer) verdict {
-		switch ask.Decide(reply) {
-		case ask.Allowed:
-			r.round.confirmed = true
-			return pass()
-		case ask.Unanswered:
-			return c.leave(m, call, "the client's form was not answered")
-		}
-		return c.log.refuseCall(m, "the user did not allow this call")
+		return c.follow(m, call, ask.Decide(reply), "the client's form was not answered")
 	}
 	switch {
 	case r.round.asked:
@@ -55,7 +49,7 @@ func (c confirmation) check(m *jsonrpc.Message) verdict {
 		r.round.confirmed = true
 		return pass()
 	case !c.session.ShowsForms(m):
-		return c.leave(m, call, "this client cannot ask")
+		return c.notify(m, call)
 	}
 	form, fits := call.Form()
 	if !fits {
@@ -64,14 +58,50 @@ func (c confirmation) check(m *jsonrpc.Message) verdict {
 	return c.rounds.askUser(m, form, decide)
 }
 
-// reason says why the user must be asked, or returns "".
-func (c confirmation) reason(call *jsonrpc.Message) string {
+// notify asks on the desktop, for a client that shows no forms.
+func (c confirmation) notify(m *jsonrpc.Message, call ask.Call) verdict {
+	const because = "this client cannot ask"
+	notice, fits := call.Notice()
+	// A desktop keeps its notifications, and may show them while it is locked.
+	if !fits || credentialIn(m) != "" {
+		return c.leave(m, call, because)
+	}
+	return later(func(resume func(verdict)) {
+		withdraw := c.channels.notify(notice, func(pressed string) {
+			resume(c.follow(m, call, ask.DecideButton(pressed), because))
+		})
+		c.requests.of(m).onEnd(withdraw)
+	})
+}
+
+// follow acts on the user's decision. If there was none, the call is left for that reason.
+func (c confirmation) follow(m *jsonrpc.Message, call ask.Call, decision ask.Decision, because string) verdict {
+	switch decision {
+	case ask.Allowed:
+		c.requests.of(m).round.confirmed = true
+		return pass()
+	case ask.Unanswered:
+		return c.leave(m, call, because)
+	}
+	return c.log.refuseCall(m, "the user did not allow this call")
+}
+
+// credentialIn says what credential a call holds, or returns "".
+func credentialIn(call *jsonrpc.Message) string {
 	for _, value := range []jsontext.Value{mcp.Arguments(call), mcp.URI(call)} {
 		for text := range stringsIn(value) {
 			if what := credential.Find(text); what != "" {
-				return "its arguments hold " + what
+				return what
 			}
 		}
+	}
+	return ""
+}
+
+// reason says why the user must be asked, or returns "".
+func (c confirmation) reason(call *jsonrpc.Message) string {
+	if what := credentialIn(call); what != "" {
+		return "its arguments hold " + what
 	}
 	if call.Method == mcp.CallTool && c.tools.Confirms(mcp.Subject(call)) {
 		return "your profile asks for that (tools.confirm)"

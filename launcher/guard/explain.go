@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"corral/launcher/audit"
 	"corral/launcher/denials"
 	"corral/launcher/jsonrpc"
 	"corral/launcher/mcp"
@@ -11,11 +12,14 @@ import (
 type explanation struct {
 	requests inFlight
 	run      *running
-	watches  map[*request]func(*denials.Call) []string // of the calls that the server is working on
+	watches  map[*request]watch // of the calls that the server is working on
 }
 
+// A watch is the end of one that Witness.Watch began.
+type watch func(*denials.Call) (notes []string, wants []audit.Allowance)
+
 func newExplanation(requests inFlight, run *running) explanation {
-	return explanation{requests: requests, run: run, watches: map[*request]func(*denials.Call) []string{}}
+	return explanation{requests: requests, run: run, watches: map[*request]watch{}}
 }
 
 func (e explanation) check(m *jsonrpc.Message) verdict {
@@ -46,5 +50,7 @@ func (e explanation) endWatch(r *request, answered *denials.Call) []string {
 	if end == nil {
 		return nil
 	}
-	return end(answered)
+	notes, wants := end(answered)
+	r.wants = wants
+	return notes
 }

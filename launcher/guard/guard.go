@@ -36,6 +36,7 @@ type Guard struct {
 	instructions *instructions
 	lists        *lists
 	rounds       *rounds
+	asking       *asking
 }
 
 // A check looks at any message, and passes those that are not its business.
@@ -68,8 +69,10 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 	notes := &notes{requests: requests, run: run}
 	prompts := &prompts{server: server, client: client, offers: offers, notes: notes, run: run, log: log}
 	g.rounds = newRounds(requests, prompts, g.recorder, relay, log)
+	channels := channels{relay: relay, parked: map[string]parkedCall{}}
+	g.asking = &asking{server: server, dirs: dirs, requests: requests, session: g.session, channels: channels, relay: relay, log: log}
 	confirmation := confirmation{
-		server: server, tools: tools, dirs: dirs, requests: requests, session: g.session, rounds: g.rounds, log: log,
+		server: server, tools: tools, dirs: dirs, requests: requests, session: g.session, rounds: g.rounds, channels: channels, log: log,
 	}
 
 	g.checks = []check{
@@ -92,7 +95,7 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 		g.zone.checkAgain,
 		staleness{requests, log}.check,
 		offers.narrow,
-		newTimeLimit(limits, requests, g.refuseLate, relay, log).check,
+		newTimeLimit(limits, requests, g.asking, g.refuseLate, relay, log).check,
 
 		// What the server asks of the client, and what it answers.
 		(&directPrompts{prompts: prompts, requests: requests}).check,
@@ -104,6 +107,7 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 		doubt{requests}.check,
 		notes.addWaiting,
 		newExplanation(requests, run).check,
+		g.asking.check,
 		masking{run}.check,
 		notes.structure,
 	}
@@ -112,10 +116,16 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 
 // Inspect is the relay's hook.
 func (g *Guard) Inspect(m *jsonrpc.Message) {
+	if g.asking.channels.takeRepeat(m) {
+		return
+	}
 	if m.From == jsonrpc.Client && m.IsRequest() {
 		g.requests.begin(m)
 	}
 	if m.From == jsonrpc.Client && m.Method == mcp.Cancelled {
+		if first := g.Relay.Resumed(mcp.CancelledID(m)); first != nil {
+			m = mcp.WithCancelledID(m, first)
+		}
 		g.end(mcp.CancelledID(m), nil)
 	}
 	g.apply(m, pass(), g.checks)
@@ -222,8 +232,15 @@ func (g *Guard) ListsTools() bool {
 	return false
 }
 
+// AskFor has the guard ask the user for what the server is refused during a call.
+func (g *Guard) AskFor(grants Grants) { g.asking.grants = grants }
+
+// StopAsking is for when the client has finished. What waits for the user goes on without them.
+func (g *Guard) StopAsking() { g.asking.stop() }
+
 // Close stores what was withheld, and ends the calls that still wait for the client.
 func (g *Guard) Close() {
+	g.StopAsking()
 	g.approvals.save()
 	g.rounds.abandonAll()
 }

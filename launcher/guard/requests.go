@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"corral/launcher/audit"
 	"corral/launcher/jsonrpc"
 	"corral/launcher/mcp"
 )
@@ -14,7 +15,8 @@ type request struct {
 	asked *jsonrpc.Message // as the client sent it
 	began time.Time
 	round round
-	run   Witness // of the server that a call is checked against
+	run   Witness           // of the server that a call is checked against
+	wants []audit.Allowance // what would have allowed all that the sandbox refused, and is still to be asked
 
 	sent      bool   // it has gone to the server
 	refusal   string // why it, or its response, was refused

@@ -41,9 +41,10 @@ func newRounds(requests inFlight, prompts *prompts, recorder recorder, relay rel
 
 // A round is what one call carries from request to request.
 type round struct {
-	number  int
-	prompts budget
-	notes   noteList // for its last result
+	number    int
+	prompts   budget
+	questions questions
+	notes     noteList // for its last result
 
 	asked     bool       // the question was corral's
 	reply     mcp.Answer // the user's to that question

@@ -11,10 +11,11 @@ import (
 )
 
 // timeLimit ends a request that has had neither an answer nor progress for too long.
-// Time that the client takes to answer the server does not count.
+// Time that the client takes to answer the server or corral does not count.
 type timeLimit struct {
 	limits     *profiles.Limits
 	requests   inFlight
+	asking     *asking
 	refuseLate func(request *jsonrpc.Message, why string)
 	relay      relayFunc
 	log        logbook
@@ -24,10 +25,12 @@ type timeLimit struct {
 }
 
 func newTimeLimit(
-	limits *profiles.Limits, requests inFlight, refuseLate func(*jsonrpc.Message, string), relay relayFunc, log logbook,
+	limits *profiles.Limits, requests inFlight, asking *asking,
+	refuseLate func(*jsonrpc.Message, string), relay relayFunc, log logbook,
 ) *timeLimit {
 	return &timeLimit{
-		limits: limits, requests: requests, refuseLate: refuseLate, relay: relay, log: log, byToken: map[string]*clock{},
+		limits: limits, requests: requests, asking: asking, refuseLate: refuseLate, relay: relay, log: log,
+		byToken: map[string]*clock{},
 	}
 }
 
@@ -73,8 +76,8 @@ func (l *timeLimit) look(c *clock) {
 		return
 	}
 	limit := l.limits.Timeout()
-	left := limit - min(time.Since(c.alive), time.Since(l.answered))
-	userIsAsked := l.relay().Awaits(jsonrpc.Server, mcp.Elicit)
+	left := limit - min(time.Since(c.alive), time.Since(l.answered), time.Since(l.asking.answered))
+	userIsAsked := l.relay().Awaits(jsonrpc.Server, mcp.Elicit) || len(l.asking.open) > 0
 	switch {
 	case userIsAsked:
 		l.lookAfter(limit, c)

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"corral/launcher/audit"
 	"corral/launcher/credential"
 	"corral/launcher/denials"
 )
@@ -10,8 +11,8 @@ type Witness interface {
 	// Stale says why no call may reach this run of the server any more, or returns "".
 	Stale() string
 	// Watch notes that a call has gone to the server. End is called once, with
-	// the answered call or with nil, and returns the notes for its result.
-	Watch(tool string) (end func(*denials.Call) (notes []string))
+	// the answered call or with nil, and returns the notes for its result and the grants that it lacked.
+	Watch(tool string) (end func(*denials.Call) (notes []string, wants []audit.Allowance))
 	// Tool names the calls in flight, for the log.
 	Tool() string
 	// CheckRoot hears of a folder that the client offers the server.
@@ -31,6 +32,6 @@ func (absent) Tool() string               { return "" }
 func (absent) CheckRoot(string)           {}
 func (absent) Masker() *credential.Masker { return nil }
 
-func (absent) Watch(string) func(*denials.Call) []string {
-	return func(*denials.Call) []string { return nil }
+func (absent) Watch(string) func(*denials.Call) ([]string, []audit.Allowance) {
+	return func(*denials.Call) ([]string, []audit.Allowance) { return nil, nil }
 }

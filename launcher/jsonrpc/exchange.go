@@ -27,8 +27,9 @@ const (
 // An exchange is a request that awaits its response.
 type exchange struct {
 	sent      *Message
-	askedAs   jsontext.Value // the server's own id, if the client knows the request by another
+	askedAs   jsontext.Value // the asker's own id, if the other side knows the request by another
 	forwarded bool
+	parked    bool  // the asker has had a response, and is to ask again
 	offset    int64 // in the server's input
 	doomed    bool
 	lost      int // responses that were dropped while it waited, and whose id is unknown
@@ -190,14 +191,7 @@ func (r *Relay) forwardResponse(m *Message) {
 		r.remember(x)
 	}
 	delete(r.open[asker], Key(m.ID))
-	if x.askedAs != nil {
-		m = m.withID(x.askedAs)
-	}
-	if x.batch != nil {
-		r.settle(x.batch, bytes.TrimSpace(m.line))
-	} else {
-		r.write(asker, m.line)
-	}
+	r.respond(x, m)
 	if asker == Client && x.sent.Method != Discover {
 		r.markTold()
 	}

@@ -46,6 +46,8 @@ type Launch struct {
 	StillApproved func() error
 	// Outdated is called when the host has replaced a granted file, and must not wait. If it is nil, the server is halted.
 	Outdated func()
+	// User, unless nil, is asked before a connection is refused.
+	User User
 }
 
 // OpenLog starts a run's log, and warns on stderr if it cannot be written.
@@ -98,6 +100,9 @@ func (s *Server) start(secrets credential.Secrets) error {
 
 	l.Log.SetMask(func(text string) string { return credential.Hide(s.masker.Text(text)) })
 	s.journal = denials.New(l.Log, l.Plan, s.access, policy.PrivateHome)
+	if l.User != nil {
+		policy.Network.Asker = &asker{user: l.User, suggest: s.journal.Suggest}
+	}
 	s.logStart(policy.Program)
 	s.process, err = sandbox.Start(policy, l.Dirs.Scratch(), s.journal.Denied)
 	if err != nil {

@@ -1,20 +1,23 @@
 package local
 
 import (
+	"slices"
+
+	"corral/launcher/audit"
 	"corral/launcher/credential"
 	"corral/launcher/denials"
 )
 
 // These methods are what the guard learns of a Server.
 
-// Watch ties what the sandbox refuses from now on to a call. End returns the notes for its result.
-func (s *Server) Watch(tool string) (end func(*denials.Call) []string) {
+// Watch ties what the sandbox refuses from now on to a call. End returns the notes for its result, and what would allow that.
+func (s *Server) Watch(tool string) (end func(*denials.Call) ([]string, []audit.Allowance)) {
 	s.process.Stir()
 	span := s.journal.Begin(tool)
-	return func(call *denials.Call) (notes []string) {
+	return func(call *denials.Call) (notes []string, wants []audit.Allowance) {
 		if call == nil {
 			s.journal.Abandon(span)
-			return nil
+			return nil, nil
 		}
 		if news := s.News(); news != "" {
 			notes = append(notes, news)
@@ -25,7 +28,8 @@ func (s *Server) Watch(tool string) (end func(*denials.Call) []string) {
 		}
 		s.process.Flush(call.Failed)
 		s.journal.CheckArguments(span, *call, s.process)
-		return append(notes, s.journal.End(span, *call)...)
+		wants = slices.DeleteFunc(s.journal.Wanted(span), leadsNowhere)
+		return append(notes, s.journal.End(span, *call)...), wants
 	}
 }
 

@@ -20,10 +20,11 @@ type stub struct {
 	standIns *standIns
 	deny     func(Denial)
 	unpaired map[string]dnsmessage.Type
+	lend     func(name string) bool // may be nil
 }
 
 func (g *Gateway) serveDNS(conn net.PacketConn) {
-	s := stub{&g.standIns, g.deny, map[string]dnsmessage.Type{}}
+	s := stub{standIns: &g.standIns, deny: g.deny, unpaired: map[string]dnsmessage.Type{}, lend: g.lend}
 	query := make([]byte, maxQuery)
 	for g.ctx.Err() == nil {
 		n, from, err := conn.ReadFrom(query)
@@ -74,7 +75,7 @@ func (s *stub) lookup(rules Rules, name string, kind dnsmessage.Type) (addr [4]b
 	switch {
 	case isLocalhost(name):
 		return [4]byte{127, 0, 0, 1}, dnsmessage.RCodeSuccess
-	case !rules.resolves(name) || !validName(name):
+	case !s.resolves(rules, name, forAddress):
 		denial.Reason = "not in network.allow"
 		if forAddress && validName(name) {
 			denial.Fix = name
@@ -96,6 +97,18 @@ func (s *stub) lookup(rules Rules, name string, kind dnsmessage.Type) (addr [4]b
 		s.deny(denial)
 	}
 	return addr, dnsmessage.RCodeSuccess
+}
+
+// resolves reports whether a name exists in the sandbox.
+func (s *stub) resolves(rules Rules, name string, forAddress bool) bool {
+	if !validName(name) {
+		return false
+	}
+	mayLend := forAddress && s.lend != nil
+	if rules.resolves(name) {
+		return true
+	}
+	return mayLend && s.lend(name)
 }
 
 // completesPair reports whether this is the second of the A and AAAA queries

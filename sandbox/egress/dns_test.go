@@ -9,7 +9,7 @@ import (
 )
 
 func newStub(denials *[]Denial) *stub {
-	return &stub{&standIns{}, func(d Denial) { *denials = append(*denials, d) }, map[string]dnsmessage.Type{}}
+	return &stub{standIns: &standIns{}, deny: func(d Denial) { *denials = append(*denials, d) }, unpaired: map[string]dnsmessage.Type{}}
 }
 
 func query(t testing.TB, name string, kind dnsmessage.Type) []byte {

@@ -54,6 +54,9 @@ type Gateway struct {
 
 	recordLookups atomic.Int32
 
+	asker Asker
+	lent  lentNames
+
 	intercepts []Intercept
 	authority  *authority
 	roots      func() *x509.CertPool
@@ -76,6 +79,7 @@ func Serve(sockets []*os.File, listen func(port uint16) (*os.File, error), rules
 		return nil, errors.New("serve the sandbox's network: its intercepts have no CA")
 	}
 	g := &Gateway{listen: listen, report: report, intercepts: rules.Intercepts, authority: rules.authority, roots: trusted(rules.CAs)}
+	g.asker = rules.Asker
 	g.ctx, g.cancel = context.WithCancel(context.Background())
 	g.rules.Store(&rules)
 	if err := g.start(sockets); err != nil {
@@ -153,8 +157,9 @@ func (g *Gateway) open(port uint16) error {
 }
 
 // Flush returns once the refusals that the server has seen have been reported.
-// Only the kernel's can be behind: the gateway reports before it refuses.
+// Only the kernel's and lent names can be behind: the gateway reports before it refuses.
 func (g *Gateway) Flush() {
+	g.reportLent()
 	for _, w := range g.watchers {
 		w.flush()
 	}

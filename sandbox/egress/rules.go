@@ -22,6 +22,9 @@ type Rules struct {
 	// CAs are PEM certificates that the user trusts besides the system's.
 	CAs []byte
 
+	// Asker may be nil, and stays as Serve got it.
+	Asker Asker
+
 	authority *authority
 }
 

@@ -2,7 +2,7 @@
 // refuses. It hears of each call before the kernel makes it, predicts the
 // outcome from the mounts, and lets it go on.
 //
-// It only watches. A command that changes a path while it is being read can
+// It only watches, and can have a connect wait. A command that changes a path while it is being read can
 // make a report wrong, and gains nothing by it. It knows nothing of which
 // denials are routine.
 package observe
@@ -54,13 +54,14 @@ type Observer struct {
 	watched   map[uint32]call
 	restarts  *restarter
 	backlog   *backlog
+	holder    *holder
 	lastWrite atomic.Pointer[time.Time]
 	ended     chan struct{} // closed once the descriptors and goroutines are gone
 }
 
 // Start observes until the sandbox ends. It takes over the listener, after an
-// error too, and keeps its own copy of root, which is the sandbox's root folder.
-func Start(listenerFile, root *os.File, view View, report func(Denial)) (*Observer, error) {
+// error too, and keeps its own copy of root, which is the sandbox's root folder. Hold may be nil.
+func Start(listenerFile, root *os.File, view View, hold Hold, report func(Denial)) (*Observer, error) {
 	judge, err := filter.NewJudge()
 	if err != nil {
 		return nil, errors.Join(err, listenerFile.Close())
@@ -78,6 +79,7 @@ func Start(listenerFile, root *os.File, view View, report func(Denial)) (*Observ
 		watched:  calls(),
 		restarts: startRestarter(ownRoot),
 		backlog:  newBacklog(report),
+		holder:   newHolder(hold),
 		ended:    make(chan struct{}),
 	}
 	go o.serve(&task{root: ownRoot})
@@ -114,8 +116,13 @@ func (o *Observer) serve(t *task) {
 		}
 		t.pid = int(n.pid)
 		t.args = n.Args
-		o.listener.answer(n, o.hear(t, n.Call))
+		verdict := o.hear(t, n.Call)
+		held := verdict == 0 && o.holder.takes(t, n.Number, func() { o.listener.answer(n, 0) })
+		if !held {
+			o.listener.answer(n, verdict)
+		}
 	}
+	o.holder.stop() // before the listener, which it uses
 	_ = o.listener.file.Close()
 	o.restarts.stop() // before the root, which it uses
 	_ = o.root.Close()

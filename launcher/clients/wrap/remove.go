@@ -100,7 +100,7 @@ func (w Wrapper) forget(name string) error {
 	for w.Dirs.IsRunning(name) && time.Now().Before(deadline) {
 		time.Sleep(20 * time.Millisecond)
 	}
-	failures = append(failures, os.RemoveAll(w.Dirs.Recall(name)))
+	failures = append(failures, os.RemoveAll(w.Dirs.Recall(name)), os.RemoveAll(w.Dirs.Questions(name)))
 	install.Sweep(w.Dirs, name, "")
 	return errors.Join(failures...)
 }
