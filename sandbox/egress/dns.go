@@ -104,11 +104,10 @@ func (s *stub) resolves(rules Rules, name string, forAddress bool) bool {
 	if !validName(name) {
 		return false
 	}
-	mayLend := forAddress && s.lend != nil
 	if rules.resolves(name) {
 		return true
 	}
-	return mayLend && s.lend(name)
+	return forAddress && s.lend != nil && s.lend(name)
 }
 
 // completesPair reports whether this is the second of the A and AAAA queries

@@ -159,10 +159,10 @@ func (g *Gateway) open(port uint16) error {
 // Flush returns once the refusals that the server has seen have been reported.
 // Only the kernel's and lent names can be behind: the gateway reports before it refuses.
 func (g *Gateway) Flush() {
-	g.reportLent()
 	for _, w := range g.watchers {
 		w.flush()
 	}
+	g.reportLent()
 }
 
 // Close flushes, then ends every connection without waiting for its data. It returns once the sockets are closed.

@@ -156,6 +156,7 @@ func (w *watcher) next(fd uintptr) bool {
 	if dialled, ok := w.refused(&packet, from); ok {
 		g := w.gateway
 		if t := g.standIns.target(dialled); w.protocol == unix.IPPROTO_TCP {
+			g.noteDialled(t.name)
 			g.deny(g.rules.Load().unlisted(t))
 		} else {
 			g.deny(Denial{Action: "send", Target: t.String(), Reason: "UDP does not leave the sandbox"})
