@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"corral/launcher/plan"
 	"corral/launcher/state"
@@ -51,12 +52,38 @@ func (r Review) ShowApplication(a *Application, beside []*plan.Plan) {
 		r.Screen.Say(term.Bold, fmt.Sprintf("%q has changed since it was approved. It runs code on your machine.", name))
 		r.Screen.Gap()
 		r.showChange(a.old, a.Plan)
-		printRisks(r.Screen, risksBeside(a.Plan, r.Dirs, beside))
+		r.showOwnRisks(a.Plan, beside)
 	}
 }
 
 // ShowWhole prints the command, all its access and the risks, whatever was approved before.
 func (r Review) ShowWhole(a *Application, beside []*plan.Plan) {
 	printPlan(r.Screen, r.Dirs, a.Plan)
-	printRisks(r.Screen, risksBeside(a.Plan, r.Dirs, beside))
+	r.showOwnRisks(a.Plan, beside)
+}
+
+// showOwnRisks prints a plan's risks, but for the one that ShowCommonRisk prints for all.
+func (r Review) showOwnRisks(p *plan.Plan, beside []*plan.Plan) {
+	risks := risksBeside(p, r.Dirs, beside)
+	if len(unpinned(beside)) > 1 {
+		risks = term.Without(risks, []string{unpinnedRisk})
+	}
+	printRisks(r.Screen, risks)
+}
+
+// ShowCommonRisk says once what most commands have in common, so that it does not drown the rarer warnings.
+func (r Review) ShowCommonRisk(plans []*plan.Plan) {
+	if names := unpinned(plans); len(names) > 1 {
+		r.Screen.Gap()
+		warn(r.Screen, strings.Join(names, ", ")+": "+unpinnedRisk)
+	}
+}
+
+func unpinned(plans []*plan.Plan) (names []string) {
+	for _, p := range plans {
+		if takesTodaysVersion(&p.Lock) {
+			names = append(names, p.Name)
+		}
+	}
+	return names
 }

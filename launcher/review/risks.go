@@ -74,10 +74,17 @@ func commandRisks(lock *plan.Lock) (risks []string) {
 		const warning = "The package %q is one slip away from the well-known %q. Is it the one you mean?"
 		risks = append(risks, fmt.Sprintf(warning, request.Name, near))
 	}
-	if !request.Pinned() && lock.Release == nil {
-		risks = append(risks, "The package is not pinned in the command: corral will pin the version that it finds now.")
+	if takesTodaysVersion(lock) {
+		risks = append(risks, unpinnedRisk)
 	}
 	return risks
+}
+
+const unpinnedRisk = "The package is not pinned in the command: corral will pin the version that it finds now."
+
+func takesTodaysVersion(lock *plan.Lock) bool {
+	request := lock.Request()
+	return request != nil && !request.Pinned() && lock.Release == nil
 }
 
 func pathRisks(p *plan.Plan, dirs state.Dirs, others []*plan.Plan) (risks []string) {

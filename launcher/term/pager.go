@@ -3,10 +3,10 @@ package term
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
 	xterm "golang.org/x/term"
 )
 
@@ -21,49 +21,56 @@ const (
 // Page prints what was kept aside, and on a terminal waits after each screenful. No key leaves a line
 // out, so all of it is in the scrollback when a question follows. It is built in since $PAGER would run unconfined.
 func (s *Screen) Page(a *Aside) error {
+	s.dropTypedAhead()
 	lines := slices.Collect(strings.Lines(a.text.String()))
-	step := len(lines)
-	if s.canPage() {
-		step = s.rows - 1
+	if s.Yes || s.answers == nil || s.rows < 2 || len(lines) < s.rows {
+		s.Append(a)
+		return nil
 	}
-	for shown := 0; ; {
-		next := min(shown+step, len(lines))
-		_, _ = io.WriteString(s.out, strings.Join(lines[shown:next], "")) // there is nowhere else to say it
+	shown := 0
+	show := func(count int) {
+		next := min(shown+count, len(lines))
+		fmt.Fprint(s.out, strings.Join(lines[shown:next], ""))
 		shown = next
-		if shown == len(lines) {
-			return nil
-		}
-		var err error
-		step, err = s.more(shown, len(lines))
-		if err != nil {
+	}
+	show(s.rows - 1)
+	for {
+		key, err := s.awaitKey(fmt.Sprintf("-- %d%%: Space for a page, Enter for a line, q for the rest --", 100*shown/len(lines)))
+		switch {
+		case err != nil:
 			return err
+		case key == 'q', key == ' ' && shown == len(lines):
+			show(len(lines))
+			return nil
+		case key == ' ':
+			show(s.rows - 1)
+		case key == '\r', key == '\n': // never leaves the pager, or a key held down would answer the question
+			show(1)
 		}
 	}
 }
 
-func (s *Screen) canPage() bool { return !s.Yes && s.answers != nil && s.rows > 1 }
+// dropTypedAhead forgets what was typed before there was anything to read.
+func (s *Screen) dropTypedAhead() {
+	if s.Yes || s.answers == nil {
+		return
+	}
+	_ = unix.IoctlSetInt(s.in, unix.TCFLSH, unix.TCIFLUSH) // it fails only if the terminal has gone
+	_, _ = s.answers.Discard(s.answers.Buffered())
+}
 
-// more waits for a key, and returns how many lines it asks for.
-func (s *Screen) more(shown, total int) (int, error) {
+// awaitKey shows a prompt until a key is pressed.
+func (s *Screen) awaitKey(prompt string) (byte, error) {
 	before, err := xterm.MakeRaw(s.in)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = xterm.Restore(s.in, before) }() // it fails only if the terminal has gone
-	prompt := fmt.Sprintf("-- %d%%: Space for a page, Enter for a line, q for the rest --", 100*shown/total)
 	fmt.Fprint(s.out, prompt[:min(len(prompt), s.columns-1)])
 	defer fmt.Fprint(s.out, eraseLine)
-	for {
-		key, err := s.answers.ReadByte()
-		switch {
-		case err != nil, key == ctrlC:
-			return 0, ErrInterrupted
-		case key == ' ':
-			return s.rows - 1, nil
-		case key == '\r', key == '\n':
-			return 1, nil
-		case key == 'q':
-			return total, nil
-		}
+	key, err := s.answers.ReadByte()
+	if err != nil || key == ctrlC {
+		return 0, ErrInterrupted
 	}
+	return key, nil
 }

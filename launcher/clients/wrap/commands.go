@@ -21,6 +21,7 @@ func (w Wrapper) askToRun(b *batch) {
 	if !slices.ContainsFunc(b.applicants, w.needsYes) {
 		return
 	}
+	w.ShowCommonRisk(plans)
 	w.Screen.Gap()
 	w.Screen.Say(term.Bold, "A yes lets each command above run code on your machine.")
 	w.Screen.Say(term.Plain, "That may be dangerous. It can reach what is listed for it and the system's programs, and nothing else.")

@@ -3,6 +3,7 @@ package wrap
 import (
 	"fmt"
 	"runtime"
+	"strings"
 	"sync"
 
 	"corral/launcher/term"
@@ -16,8 +17,12 @@ func (w Wrapper) sideBySide(doing string, servers []*enrolment, step unattendedS
 	if len(servers) == 0 {
 		return
 	}
+	var names []string
+	for _, s := range servers {
+		names = append(names, s.name)
+	}
 	w.Screen.Gap()
-	w.Screen.Say(term.Bold, fmt.Sprintf("%s %s...", doing, count(len(servers), "server")))
+	w.Screen.Say(term.Bold, fmt.Sprintf("%s %s...", doing, strings.Join(names, ", ")))
 	// A trial start has a time limit, so more at once than there are processors would make slow servers fail.
 	turns := make(chan struct{}, max(runtime.NumCPU(), 2))
 	var all sync.WaitGroup
