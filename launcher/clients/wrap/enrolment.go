@@ -23,7 +23,7 @@ type enrolment struct {
 
 	application *review.Application
 	plan        *plan.Plan
-	trusted     bool // though foreign, its trial start may have the user's secrets
+	entrusted   string // the names of the secrets that the user let its trial start have, though it is foreign
 	survey      *review.Survey
 	needs       []need // as found after the last trial start
 	offered     []need // in any review so far
@@ -63,7 +63,7 @@ func (a *applicant) failure() error { return cmp.Or(a.err, a.server.err) }
 // lacks says what an entry whose server has answered still needs, or returns "".
 func (a *applicant) lacks() string {
 	s := a.server
-	missing := sureToFail(a.draft, s.plan)
+	missing := cmp.Or(sureToFail(s.lead(), s.plan), sureToFail(a.draft, s.plan))
 	if s.held == 0 {
 		return missing
 	}

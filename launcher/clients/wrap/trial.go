@@ -32,18 +32,20 @@ func (w Wrapper) tryOne(s *enrolment, screen *term.Screen) (done string) {
 		r.Lookup = withDummies(r.Lookup, secrets, s.lead())
 	}
 	s.survey, s.err = r.Survey(s.plan)
+	needs := w.needsOf(s.lead(), s.plan) // it also notes what the server lacks, for the table
 	if s.open {
-		s.needs = w.needsOf(s.lead(), s.plan)
+		s.needs = needs
 	}
 	return "answered"
 }
 
 // withheld returns the secrets that a server's trial start must do without.
 func (w Wrapper) withheld(s *enrolment) map[string]string {
-	if !s.lead().foreign || s.trusted {
+	secrets := secretsTaken(w.reviewFor(s).Lookup, s.plan, s.lead())
+	if !s.lead().foreign || namesIn(secrets) == s.entrusted {
 		return nil
 	}
-	return secretsTaken(w.reviewFor(s).Lookup, s.plan, s.lead())
+	return secrets
 }
 
 // mayHaveSecrets asks whether a server that failed with dummies may be tried with the real values.
@@ -55,8 +57,11 @@ func (w Wrapper) mayHaveSecrets(s *enrolment) bool {
 	heading(w.Screen, s.name)
 	s.survey.ShowLastLines(w.Screen)
 	w.Screen.Problem("It did not start with dummies", s.err)
-	s.trusted = w.Confirm(fmt.Sprintf("Try again with your real %s?", namesIn(secrets))) == nil
-	return s.trusted
+	if w.Confirm(fmt.Sprintf("Try again with your real %s?", namesIn(secrets))) != nil {
+		return false
+	}
+	s.entrusted = namesIn(secrets)
+	return true
 }
 
 func namesIn(secrets map[string]string) string {
