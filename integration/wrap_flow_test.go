@@ -105,3 +105,21 @@ func TestWrapShowsFlaggedFirstAndYesHoldsThem(t *testing.T) {
 	harness.Holds(t, names, "good")
 	harness.Lacks(t, names, "bad")
 }
+
+func TestWrapTriesAgainAServerThatGainedAccess(t *testing.T) {
+	t.Parallel()
+	u := harness.NewUser(t)
+	u.Write(".widgets/settings", "mine")
+	server := harness.Binary("testserver")
+	script := "cat ~/.widgets/settings >/dev/null && exec " + server
+	config := standard(fmt.Sprintf(`"s": {"command": "sh", "args": ["-c", %q, %q]}`, script, server))
+	u.Write(".cursor/mcp.json", config)
+	harness.Holds(t, u.Corral("wrap", "--yes").String(), "exit code 1", "1 [ ] s: get a copy of ~/.widgets", `failed   "s"`)
+	harness.Same(t, u.Read(".cursor/mcp.json"), config)
+
+	terminal := u.Terminal(tall + "corral wrap")
+	harness.Holds(t, terminal.Answer("1"), "No such file", "tried again")
+	terminal.Answer("y")
+	harness.Holds(t, terminal.Answer("y"), "s answered", "definitions of s")
+	harness.Holds(t, terminal.Rest(), `ready    "s"`)
+}

@@ -60,7 +60,7 @@ func (w Wrapper) Add(add Addition) error {
 		return err
 	}
 	if lacks := a.lacks(); lacks != "" {
-		w.Screen.Say(term.Yellow, "It will not work yet: "+lacks)
+		w.Screen.Say(term.Yellow, "It is not ready yet, and needs: "+lacks)
 	}
 	tracked := add.File == "" && f.Path != "" && w.tracked(f)
 	if tracked {

@@ -67,7 +67,7 @@ func (a *applicant) lacks() string {
 	if s.held == 0 {
 		return missing
 	}
-	held := fmt.Sprintf("%s held as flagged, until you run: corral approve %s", count(s.held, "definition"), s.name)
+	held := fmt.Sprintf("your word on %s, held until then: `corral approve %s`", count(s.held, "flagged definition"), s.name)
 	if missing == "" {
 		return held
 	}
