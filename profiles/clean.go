@@ -24,6 +24,12 @@ func CheckName(name string) error {
 	return nil
 }
 
+// CheckVariable refuses a name that a profile cannot give to a variable.
+func CheckVariable(name string) error {
+	_, err := cleanVariable(name)
+	return err
+}
+
 func isVariable(name string) bool { return madeOf(name, letters+digits+"_", digits) }
 
 // madeOf reports whether s is one or more of the allowed characters, and starts with none of notFirst.

@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"net"
+	"slices"
 	"strings"
 
 	"corral/sandbox/egress"
@@ -30,23 +31,42 @@ func (p Profile) DismissedPaths() (paths []string) {
 	return paths
 }
 
-// DismissesHost reports whether never covers a host pattern. An entry with no port stands for every port.
+// DismissesHost reports whether never covers a host pattern.
 func (p Profile) DismissesHost(pattern string) bool {
-	wanted, err := AnyHost(pattern)
+	return slices.ContainsFunc(p.Never, func(entry string) bool { return NamesHost(entry, pattern) })
+}
+
+// NamesHost reports whether an entry of never covers a host pattern. An entry with no port stands for every port.
+func NamesHost(entry, pattern string) bool {
+	if entry == "*" { // it stands for the pattern, and leaves the hosts that are named
+		return pattern == "*"
+	}
+	if !hasPort(entry) {
+		pattern = withoutPort(pattern)
+	}
+	return covers(entry, pattern)
+}
+
+// ReachesHost reports whether a pattern allows an entry of never, on any port that the entry stands for.
+func ReachesHost(pattern, entry string) bool {
+	if !hasPort(entry) {
+		pattern = withoutPort(pattern)
+	}
+	return covers(pattern, entry)
+}
+
+func covers(wide, narrow string) bool {
+	outer, errOuter := AnyHost(wide)
+	inner, errInner := AnyHost(narrow)
+	return errOuter == nil && errInner == nil && outer.Covers(inner)
+}
+
+func hasPort(pattern string) bool { return withoutPort(pattern) != pattern }
+
+func withoutPort(pattern string) string {
+	_, port, err := net.SplitHostPort(pattern)
 	if err != nil {
-		return false
+		return pattern
 	}
-	name, _, _ := net.SplitHostPort(wanted.String()) // "*" has no port, and so gives no name
-	for _, entry := range p.Never {
-		dismissed, err := AnyHost(entry)
-		if err != nil { // it is a path
-			continue
-		}
-		_, _, noPort := net.SplitHostPort(entry)
-		onEveryPort := noPort != nil && dismissed.Allows(name, 443)
-		if onEveryPort || dismissed.Covers(wanted) {
-			return true
-		}
-	}
-	return false
+	return strings.TrimSuffix(pattern, ":"+port)
 }

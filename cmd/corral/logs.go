@@ -60,6 +60,10 @@ func (a *app) printLogs(args []string, o logOptions) error {
 		if err != nil {
 			return err
 		}
+		events = foldRepeats(events, o)
+		if !o.json { // a program gets what was recorded
+			a.review().Revise(events)
+		}
 		if err := printEvents(printer, events, o); err != nil {
 			return err
 		}
@@ -86,11 +90,15 @@ func printSkipped(server string, lines int) {
 	fmt.Fprintf(os.Stderr, "corral: skipped %d unreadable lines in the log of %q\n", lines, server)
 }
 
-func printEvents(printer *audit.Printer, events []audit.Event, o logOptions) error {
+func foldRepeats(events []audit.Event, o logOptions) []audit.Event {
 	if o.denied && !o.json {
-		events = audit.Group(events)
+		return audit.Group(events)
 	}
-	for _, e := range audit.Merge(events) {
+	return audit.Merge(events)
+}
+
+func printEvents(printer *audit.Printer, events []audit.Event, o logOptions) error {
+	for _, e := range events {
 		if !o.json {
 			printer.Print(e)
 		} else if err := e.WriteJSON(os.Stdout); err != nil {

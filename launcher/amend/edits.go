@@ -1,9 +1,11 @@
 package amend
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"corral/launcher/access"
 	"corral/launcher/audit"
 	"corral/launcher/state"
 	"corral/profiles/tomledit"
@@ -25,12 +27,15 @@ func All(edits ...Edit) Edit {
 	}
 }
 
-// Adding adds grants. What is granted is no longer dismissed.
+// Adding adds grants. What is granted is no longer dismissed or hidden.
 func Adding(dirs state.Dirs, additions ...audit.Allowance) Edit {
 	var edits []Edit
 	for _, a := range additions {
 		value := dirs.Abbreviate(a.Value)
-		edits = append(edits, removing(keyNever, value))
+		edits = append(edits, removingPath(keyNever, value))
+		if a.Key == audit.AllowRead || a.Key == audit.AllowWrite { // a profile cannot both grant and hide a path
+			edits = append(edits, removingPath(string(access.KeyDeny), value))
+		}
 		if a.Key == audit.AllowWorkspaceWrite {
 			edits = append(edits, appending(audit.AllowWorkspace, value), setting(a.Key, "true"))
 		} else {
@@ -60,6 +65,15 @@ func appending(key, value string) Edit {
 
 func removing(key, value string) Edit {
 	return removingAll(key, func(item string) bool { return item == value })
+}
+
+// removingPath removes a clean path, however the list spells it.
+func removingPath(key, clean string) Edit {
+	return removingAll(key, func(item string) bool { return filepath.Clean(item) == clean })
+}
+
+func deleting(key string) Edit {
+	return func(text []byte) ([]byte, error) { return tomledit.DeleteKey(text, strings.Split(key, ".")) }
 }
 
 func removingAll(key string, matches func(item string) bool) Edit {

@@ -82,9 +82,9 @@ func (v Adviser) vetPath(a audit.Allowance) (suggested audit.Allowance, why stri
 		return audit.Allowance{}, ""
 	case v.isDismissed(real):
 		return audit.Allowance{}, dismissed
-	case key != access.KeySockets && v.inTemporaryFolder(real):
+	case key != access.KeySockets && !a.IsWorkspace() && v.inTemporaryFolder(real):
 		return audit.Allowance{}, temporary
-	case v.hasPrivateCopy(real):
+	case v.HasPrivateCopy(real):
 		return audit.Allowance{}, privateCopy
 	}
 	return a, ""
@@ -163,9 +163,13 @@ func (v Adviser) inProject(real string) bool {
 	return v.Reach.Project != "" && sandbox.Within(real, v.Reach.Project)
 }
 
-// hasPrivateCopy reports whether a grant of a real path would cover data of the server's own.
+// IsCredential reports whether a path leads to keys, tokens or browser data.
+func (v Adviser) IsCredential(path string) bool { return v.Reach.Credential(v.real(path)) != "" }
+
+// HasPrivateCopy reports whether a grant of a path would cover data of the server's own.
 // Empty files and folders do not count: mounts leave those behind.
-func (v Adviser) hasPrivateCopy(real string) (found bool) {
+func (v Adviser) HasPrivateCopy(path string) (found bool) {
+	real := v.real(path)
 	inHome, ok := strings.CutPrefix(real, v.Reach.Home+"/")
 	if !ok || v.Reach.Reads(real) { // what a grant covers already is not in use
 		return false

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,9 +20,10 @@ import (
 type Call struct {
 	Failed bool
 
-	verbs  []string // the words of the tool's name, and the arguments that are one word
-	paths  []argument
-	answer string // in lower case; empty if it is long and no failure
+	verbs    []string // the words of the tool's name, and the arguments that are one word
+	paths    []argument
+	answer   string   // in lower case; empty if it is long and no failure
+	tmpPaths []string // in the answer
 }
 
 // An argument is a value that may be a path as a whole.
@@ -68,14 +70,28 @@ var verbs = [...]struct {
 
 // NewCall reads a call's arguments, which are a JSON object, and the server's answer.
 func NewCall(tool string, arguments jsontext.Value, answer []byte, failed bool) Call {
-	c := Call{Failed: failed, verbs: words(tool)}
+	c := Call{Failed: failed, verbs: words(tool), tmpPaths: tmpPaths(answer)}
 	c.readArguments(arguments)
 	// A long answer that went well is content, and no report of an error.
 	mayReportError := failed || len(answer) <= longestAnswer
 	if len(c.paths) > 0 && mayReportError {
 		c.answer = strings.ToLower(string(answer[:min(len(answer), longestAnswer)]))
+		c.Failed = failed || c.readsAsFailure()
 	}
 	return c
+}
+
+// failureWords open the text of a failure that a server does not mark as one.
+var failureWords = regexp.MustCompile(`"text":\s*"(error|failed|cannot|could not|unable to)\b`)
+
+// readsAsFailure reports whether an answer opens as a failure does, and names one of the paths or its folder.
+func (c Call) readsAsFailure() bool {
+	isNamed := func(a argument) bool {
+		folder := filepath.Dir(a.path)
+		namesFolder := len(folder) > 1 && strings.Contains(c.answer, strings.ToLower(folder))
+		return namesFolder || c.mentions(a)
+	}
+	return failureWords.MatchString(c.answer) && slices.ContainsFunc(c.paths, isNamed)
 }
 
 // readArguments takes in each string, at any depth, with the key that it stands under.
@@ -202,6 +218,7 @@ func (c Call) intent() observe.Intent {
 // CheckArguments holds the paths that a call named against the sandbox. That finds
 // the refusals of stat, mkdir, rename and unlink, which a session does not watch.
 func (j *Journal) CheckArguments(s *Span, c Call, process *sandbox.Process) {
+	j.checkAnswer(s, c, process)
 	intent := c.intent()
 	j.mu.Lock()
 	if s.wrote { // the refused open explains it

@@ -27,6 +27,7 @@ func TestWhatACallNames(t *testing.T) {
 		{"copy", `{"source":"/a/one","destination":"/c/two"}`, "EROFS: /c/two", true, observe.Change, "/c/two"},
 		{"files", `{"action":"delete","path":"/a/b"}`, "Read-only file system", true, observe.Remove, "/a/b"},
 		{"tidy", `{"path":"/a/one"}`, "Invalid cross-device link: /a/one", false, observe.Cross, "/a/one"},
+		{"create_doc", `{"filename":"/a/one"}`, `{"text":"Cannot create: /a does not exist"}`, false, observe.Make, "/a/one"},
 		{"read", `{"path":"/a/one"}`, "what EROFS means", false, observe.Look, "/a/one"},
 	} {
 		call := NewCall(c.tool, []byte(c.arguments), []byte(c.answer), c.failed)

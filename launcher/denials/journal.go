@@ -4,6 +4,7 @@
 package denials
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,6 +36,9 @@ type Journal struct {
 	shadows       map[string]bool
 	untoldShadows []string
 	toldWorkspace bool
+	toldTmp       map[string]bool
+	// hidden are the first of the user's files that were refused as a matter of routine.
+	hidden []string
 }
 
 // A Span gathers what was blocked while one call was in flight.
@@ -44,6 +48,7 @@ type Span struct {
 	more    bool
 	wanted  []audit.Allowance // what would allow them, and those after them
 	wrote   bool              // one of them was a change to a file
+	inTmp   []string          // the paths in the answer that lie in the sandbox's own /tmp
 	listed  bool              // the server opened the folder that it started in, and that is its private home
 }
 
@@ -58,6 +63,7 @@ func New(log *audit.Log, resolved *plan.Plan, files *plan.Access, privateHome st
 		ownGitConfig: resolved.Profile.Env.Set["GIT_CONFIG_GLOBAL"] != "",
 		given:        []string{reach.Home},
 		above:        foldersAbove(reach),
+		toldTmp:      map[string]bool{},
 		shadows:      map[string]bool{},
 	}
 	for path := range reach.Grants {
@@ -95,6 +101,7 @@ func (j *Journal) Denied(d sandbox.Denial) {
 	}
 	e, matters := j.judge(d)
 	if !matters {
+		j.noteHidden(d)
 		return
 	}
 	j.mu.Lock()
@@ -107,6 +114,20 @@ func (j *Journal) Denied(d sandbox.Denial) {
 	}
 	j.mu.Unlock()
 	j.log.Add(e)
+}
+
+// noteHidden remembers a routine refusal of a file of the user's. Few programs miss one, but it may be why this one fails.
+func (j *Journal) noteHidden(d sandbox.Denial) {
+	isUsers := sandbox.Within(d.Target, j.reach.Home) || j.adviser.inProject(d.Target)
+	inHiddenFolder := strings.HasPrefix(d.Target, j.reach.Home+"/.") // caches and settings, of which it has its own
+	if d.Kind != audit.File || !isUsers || inHiddenFolder || d.Reason != observe.NotGranted {
+		return
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(j.hidden) < mostNames && !slices.Contains(j.hidden, d.Target) {
+		j.hidden = append(j.hidden, d.Target)
+	}
 }
 
 // Root is the action of a folder that the client offered and the profile does not grant.
@@ -194,6 +215,7 @@ func (j *Journal) End(s *Span, call Call) (notes []string) {
 		j.blockedNote(s, names),
 		strayNote(j.flagStrays(), names),
 		j.shadowNote(names),
+		j.tmpNote(s, names),
 		j.workspaceNote(s, call),
 	}
 	j.forget(s)
@@ -217,7 +239,8 @@ func (j *Journal) Close() string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.flagStrays()
-	return j.blockedNote(&j.run, j.namer(Call{}))
+	names := j.namer(Call{})
+	return cmp.Or(j.blockedNote(&j.run, names), j.hiddenNote(names))
 }
 
 // flagStrays logs and returns the new files that the user would look for in their own home.

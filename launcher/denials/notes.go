@@ -13,6 +13,10 @@ import (
 // speaker begins every note.
 const speaker = "corral, the sandbox around this server, "
 
+// Unexplained is the advice for a failure that no refusal explains. The sandbox hides more than it can report.
+const Unexplained = "see that the command works without corral; if it does, it may need a file or a variable " +
+	"that the profile does not name, since all others are hidden from it"
+
 // mostNames is how many paths or tools a note lists.
 const mostNames = 3
 
@@ -32,6 +36,20 @@ func (j *Journal) blockedNote(s *Span, names namer) string {
 		return text + fmt.Sprintf(". The user can review and allow that by running `corral allow %s` in a terminal.", j.server)
 	}
 	return text + fmt.Sprintf(". The user can see why by running `corral logs %s --denied` in a terminal.", j.server)
+}
+
+// hiddenNote tells of the routine refusals, for a run in which nothing else explains a failure.
+func (j *Journal) hiddenNote(names namer) string {
+	if len(j.hidden) == 0 {
+		return ""
+	}
+	var items []string
+	for _, path := range j.hidden {
+		name, _ := names.quote(path)
+		items = append(items, name)
+	}
+	return fmt.Sprintf(speaker+"hid %s, which most programs look for and do without. "+
+		"If this one needs that, the user can run `corral allow %s --read PATH` in a terminal.", strings.Join(items, ", "), j.server)
 }
 
 // blockedItem says what was refused, and for a file why. The reason of a connection may quote the server.

@@ -2,49 +2,41 @@ package review
 
 import (
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
-	"corral/launcher/access"
+	"corral/launcher/amend"
 	"corral/launcher/audit"
+	"corral/launcher/denials"
 	"corral/launcher/plan"
-	"corral/launcher/state"
 	"corral/launcher/term"
 	"corral/profiles"
-	"corral/profiles/tomledit"
-	"corral/sandbox/egress"
-	"corral/sandbox/hint"
 )
 
-// Allow widens an approved profile by the additions or, with none, by those of
-// its denials that the user picks. It approves that and nothing else.
+// Allow widens an approved profile by the additions or, with none, by those of its
+// waiting questions and denials that the user picks. It approves that and nothing else.
 func (r Review) Allow(name string, additions []audit.Allowance) error {
-	if _, err := profiles.Load(r.Dirs.Profiles(), name); err != nil {
-		return err
-	}
-	old, err := plan.Recorded(r.Dirs, name)
+	old, err := r.approvedPlan(name)
 	if err != nil {
 		return err
 	}
-	files, err := old.Access(r.Dirs, plan.Place{})
+	adviser, err := r.adviser(old)
 	if err != nil {
 		return err
 	}
-	files.Shield(r.Dirs.Found(name)).Close() // what it covers is not granted yet
 	fromDenials := len(additions) == 0
 	if fromDenials {
-		additions, err = r.walk(old, files.Reach)
+		additions, err = r.walk(old, adviser)
 		if err != nil {
 			return err
 		}
 	}
-	additions = slices.DeleteFunc(additions, func(a audit.Allowance) bool { return allows(old.Profile, files.Reach, a) })
+	additions = slices.DeleteFunc(additions, adviser.Granted)
 	if len(additions) == 0 {
 		r.Screen.Say(term.Plain, "There is nothing to add.")
 		return nil
 	}
-	wider, err := r.widen(old, additions)
+	edit := amend.Adding(r.Dirs, additions...)
+	wider, err := amend.Preview(r.Dirs, old, edit)
 	if err != nil {
 		return err
 	}
@@ -52,99 +44,120 @@ func (r Review) Allow(name string, additions []audit.Allowance) error {
 		r.Screen.Say(term.Bold, fmt.Sprintf("This widens what %q can reach.", name))
 		r.Screen.Gap()
 		r.showChange(old, wider)
+		r.warnOfPrivateCopies(adviser, additions)
 		if err := r.Confirm("Allow this?"); err != nil {
 			return err
 		}
 	}
-	return r.saveWider(old, wider, additions)
+	effect := "A running server can reach the host now."
+	if slices.ContainsFunc(additions, func(a audit.Allowance) bool { return !a.IsHost() }) {
+		effect = "A running server is restarted at its next call, and then sees the files."
+	}
+	return r.commit(old, wider, edit, effect)
 }
 
-// allows reports whether a server has already what an allowance would give it.
-func allows(profile profiles.Profile, reach *access.Reach, a audit.Allowance) bool {
-	switch a.Key {
-	case audit.AllowRead, audit.AllowWrite, audit.AllowSocket:
-		return reach.Gives(access.Key(a.Key), a.Value)
-	case audit.AllowProgram:
-		return slices.Contains(profile.Files.Programs, a.Value)
-	case audit.AllowPrivate:
-		return slices.Contains(profile.Network.AllowPrivate, a.Value)
+// AllowAll goes through what waits for every approved server. A fault of one does not keep the others waiting.
+func (r Review) AllowAll() error {
+	if r.Screen.Yes {
+		return errBlanketYes("NAME")
 	}
-	hosts, _ := profile.Network.Hosts() // checked when the profile was parsed
-	covers := func(h egress.Host) bool { return h.Allows(a.Value, 443) }
-	return slices.Contains(profile.Network.Allow, a.Value) || slices.ContainsFunc(hosts, covers)
-}
-
-// widen returns the plan with the additions. It starts from the approved
-// profile and not from its file, which may hold other edits.
-func (r Review) widen(old *plan.Plan, additions []audit.Allowance) (*plan.Plan, error) {
-	text, err := r.appendTo([]byte(old.Profile.Canonical()), additions)
-	if err != nil {
-		return nil, err
-	}
-	profile, err := profiles.Parse(old.Name, text)
-	if err != nil {
-		return nil, err
-	}
-	var helpers []string
-	for _, a := range additions {
-		if a.Key == audit.AllowProgram {
-			helpers = append(helpers, a.Value)
-		}
-	}
-	return old.Widen(r.Dirs, profile, helpers)
-}
-
-// appendTo adds allowances to a profile's text, and keeps all else as it is.
-func (r Review) appendTo(text []byte, additions []audit.Allowance) ([]byte, error) {
-	for _, a := range additions {
-		longer, err := tomledit.AppendString(text, strings.Split(a.Key, "."), r.Dirs.Abbreviate(a.Value))
+	anyWaits := false
+	for _, name := range r.Dirs.Names() {
+		approved, err := plan.Recorded(r.Dirs, name)
 		if err != nil {
-			return nil, err
+			continue // what is not approved has not run
 		}
-		text = longer
+		waits, err := r.hasOffers(approved)
+		if err != nil {
+			warn(r.Screen, term.OneLine(err))
+		}
+		if !waits {
+			continue
+		}
+		anyWaits = true
+		r.Screen.Gap()
+		r.Screen.Say(term.Bold, fmt.Sprintf("The server %q was refused this:", name))
+		if err := r.Allow(name, nil); err != nil {
+			return err
+		}
 	}
-	return text, nil
-}
-
-func (r Review) saveWider(old, wider *plan.Plan, additions []audit.Allowance) error {
-	unlock, err := state.Lock(r.Dirs.Profiles())
-	if err != nil {
-		return err
+	if !anyWaits {
+		r.Screen.Say(term.Plain, "There is nothing to add. `corral logs --denied` also shows what is never suggested.")
 	}
-	defer unlock()
-	if now, err := plan.Recorded(r.Dirs, old.Name); err != nil || r.differs(old, now) {
-		return hint.Errorf("the approval of %q changed meanwhile", old.Name).Hint("run this again")
-	}
-	path := r.Dirs.Profile(old.Name)
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	text, err = r.appendTo(text, additions)
-	if err != nil {
-		return err
-	}
-	// The profile first: a crash in between leaves a change that is not approved.
-	if err := state.WriteFile(path, text); err != nil {
-		return err
-	}
-	if err := r.Save(wider); err != nil {
-		return err
-	}
-	r.reportAdded(old.Name, additions)
 	return nil
 }
 
-func (r Review) reportAdded(name string, additions []audit.Allowance) {
+// AllowSecret gives the server a stand-in in place of a variable, and lets it reach the hosts that the real value is for.
+func (r Review) AllowSecret(name string, secret amend.Secret) error {
+	old, err := r.approvedPlan(name)
+	if err != nil {
+		return err
+	}
+	adviser, err := r.adviser(old)
+	if err != nil {
+		return err
+	}
+	newHosts := slices.DeleteFunc(slices.Clone(secret.Hosts), adviser.Granted)
+	edit := amend.All(amend.Adding(r.Dirs, newHosts...), amend.StandingIn(old.Profile, secret))
+	next, err := amend.Preview(r.Dirs, old, edit)
+	if err != nil {
+		return err
+	}
+	if !r.differs(old, next) {
+		r.Screen.Say(term.Plain, "There is nothing to add.")
+		return nil
+	}
+	r.Screen.Say(term.Bold, fmt.Sprintf("This gives %q a stand-in for %s.", name, secret.Variable))
 	r.Screen.Gap()
-	r.Screen.Say(term.Green, fmt.Sprintf("Added to %s, and approved.", r.Dirs.Abbreviate(r.Dirs.Profile(name))))
-	if slices.ContainsFunc(additions, func(a audit.Allowance) bool { return strings.HasPrefix(a.Key, "files.") }) {
-		r.Screen.Say(term.Plain, "A running server is restarted at its next call, and then sees the files.")
-	} else {
-		r.Screen.Say(term.Plain, "A running server can reach the host now.")
+	r.showChange(old, next)
+	if err := r.Confirm("Allow this?"); err != nil {
+		return err
 	}
-	if _, err := plan.Current(r.Dirs, name); err != nil {
+	effect := "A running server is restarted at its next call."
+	if next.Profile.Secrets[secret.Variable].FromClient() {
+		effect += fmt.Sprintf(" It starts only if its entry in the client sets %s.", secret.Variable)
+	}
+	return r.commit(old, next, edit, effect)
+}
+
+// approvedPlan returns the approval of a server that still has its profile.
+func (r Review) approvedPlan(name string) (*plan.Plan, error) {
+	if _, err := profiles.Load(r.Dirs.Profiles(), name); err != nil {
+		return nil, err
+	}
+	return plan.Recorded(r.Dirs, name)
+}
+
+// adviser judges suggestions by what a launch would reach, whichever project it is for.
+func (r Review) adviser(approved *plan.Plan) (denials.Adviser, error) {
+	files, err := approved.Access(r.Dirs, plan.Place{})
+	if err != nil {
+		return denials.Adviser{}, err
+	}
+	files.Shield(r.Dirs.Found(approved.Name)).Close() // what it covers is not granted yet
+	return denials.Adviser{Profile: approved.Profile, Reach: files.Reach, PrivateHome: r.Dirs.PrivateHome(approved.Name)}, nil
+}
+
+func (r Review) warnOfPrivateCopies(adviser denials.Adviser, additions []audit.Allowance) {
+	for _, a := range additions {
+		if !a.IsHost() && adviser.HasPrivateCopy(a.Value) {
+			warn(r.Screen, fmt.Sprintf("The server has its own %s in its private home, and will see yours in place of that.",
+				r.Dirs.Abbreviate(a.Value)))
+		}
+	}
+}
+
+// commit stores an edit that the user has seen, and says what comes of it.
+func (r Review) commit(old, next *plan.Plan, edit amend.Edit, effect string) error {
+	if err := amend.Commit(r.Dirs, old, next, edit); err != nil {
+		return err
+	}
+	r.Screen.Gap()
+	r.Screen.Say(term.Green, fmt.Sprintf("Saved in %s, and approved.", r.Dirs.Abbreviate(r.Dirs.Profile(old.Name))))
+	r.Screen.Say(term.Plain, effect)
+	if _, err := plan.Current(r.Dirs, old.Name); err != nil {
 		r.Screen.Say(term.Yellow, fmt.Sprintf("The profile has other edits, which are not approved. "+
-			"It will not start again until you run `corral approve %s`.", name))
+			"It will not start again until you run `corral approve %s`.", old.Name))
 	}
+	return nil
 }

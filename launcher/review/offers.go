@@ -6,12 +6,13 @@ import (
 	"path/filepath"
 	"slices"
 
-	"corral/launcher/access"
+	"corral/launcher/amend"
+	"corral/launcher/ask"
 	"corral/launcher/audit"
+	"corral/launcher/denials"
 	"corral/launcher/plan"
 	"corral/launcher/term"
-	"corral/profiles"
-	"corral/sandbox"
+	"corral/profiles/catalog"
 	"corral/sandbox/hint"
 )
 
@@ -21,33 +22,41 @@ type offer struct {
 	denials []audit.Event
 }
 
-// walk asks about each thing that would allow a logged denial, and returns those that the user picks.
-func (r Review) walk(current *plan.Plan, reach *access.Reach) (picked []audit.Allowance, err error) {
+func errBlanketYes(name string) error {
+	return hint.Errorf("--yes would grant whatever a server chose to try").
+		Hint("name each grant, as `corral logs %s --denied` shows them, or leave --yes out and answer for each", name)
+}
+
+// walk asks about each thing that would allow a waiting question or a logged denial, and returns those that the user picks.
+func (r Review) walk(current *plan.Plan, adviser denials.Adviser) (picked []audit.Allowance, err error) {
 	if r.Screen.Yes {
-		return nil, hint.Errorf("--yes would grant whatever %q chose to try", current.Name).
-			Hint("name each grant, as `corral logs %s --denied` shows them, or leave --yes out and answer for each", current.Name)
+		return nil, errBlanketYes(current.Name)
 	}
-	events, err := audit.NewReader(r.Dirs.Logs(), current.Name).Next()
+	events, err := r.evidence(current.Name)
 	if err != nil {
 		return nil, err
 	}
-	events = audit.Group(slices.DeleteFunc(events, func(e audit.Event) bool { return !e.Evidence() }))
 	printer := audit.Printer{Screen: r.Screen, Brief: true}
 	for _, e := range events { // whoever is about to grant should know that it went after credentials
 		if e.Sensitive != "" {
 			printer.Print(e)
 		}
 	}
-	for _, o := range offers(events, current.Profile, reach) {
-		if slices.ContainsFunc(picked, o.coveredBy) {
+	questions := r.waitingQuestions(current.Name)
+	declined := false
+	for _, o := range allOffers(questions, events, adviser) {
+		if slices.ContainsFunc(picked, func(a audit.Allowance) bool { return denials.Covers(a, o.Allowance) }) {
 			continue
 		}
-		wider, err := r.widen(current, []audit.Allowance{o.Allowance})
+		wider, err := amend.Widen(r.Dirs, current, o.Allowance)
 		if err != nil {
 			continue // it has gone, or cannot be granted beside what is there
 		}
 		r.showDenials(printer, o.denials)
 		r.showAddition(current, wider)
+		if o.IsHost() && catalog.IsTelemetry(o.Value) {
+			warn(r.Screen, "That host is known for telemetry or update checks. Most servers work without it.")
+		}
 		yes, err := r.Screen.Ask("Allow this?")
 		if err != nil {
 			return nil, err
@@ -55,15 +64,59 @@ func (r Review) walk(current *plan.Plan, reach *access.Reach) (picked []audit.Al
 		if yes {
 			current = wider
 			picked = append(picked, o.Allowance)
+		} else {
+			declined = true
 		}
+	}
+	for _, q := range questions { // each has had its answer, or needs none any more
+		q.Drop(r.Dirs)
+	}
+	if declined {
+		r.Screen.Say(term.Dim, fmt.Sprintf("To be asked no more about one, run `corral deny %s` with --host, --read or --write.", current.Name))
 	}
 	return picked, nil
 }
 
-func (o offer) coveredBy(picked audit.Allowance) bool {
-	readsByWriting := picked.Key == audit.AllowWrite && o.Key == audit.AllowRead
-	givesEnough := picked.Key == o.Key || readsByWriting
-	return givesEnough && sandbox.Within(o.Value, picked.Value)
+// hasOffers reports whether a walk would ask anything.
+func (r Review) hasOffers(approved *plan.Plan) (bool, error) {
+	events, err := r.evidence(approved.Name)
+	if err != nil {
+		return false, err
+	}
+	adviser, err := r.adviser(approved)
+	if err != nil {
+		return false, err
+	}
+	return len(allOffers(r.waitingQuestions(approved.Name), events, adviser)) > 0, nil
+}
+
+// evidence returns a server's denials and flags, with repeats added up.
+func (r Review) evidence(name string) ([]audit.Event, error) {
+	events, err := audit.NewReader(r.Dirs.Logs(), name).Next()
+	return audit.Group(slices.DeleteFunc(events, func(e audit.Event) bool { return !e.Evidence() })), err
+}
+
+func (r Review) waitingQuestions(name string) []ask.Question {
+	return slices.DeleteFunc(ask.Questions(r.Dirs), func(q ask.Question) bool { return q.Server != name })
+}
+
+// allOffers puts the waiting questions, which a call was in need of, before the other denials.
+func allOffers(questions []ask.Question, events []audit.Event, adviser denials.Adviser) (list []*offer) {
+	for _, q := range questions {
+		suggested, _ := adviser.Vet(q.Allowance)
+		if suggested.Key == "" {
+			continue
+		}
+		answers := func(e audit.Event) bool { return denials.Covers(suggested, e.Allow) }
+		behind := slices.DeleteFunc(slices.Clone(events), func(e audit.Event) bool { return !answers(e) })
+		list = append(list, &offer{Allowance: suggested, denials: behind})
+	}
+	for _, o := range offers(events, adviser) {
+		if !slices.ContainsFunc(list, func(asked *offer) bool { return asked.Allowance == o.Allowance }) {
+			list = append(list, o)
+		}
+	}
+	return list
 }
 
 func (r Review) showDenials(printer audit.Printer, events []audit.Event) {
@@ -77,20 +130,26 @@ func (r Review) showDenials(printer audit.Printer, events []audit.Event) {
 	}
 }
 
-// offers returns what would allow the denials that still stand, with siblings merged into their folder.
-func offers(events []audit.Event, profile profiles.Profile, reach *access.Reach) (list []*offer) {
-	events = standing(events, profile, reach)
+// offers returns what would allow the denials that still stand, with siblings merged into their folder and ports into a range.
+func offers(events []audit.Event, adviser denials.Adviser) (list []*offer) {
+	events = standing(events, adviser)
+	var wanted []audit.Allowance
+	for _, e := range events {
+		wanted = append(wanted, e.Allow)
+	}
 	siblings := siblingsIn(events)
 	index := map[audit.Allowance]*offer{}
 	takesFolder := func(folder audit.Allowance) bool {
 		if index[folder] != nil {
 			return true
 		}
-		return len(siblings[folder]) > 1 && reach.OffersFolder(access.Key(folder.Key), folder.Value)
+		return len(siblings[folder]) > 1 && adviser.OffersFolder(folder)
 	}
 	for _, e := range events {
 		a := e.Allow
-		if folder := folderOf(a); takesFolder(folder) {
+		if a.IsHost() {
+			a = denials.PortRange(a, wanted)
+		} else if folder := folderOf(a); takesFolder(folder) {
 			a = folder
 		}
 		if index[a] == nil {
@@ -105,23 +164,49 @@ func offers(events []audit.Event, profile profiles.Profile, reach *access.Reach)
 }
 
 // standing returns the denials that would happen again, and for which a grant may still be suggested.
-func standing(events []audit.Event, profile profiles.Profile, reach *access.Reach) (kept []audit.Event) {
+func standing(events []audit.Event, adviser denials.Adviser) (kept []audit.Event) {
 	for _, e := range events {
-		if e.Allow.Key == "" {
-			continue
-		}
-		if e.Kind == audit.File { // the path may lead elsewhere by now
-			offered, _ := reach.Offer(access.Key(e.Allow.Key), e.Allow.Value)
-			if offered == "" {
-				continue
-			}
-			e.Allow.Value = offered
-		}
-		if !allows(profile, reach, e.Allow) {
+		e.Allow, _ = adviser.Vet(e.Allow) // the path may lead elsewhere by now
+		if e.Allow.Key != "" {
 			kept = append(kept, e)
 		}
 	}
 	return kept
+}
+
+// Revise takes from logged denials the suggestions that no longer stand, and says why in their place.
+func (r Review) Revise(events []audit.Event) {
+	byServer := map[string][]*audit.Event{}
+	for i, e := range events {
+		if e.Allow.Key != "" {
+			byServer[e.Server] = append(byServer[e.Server], &events[i])
+		}
+	}
+	for name, suggesting := range byServer {
+		approved, err := plan.Recorded(r.Dirs, name)
+		if err != nil {
+			continue // a log outlives its profile
+		}
+		adviser, err := r.adviser(approved)
+		if err != nil {
+			continue // a launch reports it
+		}
+		for _, e := range suggesting {
+			revise(e, adviser)
+		}
+	}
+}
+
+func revise(e *audit.Event, adviser denials.Adviser) {
+	suggested, why := adviser.Vet(e.Allow)
+	switch {
+	case adviser.Granted(e.Allow):
+		e.Reason = "allowed since"
+	case why != "":
+		e.Reason += "; " + why
+	}
+	e.Allow = suggested
+	e.Fix = suggested.Command(e.Server)
 }
 
 // siblingsIn returns, for each folder, the paths in it that were wanted in the same way.

@@ -12,7 +12,9 @@ import (
 	"pgregory.net/rapid"
 
 	"corral/launcher/access"
+	"corral/launcher/amend"
 	"corral/launcher/audit"
+	"corral/launcher/denials"
 	"corral/launcher/plan"
 	"corral/launcher/state"
 	"corral/profiles"
@@ -84,22 +86,23 @@ func denied(r Review, words ...string) (events []audit.Event) {
 func TestOffers(t *testing.T) {
 	r, approved := testReview(t, `files.read = ["~/.cache"]`+"\n"+`network.allow = ["*.example.com"]`)
 	reach := shielded(t, r, approved)
-	for denials, want := range map[string]string{
-		"files.read:~/docs/a.txt files.read:~/docs/a.txt":       "files.read:~/docs/a.txt",
-		"files.read:~/docs/a.txt files.read:~/docs/b.txt":       "files.read:~/docs",
-		"files.read:~/docs/a.txt files.write:~/docs/a.txt":      "files.write:~/docs/a.txt files.read:~/docs/a.txt",
-		"files.read:~/src/p/main.go files.read:~/src/p/go.mod":  "files.read:~/src/p/go.mod files.read:~/src/p/main.go",
-		"files.read:~/src files.read:~/docs":                    "files.read:~/docs files.read:~/src",
-		"files.read:~/.cache/x files.read:~/gone":               "",
-		"files.read:~/docs/keys files.write:~/docs/rc":          "",
-		"network.allow:api.example.com network.allow:acme.test": "network.allow:acme.test",
+	for tried, want := range map[string]string{
+		"files.read:~/docs/a.txt files.read:~/docs/a.txt":                         "files.read:~/docs/a.txt",
+		"files.read:~/docs/a.txt files.read:~/docs/b.txt":                         "files.read:~/docs",
+		"files.read:~/docs/a.txt files.write:~/docs/a.txt":                        "files.write:~/docs/a.txt files.read:~/docs/a.txt",
+		"files.read:~/src/p/main.go files.read:~/src/p/go.mod":                    "files.read:~/src/p/go.mod files.read:~/src/p/main.go",
+		"files.read:~/src files.read:~/docs":                                      "files.read:~/docs files.read:~/src",
+		"files.read:~/.cache/x files.read:~/gone":                                 "",
+		"files.read:~/docs/keys files.write:~/docs/rc":                            "",
+		"network.allow:api.example.com network.allow:acme.test":                   "network.allow:acme.test",
+		"network.allow:a.test:81 network.allow:a.test:80 network.allow:a.test:83": "network.allow:a.test:80-81 network.allow:a.test:83",
 	} {
 		var got []string
-		for _, o := range offers(denied(r, strings.Fields(denials)...), approved.Profile, reach) {
+		for _, o := range offers(denied(r, strings.Fields(tried)...), denials.Adviser{Profile: approved.Profile, Reach: reach}) {
 			got = append(got, o.Key+":"+r.Dirs.Abbreviate(o.Value))
 		}
 		if strings.Join(got, " ") != want {
-			t.Errorf("%s: got %q, want %q", denials, got, want)
+			t.Errorf("%s: got %q, want %q", tried, got, want)
 		}
 	}
 }
@@ -119,8 +122,8 @@ func TestNoSequenceOfAcceptedSuggestionsExposesASpecialPlace(t *testing.T) {
 		current := first
 		reach := shielded(t, r, current)
 		for _, round := range rounds.Draw(t, "denials") {
-			for _, o := range offers(denied(r, round...), current.Profile, reach) {
-				if wider, err := r.widen(current, []audit.Allowance{o.Allowance}); err == nil {
+			for _, o := range offers(denied(r, round...), denials.Adviser{Profile: current.Profile, Reach: reach}) {
+				if wider, err := amend.Widen(r.Dirs, current, o.Allowance); err == nil {
 					current = wider
 				}
 			}

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"errors"
 	"path/filepath"
 	"strings"
 
@@ -8,14 +9,17 @@ import (
 	"corral/sandbox/egress"
 )
 
-// Requested returns the allowance that the user means by a flag of `corral allow`.
+// Requested returns the allowance that the user means by a flag of `corral allow` or `corral deny`.
 func (r Review) Requested(key, value string) (audit.Allowance, error) {
+	if value == "" {
+		return audit.Allowance{}, errors.New("a flag's value is empty") // which must not become this folder
+	}
 	if key == audit.AllowHost && canOnlyBePrivate(value) {
 		key = audit.AllowPrivate
 	}
 	isHost := key == audit.AllowHost || key == audit.AllowPrivate
 	isProgramName := key == audit.AllowProgram && !strings.Contains(value, "/")
-	if isHost || isProgramName || value == "" { // an empty path must not become this folder
+	if isHost || isProgramName {
 		return audit.Allowance{Key: key, Value: value}, nil
 	}
 	path, err := filepath.Abs(r.Dirs.Expand(value))

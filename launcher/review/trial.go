@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"corral/launcher/await"
+	"corral/launcher/denials"
 	"corral/launcher/jsonrpc"
 	"corral/launcher/local"
 	"corral/launcher/plan"
@@ -141,7 +142,7 @@ func (r Review) attempt(resolved *plan.Plan, talk func(*trial) error) (stderr st
 		err = fmt.Errorf("%w with status %d", err, status)
 	}
 	if errors.Is(err, errTrial) {
-		err = &hint.Error{Problem: err, Hint: cmp.Or(blocked, "nothing was blocked; see that the command works without corral")}
+		err = &hint.Error{Problem: err, Hint: cmp.Or(blocked, denials.Unexplained)}
 	}
 	return last.String(), err
 }

@@ -139,6 +139,19 @@ func SetValue(text []byte, key []string, raw string) ([]byte, error) {
 	return []byte(d.text), err
 }
 
+// DeleteKey removes key, if it is there.
+func DeleteKey(text []byte, key []string) ([]byte, error) {
+	d, err := Parse(string(text))
+	if err != nil {
+		return nil, hint.For(err).Hint("correct the file first")
+	}
+	if !d.has(key) {
+		return text, nil
+	}
+	d, err = d.Delete(key)
+	return []byte(d.text), err
+}
+
 // Quote spells a string so that TOML, JSON and YAML all read it back.
 func Quote(s string) string {
 	out := []byte{'"'}

@@ -13,7 +13,7 @@ import (
 type act uint8
 
 const (
-	look    act = iota // stat, access, readlink, chdir
+	look    act = iota // stat, readlink, chdir
 	read               // open for reading
 	execute            // execve
 	connect            // to a Unix socket
@@ -24,6 +24,7 @@ const (
 	replace            // a name, by renaming onto it
 	linkTo             // the old name of a hard link
 	byFlags            // one of read, change, put and create
+	byMode             // access: change if it asks about writing, else look
 )
 
 // none stands for an argument that a call lacks.
@@ -58,8 +59,8 @@ func calls() map[uint32]call {
 		sysFstatat:                 one(look, 0, 1, true, 3),
 		unix.SYS_STATX:             one(look, 0, 1, true, 2),
 		unix.SYS_STATFS:            one(look, none, 0, true, none),
-		unix.SYS_FACCESSAT:         one(look, 0, 1, true, none),
-		unix.SYS_FACCESSAT2:        one(look, 0, 1, true, 3),
+		unix.SYS_FACCESSAT:         one(byMode, 0, 1, true, none),
+		unix.SYS_FACCESSAT2:        one(byMode, 0, 1, true, 3),
 		unix.SYS_READLINKAT:        one(look, 0, 1, false, none),
 		unix.SYS_CHDIR:             one(look, none, 0, true, none),
 		unix.SYS_EXECVE:            one(execute, none, 0, true, none),
@@ -102,7 +103,7 @@ func (c call) opensToWrite(args [6]uint64) bool {
 	return first == put
 }
 
-// Watches returns what the filter must report: opens, execs and connects, and with lookups every file call.
+// Watches returns what the filter must report: opens, execs, connects and access(W_OK), and with lookups every file call.
 func Watches(lookups bool) (watches []filter.Watch) {
 	all := calls()
 	for _, number := range slices.Sorted(maps.Keys(all)) {
@@ -130,6 +131,8 @@ func sessionWatches(number uint32, c call) []filter.Watch {
 	switch c.operands[0].act {
 	case byFlags, put, execute, connect:
 		return []filter.Watch{{Number: number}}
+	case byMode: // a program that asks first never makes the open that would be refused
+		return []filter.Watch{{Number: number, Arg: c.operands[0].mode(), Test: filter.HasAnyBit, Value: unix.W_OK}}
 	}
 	return nil
 }
@@ -145,6 +148,21 @@ func lookupWatch(number uint32, c call) filter.Watch {
 		return filter.Watch{Number: number, Arg: size, Test: filter.HasNoBit, Value: 1}
 	}
 	return filter.Watch{Number: number}
+}
+
+// mode returns the position of the argument in which access is told what to check.
+func (o operand) mode() int { return o.path + 1 }
+
+// resolveMode returns what an operand does, given the arguments of a call that may be access.
+func (o operand) resolveMode(args [6]uint64) operand {
+	switch {
+	case o.act != byMode:
+	case args[o.mode()]&unix.W_OK != 0:
+		o.act = change
+	default:
+		o.act = look
+	}
+	return o
 }
 
 // resolveFlags returns what an operand does, given the call's flags.

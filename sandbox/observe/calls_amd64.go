@@ -14,7 +14,7 @@ func olderCalls() map[uint32]call {
 		unix.SYS_CREAT:    one(put, none, 0, true, none),
 		unix.SYS_STAT:     one(look, none, 0, true, none),
 		unix.SYS_LSTAT:    one(look, none, 0, false, none),
-		unix.SYS_ACCESS:   one(look, none, 0, true, none),
+		unix.SYS_ACCESS:   one(byMode, none, 0, true, none),
 		unix.SYS_READLINK: one(look, none, 0, false, none),
 		unix.SYS_CHMOD:    one(change, none, 0, true, none),
 		unix.SYS_CHOWN:    one(change, none, 0, true, none),

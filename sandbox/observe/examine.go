@@ -34,6 +34,27 @@ func (o *Observer) Examine(intent Intent, paths []string) (found []Denial) {
 	return found
 }
 
+// InMemory returns those of the absolute paths that exist in a writable folder that is neither the host's nor the private home.
+func (o *Observer) InMemory(paths []string) (found []string) {
+	root, err := o.root.SyscallConn()
+	if err != nil {
+		return nil
+	}
+	_ = root.Control(func(fd uintptr) { // fails once the sandbox has ended
+		t := &task{root: int(fd)}
+		for _, path := range paths {
+			real, exists := t.resolve(path, true)
+			if !exists {
+				continue
+			}
+			if place := o.view.At(real); place.Writable && !place.Host && !place.Home && place.Mount != real {
+				found = append(found, path)
+			}
+		}
+	})
+	return found
+}
+
 func (p predictor) examine(t *task, intent Intent, paths []string) {
 	var ends []end
 	for _, path := range paths {

@@ -80,7 +80,7 @@ func (p predictor) locate(t *task, c call, op operand) (e end, suspect bool) {
 	if c.flags != none {
 		flags = t.args[c.flags]
 	}
-	e.operand = op.resolveFlags(flags)
+	e.operand = op.resolveMode(t.args).resolveFlags(flags)
 	e.path, e.exists = t.resolve(absolute, e.follow)
 	seen := e.exists && e.act == look
 	if e.path == "" || seen {
