@@ -129,7 +129,8 @@ func TestAskingWhetherItCanWriteIsAWrite(t *testing.T) {
 	u.Mkdir("docs")
 	u.Confine("s", `files.read = ["~/docs"]`)
 	harness.Same(t, u.Exec("s", "test", "-r", "docs").Code, 0)
-	harness.Lacks(t, u.Denials("s"), "docs")
+	harness.Same(t, u.Exec("s", "test", "-w", "/usr/bin").Code, 1) // as it is outside
+	harness.Lacks(t, u.Denials("s"), "docs", "/usr/bin")
 	harness.Same(t, u.Exec("s", "test", "-w", "docs").Code, 1)
 	harness.Holds(t, u.Denials("s"), "--write ~/docs\n")
 	u.MustRun("corral", "allow", "s", "--write", "docs", "--yes")

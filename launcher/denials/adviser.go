@@ -82,6 +82,8 @@ func (v Adviser) vetPath(a audit.Allowance) (suggested audit.Allowance, why stri
 		return audit.Allowance{}, ""
 	case v.isDismissed(real):
 		return audit.Allowance{}, dismissed
+	case v.inDeny(real):
+		return audit.Allowance{}, ""
 	case key != access.KeySockets && !a.IsWorkspace() && v.inTemporaryFolder(real):
 		return audit.Allowance{}, temporary
 	case v.HasPrivateCopy(real):
@@ -143,6 +145,10 @@ func (v Adviser) isDismissed(real string) bool {
 		never := v.real(written)
 		return sandbox.Within(real, never) || sandbox.Within(never, real)
 	})
+}
+
+func (v Adviser) inDeny(real string) bool {
+	return slices.ContainsFunc(v.Profile.Files.Deny, func(written string) bool { return sandbox.Within(real, v.real(written)) })
 }
 
 func (v Adviser) comesAndGoes(path string) bool {

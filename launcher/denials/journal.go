@@ -25,7 +25,6 @@ type Journal struct {
 	adviser      Adviser
 	ownGitConfig bool
 	given        []string        // the home and the grants
-	denied       []string        // the real paths of files.deny
 	above        map[string]bool // the folders above what is mounted; the root is ""
 
 	mu     sync.Mutex
@@ -70,9 +69,6 @@ func New(log *audit.Log, resolved *plan.Plan, files *plan.Access, privateHome st
 		if !reach.Writes(filepath.Dir(path)) { // within a write grant, the server may have chosen the name
 			j.given = append(j.given, path)
 		}
-	}
-	for _, path := range resolved.Profile.Files.Deny {
-		j.denied = append(j.denied, resolved.Real[path])
 	}
 	j.strays = newWatcher(reach, privateHome, j.above)
 	return j

@@ -3,7 +3,6 @@ package denials
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 
 	"corral/launcher/access"
 	"corral/launcher/audit"
@@ -23,7 +22,7 @@ func (j *Journal) judge(d sandbox.Denial) (e audit.Event, matters bool) {
 		return e, d.Target != "socket NETLINK_KOBJECT_UEVENT" // how libudev hears of new hardware
 	}
 	e.Sensitive = j.reach.Credential(d.Target)
-	if d.Reason == observe.Hidden && !j.inDeny(d.Target) {
+	if d.Reason == observe.Hidden && !j.adviser.inDeny(d.Target) {
 		e.Reason = "hidden since it may hold " + cmp.Or(e.Sensitive, "credentials") + "; naming the file in files.read gives it"
 	}
 	if e.Sensitive != "" {
@@ -49,10 +48,6 @@ func withWhy(reason, why string) string {
 		return reason + "; as for that folder, " + why
 	}
 	return reason + "; " + why
-}
-
-func (j *Journal) inDeny(path string) bool {
-	return slices.ContainsFunc(j.denied, func(denied string) bool { return denied != "" && sandbox.Within(path, denied) })
 }
 
 // Event returns a refusal as it is logged, with no regard to any profile's files.

@@ -53,14 +53,26 @@ func (p predictor) predict(t *task, c call) {
 		}
 		ends = append(ends, e)
 	}
-	switch len(ends) {
-	case 1:
-		if e := ends[0]; !p.check(t, e, actions[e.act]) {
-			p.checkShadow(e)
-		}
-	case 2:
+	switch {
+	case len(ends) == 2:
 		p.checkPair(t, ends[0], ends[1])
+	case len(ends) == 0:
+	case c.operands[0].act == byMode && ends[0].act == change:
+		p.checkMayWrite(t, ends[0])
+	case !p.check(t, ends[0], actions[ends[0].act]):
+		p.checkShadow(ends[0])
 	}
+}
+
+// checkMayWrite reports an access(W_OK) that the sandbox denies, if the host would not.
+func (p predictor) checkMayWrite(t *task, e end) {
+	report := p.report
+	p.report = func(d Denial) {
+		if unix.Access(d.Target, unix.W_OK) == nil {
+			report(d)
+		}
+	}
+	p.check(t, e, actions[change])
 }
 
 // locate looks an operand up in the sandbox, and reports whether the mounts could refuse it.
