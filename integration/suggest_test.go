@@ -9,6 +9,11 @@ import (
 	"corral/integration/harness"
 )
 
+// shownDenials returns the log of "s" as a person reads it, with each run of white space as one space.
+func shownDenials(u *harness.User) string {
+	return strings.Join(strings.Fields(u.MustRun("corral", "logs", "s", "--denied")), " ") + " "
+}
+
 func TestNoSuggestionMakesItWorse(t *testing.T) {
 	t.Parallel()
 	u := harness.NewUser(t)
@@ -21,14 +26,14 @@ func TestNoSuggestionMakesItWorse(t *testing.T) {
 	harness.NoError(t, temporary.Chmod(0o644))
 	harness.NoError(t, temporary.Close())
 	u.Confine("s")
-	u.Exec("s", "sh", "-c", "ls ~/.acme; cat docs/a top.lock "+temporary.Name())
-	harness.Holds(t, u.Denials("s"), "--read ~/.acme\n", "--read ~/docs/a\n", "it is temporary")
-	harness.Lacks(t, u.Denials("s"), "--read /tmp", "--read ~/top.lock")
+	u.Exec("s", "sh", "-c", "cat ~/.acme docs/a top.lock "+temporary.Name())
+	harness.Holds(t, shownDenials(u), "--read "+u.Path(".acme"), "--read "+u.Path("docs/a"), "it is temporary")
+	harness.Lacks(t, shownDenials(u), "--read "+temporary.Name(), "--read "+u.Path("top.lock"))
 
 	u.Exec("s", "sh", "-c", "mkdir ~/.acme; echo own > ~/.acme/token")
 	u.MustRun("corral", "allow", "s", "--read", "docs", "--yes")
-	harness.Holds(t, u.Denials("s"), "its own files", "allowed since")
-	harness.Lacks(t, u.Denials("s"), "to allow")
+	harness.Holds(t, shownDenials(u), "its own files", "allowed since")
+	harness.Lacks(t, shownDenials(u), "to allow")
 	harness.Holds(t, u.MustRun("corral", "allow"), "nothing to add")
 	harness.Holds(t, u.Corral("allow", "s", "--read", ".acme").Stdout, "has its own ~/.acme")
 }
@@ -55,8 +60,8 @@ func TestDenyTakesBackAndDismisses(t *testing.T) {
 	u.Can("s", "read", "~/work/old/a")
 	u.Can("s", "write", "~/work/a")
 	u.Exec("s", "getent", "hosts", "a.example")
-	harness.Holds(t, u.Denials("s"), "a.example", "dismissed")
-	harness.Lacks(t, u.Denials("s"), "to allow")
+	harness.Holds(t, shownDenials(u), "a.example", "dismissed")
+	harness.Lacks(t, shownDenials(u), "to allow")
 	harness.Holds(t, u.Read(".config/corral/profiles/s.toml"), "# mine")
 	harness.Holds(t, u.Corral("deny", "s", "--host", "x.b.example").Stderr, "stays reachable", "*.b.example")
 
