@@ -26,7 +26,7 @@ With no name, it goes through the waiting questions and the denials of all serve
 		ValidArgsFunction: names,
 	}
 	grants := addGrantFlags(cmd)
-	cmd.Flags().StringVar(&secret.Variable, "secret", "", "a `variable` whose real value goes only to the hosts; the server gets a stand-in")
+	cmd.Flags().StringVar(&secret.Variable, "secret", "", "a `variable` for which the server gets a stand-in; goes with --host")
 	cmd.Flags().StringVar(&secret.Header, "header", "", "the `name` of the header that carries the secret (default Authorization)")
 	cmd.Flags().StringVar(&secret.Query, "query", "", "the query `key` that carries the secret")
 	cmd.MarkFlagsMutuallyExclusive("header", "query")

@@ -13,6 +13,7 @@ import (
 	"corral/launcher/access"
 	"corral/launcher/audit"
 	"corral/launcher/plan"
+	"corral/profiles/catalog"
 	"corral/sandbox"
 	"corral/sandbox/observe"
 )
@@ -169,10 +170,16 @@ func (s *Span) add(e audit.Event) {
 	}
 	if len(s.blocked) < most {
 		s.blocked = append(s.blocked, e)
-	} else {
-		s.more = true
+		return
+	}
+	s.more = true
+	// A browser's own errands come first, and must not crowd out the page that was asked for.
+	if i := slices.IndexFunc(s.blocked, isTelemetry); i >= 0 && !isTelemetry(e) {
+		s.blocked = append(slices.Delete(s.blocked, i, i+1), e)
 	}
 }
+
+func isTelemetry(e audit.Event) bool { return e.Kind == audit.Network && catalog.IsTelemetry(e.Target) }
 
 // Begin notes that a call is in flight.
 func (j *Journal) Begin(tool string) *Span {
