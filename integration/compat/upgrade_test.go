@@ -39,12 +39,14 @@ func upgradePlaywright(b *testing.B) {
 		got := ""
 		if heading := regexp.MustCompile(`\b` + name + `"? \((new|changed)\)`).FindStringSubmatch(shown); heading != nil {
 			got = heading[1]
+		} else if strings.Contains(shown, "\n  "+name+"(") {
+			got = "new"
 		}
 		if got != want {
 			b.Errorf("%s is shown as %q, and is %q", name, got, want)
 		}
 	}
-	for _, line := range []string{`\(changed\)$`, `^- +(description|inputSchema\.\S+):`, `^\+ +inputSchema\.properties\.\S+: `} {
+	for _, line := range []string{`\(changed\)$`, `^- .*\[-.+-\]`, `^\+ .*\{\+.+\+\}`} {
 		if !regexp.MustCompile("(?m)" + line).MatchString(shown) {
 			b.Errorf("no line matches %s", line)
 		}

@@ -267,6 +267,18 @@ func TestOnlySetsMayBeShuffled(t *testing.T) {
 	}
 }
 
+func TestOnlyADefaultOfNamesMayBeShuffled(t *testing.T) {
+	with := func(key, text string) Definition {
+		return Read(Tool, fmt.Appendf(nil, `{"name":"a","inputSchema":{"properties":{"b":{%q:%q}}}}`, key, text))
+	}
+	if !with("default", "id,title").Same(with("default", "title,id")) {
+		t.Error("a shuffled default is a change")
+	}
+	if with("default", "do it,do not").Same(with("default", "do not,do it")) || with("title", "a,b").Same(with("title", "b,a")) {
+		t.Error("a text may be reordered")
+	}
+}
+
 func TestAnIconIsNotText(t *testing.T) {
 	picture := `"data:image/png;base64,` + strings.Repeat("AAAA", maxSize/2) + `"`
 	d := Read(Tool, []byte(`{"name":"a","icons":[{"src":`+picture+`}]}`))

@@ -19,7 +19,7 @@ func (o outline) lines() (lines []line) {
 	}
 	for _, n := range o.notes {
 		for text := range strings.Lines(n.text) {
-			if text = strings.Trim(text, " \t\r\n"); text != "" {
+			if text := strings.Trim(text, " \t\r\n"); text != "" {
 				lines = append(lines, line{about: n.about, text: text})
 			}
 		}

@@ -93,7 +93,7 @@ func (w *writer) value(depth int) string {
 }
 
 func (w *writer) members(depth int) (members []string) {
-	keys := strings.Fields(`description title type properties required items enum anyOf oneOf allOf default $ref $defs $schema
+	keys := strings.Fields(`description title type properties required items enum anyOf oneOf allOf const default $ref $defs $schema
 		additionalProperties minimum annotations readOnlyHint outputSchema arguments icons src execution _meta new1 new2 new3`)
 	for _, key := range rapid.SliceOfNDistinct(rapid.SampledFrom(keys), 0, 6, rapid.ID).Draw(w.t, "keys") {
 		if strings.HasPrefix(key, "new") {

@@ -3,10 +3,12 @@ package pins
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"unicode"
 )
 
-// Same reports whether two definitions are one, but for the order in the lists that JSON Schema reads as sets.
-// Servers that build those from a hash table shuffle them at each start.
+// Same reports whether two definitions are one, but for the order in the lists that JSON Schema reads as sets,
+// and in a default such as "id,title,owner". Servers that build those from a hash table shuffle them at each start.
 //
 // Even there an order could spell something out, so a client must be given the form that was approved.
 func (d Definition) Same(other Definition) bool {
@@ -30,6 +32,8 @@ func sortSets(schema *value) {
 		switch keyword.name {
 		case "required", "enum", "type":
 			slices.SortStableFunc(keyword.each('['), func(a, b *value) int { return cmp.Compare(a.literal, b.literal) })
+		case "default":
+			sortJoinedNames(keyword)
 		case "items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else":
 			sortSets(keyword)
 		case "properties", "patternProperties", "$defs", "definitions", "anyOf", "oneOf", "allOf", "prefixItems":
@@ -37,5 +41,14 @@ func sortSets(schema *value) {
 				sortSets(child)
 			}
 		}
+	}
+}
+
+// sortJoinedNames leaves a text with a space in it alone, since that may be a sentence.
+func sortJoinedNames(preset *value) {
+	if text := preset.text(); text != "" && !strings.ContainsFunc(text, unicode.IsSpace) {
+		names := strings.Split(text, ",")
+		slices.Sort(names)
+		preset.literal = quote(strings.Join(names, ","))
 	}
 }

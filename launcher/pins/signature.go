@@ -23,7 +23,7 @@ func (o *outline) parameters(schema *value, tool string) string {
 // dropBoilerplate removes what schema libraries add to every schema, when it has exactly the usual value.
 func dropBoilerplate(schema *value) {
 	schema.drop("$schema", `"http://json-schema.org/draft-07/schema#"`, `"https://json-schema.org/draft/2020-12/schema"`)
-	schema.drop("additionalProperties", "false")
+	schema.drop("additionalProperties", "false", "true", "{}")
 	schema.drop("minimum", "-9007199254740991") // the range of JavaScript's integers
 	schema.drop("maximum", "9007199254740991")
 }
@@ -50,6 +50,11 @@ func (o *outline) shapes(schema *value, path string) (shapes []string) {
 	if choices := takeList(schema, "enum"); choices != nil {
 		schema.drop("type", `"string"`)
 		shapes = append(shapes, union(choices, (*value).json))
+	}
+	if only := schema.get("const"); only != nil {
+		schema.remove("const")
+		schema.drop("type", `"string"`)
+		shapes = append(shapes, only.json())
 	}
 	for _, keyword := range []string{"anyOf", "oneOf"} {
 		if choices := takeList(schema, keyword); choices != nil {
@@ -90,21 +95,22 @@ func (o *outline) properties(schema *value, prefix string) string {
 	for _, name := range schema.get("required").each('[') {
 		required[name.json()] = true
 	}
-	var parts []string
+	var needed, optional []string
 	for _, property := range schema.take("properties", '{').each('{') {
 		name := identifier(property.name)
 		dropTitle(property, property.name)
-		separator := "?: "
+		text := o.typeOf(property, prefix+name)
 		if key := quote(property.name); required[key] {
 			delete(required, key)
-			separator = ": "
+			needed = append(needed, name+": "+text)
+		} else {
+			optional = append(optional, name+"?: "+text)
 		}
-		parts = append(parts, name+separator+o.typeOf(property, prefix+name))
 	}
 	if len(required) == 0 {
 		schema.take("required", '[')
 	}
-	return strings.Join(parts, ", ")
+	return strings.Join(append(needed, optional...), ", ")
 }
 
 // namedTypes notes the types that a schema refers to by name, each ahead of its descriptions.
