@@ -17,6 +17,7 @@ type Entry struct {
 	Disabled     bool
 	Skip         string // why it cannot be wrapped; empty if it can
 	Remote       bool
+	Sandboxed    bool // the client starts it in a sandbox of its own
 
 	key []string
 }
@@ -99,6 +100,8 @@ func (r *reader) entries(f File, root *node) (entries []Entry) {
 func (r *reader) entry(f File, n *node, key []string) (Entry, fields) {
 	e := Entry{Name: key[len(key)-1], key: key}
 	e.Disabled = r.get(n, "disabled").String() == "true" || r.get(n, "enabled").String() == "false"
+
+	e.Sandboxed = r.get(n, "sandboxEnabled").String() == "true"
 
 	// One file can hold several generations of entries, so each tells its own shape.
 	programKey, envKey := f.Client.keys()

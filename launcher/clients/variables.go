@@ -59,6 +59,9 @@ func (c Client) Expand(word string, value func(Variable) string) string {
 				v.Name = part
 			}
 		}
+		if v.Kind == VarEnv && v.Name == "CLAUDE_PROJECT_DIR" {
+			v.Kind = VarWorkspace
+		}
 		return value(v)
 	})
 }

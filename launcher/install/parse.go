@@ -70,21 +70,29 @@ func isFlag(word string) bool { return strings.HasPrefix(word, "-") }
 // flags reads up to the next word that is not one.
 func (p *parser) flags() error {
 	for isFlag(p.peek()) && p.peek() != "--" {
-		word := p.pop()
-		if listed(p.ignored, word) {
-			continue
+		if err := p.flag(); err != nil {
+			return err
 		}
-		flag, value, joined := strings.Cut(word, "=")
-		if !joined {
-			value = p.pop()
-		}
-		if !p.set(flag, value) {
-			return hint.Errorf("corral does not support the flag %q of %s", flag, p.words).
-				Hint("take it out, or install the server yourself and name its program in command")
-		}
-		if value == "" || isFlag(value) {
-			return hint.Errorf("the flag %q of %s has no value", flag, p.words).Hint("put one after it")
-		}
+	}
+	return nil
+}
+
+// flag reads one, with its value.
+func (p *parser) flag() error {
+	word := p.pop()
+	if listed(p.ignored, word) {
+		return nil
+	}
+	flag, value, joined := strings.Cut(word, "=")
+	if !joined {
+		value = p.pop()
+	}
+	if !p.set(flag, value) {
+		return hint.Errorf("corral does not support the flag %q of %s", flag, p.words).
+			Hint("take it out, or install the server yourself and name its program in command")
+	}
+	if value == "" || isFlag(value) {
+		return hint.Errorf("the flag %q of %s has no value", flag, p.words).Hint("put one after it")
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package install
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -51,6 +52,12 @@ func (j *job) lockPython(uv, python string) ([]byte, error) {
 		}
 		lock = append(lock, line...)
 	}
+	if local := j.request.local; local != nil {
+		j.pkg.Name = filepath.Base(local.path)
+		j.pkg.Version = "(lock " + shortHash(lock) + ")"
+		j.pkg.Source = fmt.Sprintf("your own code, with %d packages from your registries", len(pins))
+		return lock, nil
+	}
 	i := slices.IndexFunc(pins, j.request.specs[0].isPinnedBy)
 	if i < 0 {
 		return nil, hint.Errorf("%q is not among what was resolved", j.request.specs[0].text).
@@ -71,7 +78,17 @@ func (j *job) lockPython(uv, python string) ([]byte, error) {
 
 func (j *job) resolvePython(uv, python string) ([]pin, error) {
 	const name = workName + "/requirements.in"
-	if err := j.keep(name, []byte(strings.Join(j.request.texts(), "\n"))); err != nil {
+	lines := j.request.texts()
+	if len(lines) == 0 {
+		return nil, nil
+	}
+	if local := j.request.local; local != nil {
+		if err := j.keep(workName+"/constraints.txt", []byte(strings.Join(local.constraints, "\n"))); err != nil {
+			return nil, err
+		}
+		lines = append(lines, "-c constraints.txt")
+	}
+	if err := j.keep(name, []byte(strings.Join(lines, "\n"))); err != nil {
 		return nil, err
 	}
 	wanted := filepath.Join(j.pkg.Dir, name)

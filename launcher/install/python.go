@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"corral/launcher/install/toolchain"
+	"corral/launcher/term"
 	"corral/sandbox/hint"
 )
 
@@ -33,6 +34,9 @@ func (j *job) installPython() error {
 	}
 	python := filepath.Join(j.files, "bin", "python")
 	if err := j.makeVirtualenv(uv.Program); err != nil {
+		return err
+	}
+	if err := j.addEditables(); err != nil {
 		return err
 	}
 	var lock []byte
@@ -67,6 +71,9 @@ func (j *job) setPythonProgram(python string) error {
 		j.pkg.Program = python
 		return nil
 	}
+	if j.request.local != nil {
+		return j.setProgram("bin", j.request.command, "--with")
+	}
 	name := cmp.Or(j.request.command, j.pkg.Name)
 	// Any spelling names a package, and its program usually has the normal one.
 	if name == j.request.specs[0].written && !isProgramIn(j.files, "bin/"+name) {
@@ -90,7 +97,10 @@ func (j *job) choosePython(uv string) error {
 		if uv == "" {
 			return problem.Hint("install it, or correct --python")
 		}
-		return problem.Hint("run `%s`", strings.TrimSpace("uv python install "+wanted))
+		if wanted == "" {
+			return problem.Hint("run `uv python install`")
+		}
+		return problem.Hint("run `%s`", term.Command("uv", "python", "install", wanted))
 	}
 	// A virtualenv does not use what `pip install --user` installed.
 	found.Needs = slices.DeleteFunc(found.Needs, func(n toolchain.Need) bool { return filepath.Base(n.Path) == "site-packages" })

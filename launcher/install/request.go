@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -23,10 +24,15 @@ type Request struct {
 	python   string   // the interpreter that was asked for
 	registry string   // in place of the user's
 	indexes  []string // searched as well as the registry
+
+	local *localCode // for `uv run`, which has no main package: all the specs are dependencies
 }
 
 // Version returns the exact version of the main package, or "" if none is named.
 func (r *Request) Version() string {
+	if r.local != nil {
+		return ""
+	}
 	if main := r.specs[0]; main.exact && main.name != "" {
 		return main.text[strings.LastIndexAny(main.text, "@=")+1:]
 	}
@@ -40,7 +46,13 @@ func (r *Request) Pinned() bool {
 
 // Key is equal for two requests if they would install and start the same things.
 func (r *Request) Key() string {
-	words := []string{r.Ecosystem, r.specs[0].text}
+	words := []string{r.Ecosystem, r.subject()}
+	others := r.texts()
+	if r.local == nil {
+		others = others[1:]
+	} else {
+		words = append(words, "files="+r.local.digest())
+	}
 	add := func(label string, values ...string) {
 		for _, value := range values {
 			if value != "" {
@@ -48,7 +60,7 @@ func (r *Request) Key() string {
 			}
 		}
 	}
-	add("with", slices.Compact(slices.Sorted(slices.Values(r.texts()[1:])))...)
+	add("with", slices.Compact(slices.Sorted(slices.Values(others)))...)
 	// A Python package's program is by default its own name, which adds nothing.
 	if r.Ecosystem == NPM || r.command != r.Name {
 		add("program", r.command)
@@ -57,6 +69,25 @@ func (r *Request) Key() string {
 	add("registry", r.registry)
 	add("index", r.indexes...)
 	return strings.Join(words, " ")
+}
+
+// subject names what is installed, or what it is installed for.
+func (r *Request) subject() string {
+	if r.local != nil {
+		return r.local.path
+	}
+	return r.specs[0].text
+}
+
+// Program returns the name of the program to start, as far as the command shows it.
+func (r *Request) Program() string { return cmp.Or(r.command, r.Name) }
+
+// Dependencies returns what `uv run` is to have installed. Its command does not show them all.
+func (r *Request) Dependencies() []string {
+	if r.local == nil {
+		return nil
+	}
+	return r.texts()
 }
 
 func (r *Request) texts() (texts []string) {

@@ -31,17 +31,7 @@ func runners() []runner {
 		ignored: "-y --yes --yes=true -q --quiet -s --silent --verbose --prefer-online --prefer-offline " +
 			"--ignore-existing --no-audit --no-fund --no-progress --no-update-notifier",
 	}
-	uv := dialect{
-		ecosystem:    PyPI,
-		from:         "--from",
-		with:         "-w --with",
-		python:       "-p --python",
-		registry:     "-i --index-url --default-index",
-		index:        "--index --extra-index-url",
-		ignoredValue: "--cache-dir --color --link-mode --refresh-package --reinstall-package -P --upgrade-package",
-		ignored: "-q -qq --quiet -v --verbose -n --no-cache --isolated --refresh --reinstall -U --upgrade " +
-			"--no-progress --native-tls --system-certs --compile-bytecode --no-python-downloads",
-	}
+	uv := uvDialect()
 	pipx := dialect{
 		ecosystem: PyPI,
 		from:      "--spec",
@@ -56,6 +46,20 @@ func runners() []runner {
 		{"bunx", npm}, {"bun x", npm},
 		{"uvx", uv}, {"uv tool run", uv},
 		{"pipx run", pipx},
+	}
+}
+
+func uvDialect() dialect {
+	return dialect{
+		ecosystem:    PyPI,
+		from:         "--from",
+		with:         "-w --with",
+		python:       "-p --python",
+		registry:     "-i --index-url --default-index",
+		index:        "--index --extra-index-url",
+		ignoredValue: "--cache-dir --color --link-mode --refresh-package --reinstall-package -P --upgrade-package",
+		ignored: "-q -qq --quiet -v --verbose -n --no-cache --isolated --refresh --reinstall -U --upgrade " +
+			"--no-progress --native-tls --system-certs --compile-bytecode --no-python-downloads",
 	}
 }
 

@@ -90,7 +90,7 @@ func (j *job) run(s step) ([]byte, error) {
 			j.Progress("    " + strings.TrimRight(line, "\r\n"))
 		}
 	}
-	return nil, hint.Errorf("cannot install %q: %s failed with status %d", j.request.specs[0].text, s.doing, status).
+	return nil, hint.Errorf("cannot install %q: %s failed with status %d", j.request.subject(), s.doing, status).
 		Hint("%s", cmp.Or(s.hint, "its last output is above"))
 }
 

@@ -26,7 +26,10 @@ func Here() Place {
 }
 
 // Access is what one launch can reach, and can be shielded.
-type Access struct{ *access.Reach }
+type Access struct {
+	*access.Reach
+	ownFolders map[string]bool
+}
 
 // Access has package access decide about a launch from the given place.
 // The special places inside the grants are not covered until Shield is called.
@@ -57,7 +60,10 @@ func (p *Plan) Access(dirs state.Dirs, place Place) (*Access, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Access{reach}, nil
+	if p.Dir != "" && p.canStartIn(p.Dir, reach) {
+		reach.Dir = p.Dir
+	}
+	return &Access{Reach: reach, ownFolders: p.ownFolders()}, nil
 }
 
 // Shield covers the special places inside the grants, and starts to watch them.
@@ -67,6 +73,7 @@ func (a *Access) Shield(remembered []string) *shield.Shield {
 		Grants:     a.Grants,
 		Named:      a.Named,
 		Needs:      a.Needs,
+		OwnFolders: a.ownFolders,
 		Absent:     a.Absent,
 		Places:     a.Places,
 		Remembered: remembered,

@@ -23,9 +23,7 @@ func (p *Plan) Facts(dirs state.Dirs, files *Access, lookup Lookup) ([]string, e
 	}
 	// The pins change when a review has found the server to say something new.
 	facts := []string{string(approval), state.Stamp(dirs.Pins(p.Name)), files.Dir, files.Workspace, state.Stamp(p.Program)}
-	if p.Package == nil {
-		facts = append(facts, p.sourceStamps(files.Dir, command)...)
-	}
+	facts = append(facts, p.sourceStamps(files.Dir, command)...)
 	return slices.Concat(facts, command, p.environment(dirs.Home, "", lookup)), nil
 }
 

@@ -35,9 +35,8 @@ func releaseOf(pkg *install.Package) *Release {
 	return &Release{Key: pkg.Key, Name: pkg.Name, Version: pkg.Version, Source: pkg.Source, Publisher: pkg.Publisher}
 }
 
-// PackageFor returns the package that was pinned, if the command still asks for it.
-func (l *Lock) PackageFor(command []string) (*Release, bool) {
-	request, _ := install.Parse(command) // what cannot be parsed asks for none
+// PackageFor returns the package that was pinned, if it is still the one that is asked for.
+func (l *Lock) PackageFor(request *install.Request) (*Release, bool) {
 	if request == nil || l.Release == nil || l.Release.Key != request.Key() {
 		return nil, false
 	}

@@ -34,7 +34,11 @@ type Plan struct {
 	Package *install.Package
 	Skip    int
 
+	// dependencies is what a `uv run` command asks for. It is not recorded.
+	dependencies *install.Request
+
 	Program string
+	Dir     string           // where `uv run` starts it, as a real path; "" leaves that to the profile
 	Path    []string         // first on the sandbox's PATH
 	Needs   []toolchain.Need // real paths, read-only
 	Links   []sandbox.Link   // that lead to Needs
@@ -89,7 +93,8 @@ func Renew(dirs state.Dirs, name string, profile profiles.Profile, old *Plan, lo
 	if old == nil {
 		return NewPlan(dirs, name, profile, nil, lookup)
 	}
-	release, stillWanted := old.PackageFor(profile.Command)
+	request, _ := RequestOf(dirs, profile) // NewPlan reports it
+	release, stillWanted := old.PackageFor(request)
 	if !stillWanted {
 		return NewPlan(dirs, name, profile, nil, lookup)
 	}

@@ -16,7 +16,7 @@ import (
 // findPrograms resolves the command and the helpers, with all that they need to run.
 func (p *Plan) findPrograms(dirs state.Dirs, finder toolchain.Finder) error {
 	finder.Cwd = dirs.Expand(p.Profile.Cwd)
-	if err := p.useCommand(finder); err != nil {
+	if err := p.useCommand(dirs, finder); err != nil {
 		return err
 	}
 	for _, program := range p.Profile.Files.Programs {
@@ -27,19 +27,45 @@ func (p *Plan) findPrograms(dirs state.Dirs, finder toolchain.Finder) error {
 	return nil
 }
 
-func (p *Plan) useCommand(finder toolchain.Finder) error {
+func (p *Plan) useCommand(dirs state.Dirs, finder toolchain.Finder) error {
 	command := p.Profile.Command
+	run, err := install.ParseRun(command)
+	if err != nil {
+		return err
+	}
+	if run != nil {
+		return p.useRun(dirs, finder, run)
+	}
 	request, err := install.Parse(command)
 	if err != nil {
 		return err
 	}
-	if request == nil {
-		found, err := finder.Find(command[0], command[1:])
-		if err != nil {
-			return err
-		}
-		p.Program = found.Program
-		return p.use(found)
+	if request != nil {
+		return p.usePackage(dirs, finder, request)
+	}
+	return p.useProgram(dirs, finder, command[0])
+}
+
+// useProgram starts one of the user's programs.
+func (p *Plan) useProgram(dirs state.Dirs, finder toolchain.Finder, program string) error {
+	found, err := finder.Find(program, p.Profile.Command[p.Skip:])
+	if err != nil {
+		return err
+	}
+	p.Program = found.Program
+	p.useFolders(dirs, finder, found.Folders)
+	return p.use(found)
+}
+
+// usePackage starts an installed program. If that is an interpreter, as in `npx tsx`, it needs the user's script.
+func (p *Plan) usePackage(dirs state.Dirs, finder toolchain.Finder, request *install.Request) error {
+	sources, err := finder.Sources(request.Program(), p.Profile.Command[request.Skip:])
+	if err != nil {
+		return err
+	}
+	p.useFolders(dirs, finder, sources.Folders)
+	if err := p.use(sources); err != nil {
+		return err
 	}
 	if p.Package == nil { // it is still to be installed
 		return nil

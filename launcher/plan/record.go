@@ -29,6 +29,7 @@ type record struct {
 	Real           map[string]string          `json:"real,omitempty"`
 	Proxy          map[string]string          `json:"proxy,omitempty"`
 	CA             map[string]string          `json:"ca,omitempty"`
+	Dir            string                     `json:"dir,omitempty"`
 }
 
 // Save records the plan as approved.
@@ -49,6 +50,7 @@ func (p *Plan) record() record {
 		Real:           p.Real,
 		Proxy:          p.Proxy,
 		CA:             p.CA,
+		Dir:            p.Dir,
 	}
 }
 
@@ -66,6 +68,7 @@ func (r record) plan() *Plan {
 		Real:           r.Real,
 		Proxy:          r.Proxy,
 		CA:             r.CA,
+		Dir:            r.Dir,
 	}
 }
 

@@ -258,7 +258,7 @@ func (s *search) worthEntering(dir string) bool {
 		return false
 	}
 	grant, _ := s.Grants.At(dir)
-	isOthersCode := s.Needs[grant.Path] && !isCheckout(grant.Path) // such as a runtime, which is vast too
+	isOthersCode := s.Needs[grant.Path] && !s.OwnFolders[grant.Path] && !isCheckout(grant.Path) // such as a runtime, which is vast too
 	return !isOthersCode && s.Grants.Reads(dir)
 }
 

@@ -20,12 +20,13 @@ import (
 
 // A Scope is what a shield is raised over. All paths are real.
 type Scope struct {
-	Home   string
-	Grants access.Grants
-	Named  map[string]bool // the grants that the user wrote out, which no cover overrides
-	Needs  map[string]bool // the grants of the program's own files
-	Absent []string        // what is denied, and does not exist now
-	Places *access.Places
+	Home       string
+	Grants     access.Grants
+	Named      map[string]bool // the grants that the user wrote out, which no cover overrides
+	Needs      map[string]bool // the grants of the program's own files
+	OwnFolders map[string]bool // the needs that hold the user's own code, and so are searched
+	Absent     []string        // what is denied, and does not exist now
+	Places     *access.Places
 	// Remembered is what earlier launches found. It is looked at first, so that a
 	// server cannot push a place out of the search by filling the tree.
 	Remembered []string

@@ -56,6 +56,9 @@ func (w Wrapper) newDraft(client clients.Client, e clients.Entry) (*draft, error
 	d.known = server.Env
 	d.project = e.Project
 	d.began = time.Now()
+	located, notes := r.locateCode(e.Command)
+	e.Command = located
+	server.Cwd = r.base
 	request, err := install.Parse(e.Command)
 	if err != nil {
 		return nil, err
@@ -84,6 +87,8 @@ func (w Wrapper) newDraft(client clients.Client, e clients.Entry) (*draft, error
 		return nil, d.Obstacle
 	}
 	d.Profile.Command = append(command, d.Args...)
+	d.Notes = append(d.Notes, notes...)
+	r.startInProject(d)
 	r.addPlaces(d, hasCwd)
 	if e.EnvFile != "" {
 		d.envFile = w.envFileOf(client, e)

@@ -24,6 +24,8 @@ func (w Wrapper) obstacle(f clients.File, e clients.Entry) string {
 		return e.Skip
 	case e.Disabled:
 		return "it is disabled"
+	case e.Sandboxed:
+		return "its client gives it a sandbox of its own, in which corral cannot start; to use corral's, take out sandboxEnabled"
 	}
 	for _, row := range unconfinable {
 		if listed(row.programs, filepath.Base(e.Command[0])) {

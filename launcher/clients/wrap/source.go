@@ -50,7 +50,7 @@ func checkNPMProject(home, dir string, command []string, request *install.Reques
 
 func checkLocalPackage(dir string, runner []string, request *install.Request) error {
 	alwaysFetches := slices.Contains(runner, "dlx") || filepath.Base(runner[0]) == "pnpx"
-	if alwaysFetches || slices.Contains(runner, request.Name+"@latest") {
+	if alwaysFetches || listed(typeScriptRunners, request.Name) || slices.Contains(runner, request.Name+"@latest") {
 		return nil
 	}
 	version := request.Version()

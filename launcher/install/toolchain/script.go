@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,12 +20,13 @@ type interpreter struct {
 func interpreters() []interpreter {
 	return []interpreter{
 		{
-			names:  "node nodejs tsx ts-node bun",
+			names:  "node nodejs tsx ts-node ts-node-esm vite-node bun",
 			inline: "-e --eval -p --print x",
-			valued: "-r --require --import --loader --experimental-loader --env-file -C --conditions",
+			valued: "-r --require --import --loader --experimental-loader --env-file -C --conditions --tsconfig -P --project",
 		},
 		{names: "deno", inline: "eval task", valued: "-c --config --import-map"},
 		{names: "python pypy", inline: "-c -m", valued: "-W -X"},
+		{names: "mcp fastmcp", valued: "-t --transport -l --log-level"}, // as in `mcp run server.py`
 		{names: "java", inline: "-m --module", valued: "-cp -classpath --class-path -p --module-path"},
 		{names: "sh bash dash zsh", inline: "-c -s", valued: "-o"},
 		{names: "ruby perl", inline: "-e -E", valued: "-I -r"},
@@ -52,11 +54,20 @@ func (in interpreter) script(args []string) string {
 			return ""
 		case listed(in.valued, arg):
 			i++
-		case arg != "run" && !strings.HasPrefix(arg, "-"): // as in `deno run` and `bun run`
+		case !listed("run watch", arg) && !strings.HasPrefix(arg, "-"): // as in `deno run` and `tsx watch`
 			return arg
 		}
 	}
 	return ""
+}
+
+// module returns what Python's -m names, or "".
+func (in interpreter) module(args []string) string {
+	i := slices.Index(args, "-m")
+	if i < 0 || i == len(args)-1 || !listed(in.names, "python") || in.script(args) != "" {
+		return ""
+	}
+	return args[i+1]
 }
 
 func namedLikeScript(path string) bool {
@@ -65,6 +76,12 @@ func namedLikeScript(path string) bool {
 
 // addScript adds what an interpreter's argument names, if that is a script or a package.
 func (s *search) addScript(arg string) error {
+	if regexp.MustCompile(`^[A-Za-z]:[/\\]`).MatchString(arg) {
+		return hint.Errorf("script %q is a Windows path", arg).Hint("correct the path in command")
+	}
+	if file, _, namesObject := strings.Cut(arg, ".py:"); namesObject { // as in server.py:app
+		arg = file + ".py"
+	}
 	unknownUntilLaunch := strings.Contains(arg, "${")
 	isURL := strings.Contains(arg, ":") && !filepath.IsAbs(arg)
 	if arg == "" || unknownUntilLaunch || isURL {
@@ -104,7 +121,7 @@ func (s *search) addScriptFile(path, real string) error {
 	if venv := virtualenvOf(path); venv != "" {
 		s.need(venv, "its Python virtualenv")
 	} else if !s.addLayouts(real) {
-		s.addPackage(filepath.Dir(real))
+		s.addSurroundings(real)
 	}
 	return nil
 }
@@ -114,18 +131,22 @@ func isPackage(dir string) bool {
 }
 
 // addPackage adds the nearest package at or above dir, a real path, and the
-// node_modules folders in which Node would look for what it imports.
-func (s *search) addPackage(dir string) {
+// node_modules folders in which Node would look for what it imports. It reports whether there is one.
+func (s *search) addPackage(dir string) bool {
 	for !isPackage(dir) && !s.tooWide(dir) {
 		dir = filepath.Dir(dir)
 	}
 	if s.tooWide(dir) {
-		return
+		return false
 	}
 	s.need(dir, "its package")
-	if !isFile(filepath.Join(dir, "package.json")) {
-		return
+	if isFile(filepath.Join(dir, "package.json")) {
+		s.addModulesAbove(dir)
 	}
+	return true
+}
+
+func (s *search) addModulesAbove(dir string) {
 	for dir != "/" {
 		// A link by that name could lead anywhere.
 		modules := filepath.Join(dir, "node_modules")

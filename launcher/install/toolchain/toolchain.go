@@ -4,7 +4,7 @@
 // It only proposes paths, and must not know of profiles, approval or mounts.
 // Any file that it reads may have been written by a hostile server, so a path
 // found in one is followed only to a program, and only a version manager is run.
-// It does not follow shared libraries, imports, .pth files or what a shell
+// It does not follow shared libraries, .pth files or what a shell
 // script runs.
 package toolchain
 
@@ -32,6 +32,8 @@ type Found struct {
 	// Path goes first on PATH, so that `#!/usr/bin/env` finds the same interpreter.
 	Path  []string `json:"path,omitempty"`
 	Needs []Need   `json:"needs,omitempty"`
+	// Folders hold the user's own code. They are wanted too, unless they are mixed or secret.
+	Folders []string `json:"-"`
 }
 
 // A Finder looks programs up as the user's shell would.
@@ -75,11 +77,11 @@ func (f Finder) Find(program string, args []string) (Found, error) {
 		return Found{}, err
 	}
 	if exe.shebang != nil && !installed {
-		s.addPackage(filepath.Dir(exe.real))
+		s.addSurroundings(exe.real)
 	}
 	if in, ok := interpreterOf(s.Program); ok {
 		s.addPath(filepath.Dir(s.Program))
-		if err := s.addScript(in.script(args)); err != nil {
+		if err := s.addArguments(in, args); err != nil {
 			return Found{}, err
 		}
 	}
@@ -100,6 +102,7 @@ func (s *search) addProgram(exe executable, why string, depth int) (installed bo
 		installed = true
 		s.need(venv, "its Python virtualenv")
 		s.addBasePython(venv, exe)
+		s.addEditableProject(venv)
 	} else {
 		s.addUserSite(exe)
 	}
@@ -141,9 +144,13 @@ func (s *search) addPath(dir string) {
 
 // need is the only way into the result, so that nothing too wide gets there.
 func (s *search) need(path, why string) {
-	if !s.tooWide(path) && !slices.ContainsFunc(s.Needs, func(n Need) bool { return n.Path == path }) {
+	if !s.tooWide(path) && !s.has(path) {
 		s.Needs = append(s.Needs, Need{path, why})
 	}
+}
+
+func (s *search) has(path string) bool {
+	return slices.ContainsFunc(s.Needs, func(n Need) bool { return n.Path == path })
 }
 
 // tooWide reports whether path is, or holds, a folder that is shared by
