@@ -67,7 +67,8 @@ func (r *Run) readFlags(p *parser) error {
 		case listed(runIgnored, flag):
 			p.pop()
 		case listed(runSwitches, flag):
-			r.flags[p.pop()] = nil
+			p.pop()
+			r.flags[flag] = nil
 		case listed(runValued, flag):
 			p.pop()
 			if !joined {

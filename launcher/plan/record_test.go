@@ -52,6 +52,7 @@ func TestRecordRoundTrip(t *testing.T) {
 			Package:        pkg,
 			Skip:           rapid.IntRange(1, 2).Draw(t, "skip"),
 			Program:        word(),
+			Dir:            word(),
 			Path:           words.Draw(t, "path"),
 			Needs:          []toolchain.Need{{Path: word(), Why: word()}},
 			Links:          []sandbox.Link{{Path: word(), Target: word()}},
@@ -62,7 +63,7 @@ func TestRecordRoundTrip(t *testing.T) {
 			CA:             table.Draw(t, "CA"),
 		}
 		for field, value := range reflect.ValueOf(*p).Fields() {
-			if value.IsZero() {
+			if field.IsExported() && value.IsZero() {
 				t.Fatalf("this test must fill in %s, and the record must keep it", field.Name)
 			}
 		}

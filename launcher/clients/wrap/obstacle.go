@@ -2,9 +2,13 @@ package wrap
 
 import (
 	"path/filepath"
+	"strings"
 
 	"corral/launcher/clients"
 	"corral/launcher/install"
+	"corral/launcher/plan"
+	"corral/profiles"
+	"corral/sandbox/hint"
 )
 
 // unconfinable are programs whose server does not run in the process that a client starts.
@@ -41,7 +45,36 @@ func (w Wrapper) obstacle(f clients.File, e clients.Entry) string {
 	if name := preloading(e); name != "" {
 		return "it sets " + name + ", which would load code into corral itself; leave that to the profile's env.set"
 	}
+	if f.Path == "" { // the entry is being added, and a fault in it is an error
+		return ""
+	}
+	if err := w.startFault(f.Client, e); err != nil {
+		return strings.TrimSuffix("it cannot start: "+err.Error()+"; "+hint.Of(err), "; ")
+	}
 	return ""
+}
+
+// startFault returns why an entry's program or script is not to be found. It asks for
+// no value, and so passes an entry whose code only the client can name.
+func (w Wrapper) startFault(client clients.Client, e clients.Entry) error {
+	if _, err := install.Parse(e.Command); err != nil || !onlyPlaces(client, e.Cwd) {
+		return nil
+	}
+	r := &reader{Wrapper: w, client: client, project: e.Project, base: e.Project}
+	r.readCwd(e)
+	words, _ := r.locateCode(e.Command)
+	for i, isCode := range codeWords(words) {
+		value := w.valueOf(client, e, words[i])
+		switch {
+		case onlyPlaces(client, words[i]) && len(variablesIn(client, value)) == 0:
+			words[i] = value
+		case isCode:
+			return nil
+		}
+	}
+	words = onOwnPath(words, w.valueOf(client, e, e.Env["PATH"]))
+	_, err := plan.CommandNeeds(w.Dirs, profiles.Profile{Command: words, Cwd: r.base}, w.Lookup)
+	return err
 }
 
 // preloading names a variable of the entry by which the loader would run code ahead of corral, or returns "".

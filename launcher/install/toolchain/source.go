@@ -41,34 +41,43 @@ func IsInterpreter(name string) bool {
 	return known
 }
 
-// LocalModule returns the file or folder in dir that `python -m` would run, or "".
+// LocalModule returns the file in dir that `python -m` would run, or "".
 func LocalModule(program string, args []string, dir string) string {
 	in, _ := interpreterOf(program)
 	return moduleIn(dir, in.module(args))
 }
 
+// moduleIn follows no link, since a server may have made it.
 func moduleIn(dir, module string) string {
-	top, _, _ := strings.Cut(module, ".")
-	if dir == "" || top == "" || strings.Contains(top, "/") {
+	if dir == "" || module == "" || strings.Contains(module, "/") {
 		return ""
 	}
-	path := filepath.Join(dir, top)
-	switch {
-	case resolve(path) == filepath.Join(resolve(dir), top) && len(glob(path, "*.py"))+len(glob(path, "*/*.py")) > 0:
-		return path
-	case isFile(path+".py") && namedLikeScript(resolve(path+".py")):
-		return path + ".py"
+	path := filepath.Join(resolve(dir), strings.ReplaceAll(module, ".", "/"))
+	for _, file := range []string{path + "/__main__.py", path + ".py"} {
+		if isPlainFile(file) {
+			return file
+		}
 	}
 	return ""
 }
 
+func isPlainFile(path string) bool { return isFile(path) && resolve(path) == path }
+
 func (s *search) addArguments(in interpreter, args []string) error {
-	if module := moduleIn(s.Cwd, in.module(args)); module != "" {
-		s.need(module, OwnFolder)
-		s.Folders = append(s.Folders, s.Cwd)
-		return nil
+	module := in.module(args)
+	file := moduleIn(s.Cwd, module)
+	if file == "" {
+		return s.addScript(in.script(args))
 	}
-	return s.addScript(in.script(args))
+	s.Folders = append(s.Folders, s.Cwd)
+	// The rest is in case that folder is not given.
+	if filepath.Dir(file) != resolve(s.Cwd) {
+		top, _, _ := strings.Cut(module, ".")
+		s.Folders = append(s.Folders, filepath.Join(s.Cwd, top))
+	}
+	s.need(file, "its script")
+	s.addImports(file)
+	return nil
 }
 
 // addSurroundings adds the package of a script, given by its real path, or else its folder.
@@ -86,18 +95,27 @@ func (s *search) addSurroundings(script string) {
 
 // addImports adds the scripts beside a script that it imports, in case their folder is not given.
 func (s *search) addImports(script string) {
-	imports := regexp.MustCompile(`(?m)^\s*(?:from|import) +(\w+)|["']\./([\w.-]+)["']`)
-	dir := filepath.Dir(script)
-	for _, m := range imports.FindAllStringSubmatch(readHead(script), -1) {
-		for _, name := range []string{m[1] + ".py", m[2], m[2] + filepath.Ext(script)} {
-			path := filepath.Join(dir, name)
-			isScript := namedLikeScript(path) && isFile(path) && resolve(path) == path
-			if isScript && !s.has(path) {
+	for _, name := range importsOf(readHead(script)) {
+		base := filepath.Join(filepath.Dir(script), name)
+		if isPlainFile(base + "/__init__.py") {
+			s.Folders = append(s.Folders, base)
+		}
+		for _, path := range []string{base, base + filepath.Ext(script)} {
+			if namedLikeScript(path) && isPlainFile(path) && !s.has(path) {
 				s.need(path, "a module beside its script")
 				s.addImports(path)
 			}
 		}
 	}
+}
+
+// importsOf returns the names that Python's imports mention, and those that JavaScript gives after "./".
+func importsOf(code string) (names []string) {
+	imports := regexp.MustCompile(`(?m)^\s*(?:from +(\w+)|import +([\w, ]+))|["']\./(\w[\w.-]*)["']`)
+	for _, m := range imports.FindAllStringSubmatch(code, -1) {
+		names = append(names, strings.Fields(strings.ReplaceAll(m[1]+m[2]+m[3], ",", " "))...)
+	}
+	return names
 }
 
 // addEditableProject adds the project that holds a virtualenv, if that imports from it.
