@@ -146,7 +146,20 @@ func (c *localCode) addProject(dir string, chosen *Run) error {
 		return err == nil && project.Name != "" && s.name == normalise(project.Name)
 	})
 	c.projects = append(c.projects, newEditable(dir, file))
-	return cmp.Or(file.Tool.UV.check(filepath.Join(dir, projectFile)), c.addLock(filepath.Join(dir, "uv.lock")))
+	return cmp.Or(
+		file.Tool.UV.check(filepath.Join(dir, projectFile)),
+		checkSettingsFile(filepath.Join(dir, "uv.toml")),
+		c.addLock(filepath.Join(dir, "uv.lock")),
+	)
+}
+
+func checkSettingsFile(path string) error {
+	var settings uvSettings
+	text, _ := readLocal(path) // most projects have none
+	if toml.Unmarshal(text, &settings) != nil {
+		return hint.Errorf("cannot read uv's settings in %q", path).Hint("`uv sync` shows what is wrong with them")
+	}
+	return settings.check(path)
 }
 
 // inGroups returns the requirements of some dependency groups, and of those that they include.

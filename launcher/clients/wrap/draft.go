@@ -89,6 +89,9 @@ func (w Wrapper) newDraft(client clients.Client, e clients.Entry) (*draft, error
 	d.Profile.Command = append(command, d.Args...)
 	d.Notes = append(d.Notes, notes...)
 	r.startInProject(d)
+	if err := r.checkDependencySource(d); err != nil {
+		return nil, err
+	}
 	r.addPlaces(d, hasCwd)
 	if e.EnvFile != "" {
 		d.envFile = w.envFileOf(client, e)

@@ -90,3 +90,12 @@ func (r *reader) startInProject(d *draft) {
 		d.Profile.Files.Read = append(d.Profile.Files.Read, there.Cwd)
 	}
 }
+
+// checkDependencySource holds the install that `uv run` asks for to the same rule as that of uvx.
+func (r *reader) checkDependencySource(d *draft) error {
+	request, _ := plan.RequestOf(r.Dirs, d.Profile) // the plan reports it
+	if request == nil {
+		return nil
+	}
+	return checkRegistryVariables(d.values)
+}
