@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # For example: make test TESTFLAGS='-run Relay'
 TESTFLAGS ?=
 
-.PHONY: build programs install test test-short test-race test-kernels test-packages stress fuzz lint demo bench compat dist clean
+.PHONY: build programs install test test-short test-race test-kernels test-packages stress fuzz lint demo bench compat compat-catalog compat-general dist clean
 
 # Every launch copies the binary and starts it four times, so it is stripped, and
 # static where the C library allows.
@@ -68,10 +68,17 @@ bench: programs
 	done
 	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -timeout 30m -run '^$$' -bench Targets -benchtime 1x ./integration/bench -args -only='$(ONLY)'
 
-# Runs the catalog's servers and rewrites their rows in docs/servers.md. One: make compat SERVER=git
+# Runs real servers and rewrites their rows in docs/servers.md. One: make compat SERVER=git
 SERVER ?= .*
-compat: programs
-	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -timeout 60m -run CompatCase -bench 'Compat/^($(SERVER))$$' -benchtime 1x ./integration/compat
+COMPAT = CORRAL_TEST_BIN='$(CURDIR)/bin' go test -timeout 60m -run CompatCase -benchtime 1x ./integration/compat
+compat: compat-catalog compat-general
+
+compat-catalog: programs
+	$(COMPAT) -bench 'Compat/^($(SERVER))$$'
+
+# The servers outside the catalog. BARE=1 runs them without corral, to check the cases themselves.
+compat-general: programs
+	$(COMPAT) -bench General -args -only='$(SERVER)' $(if $(BARE),-bare)
 
 clean:
 	rm -rf bin dist

@@ -177,12 +177,12 @@ func (c compatCase) row(p profiles.Profile, r compatRun) string {
 // saveCompatRows puts the rows of the cases that passed into the table that ends docs/servers.md.
 // It runs in the host stage, since the tests cannot write to the checkout.
 func saveCompatRows(tmp string) error {
-	const page, rule = "../../docs/servers.md", "|---|---|---|---|---|\n"
+	const rule = "|---|---|---|---|---|\n"
 	files, _ := filepath.Glob(filepath.Join(tmp, "*.row"))
 	if len(files) == 0 {
 		return nil
 	}
-	text, err := os.ReadFile(page)
+	text, err := os.ReadFile(serversPage)
 	if err != nil {
 		return err
 	}
@@ -205,5 +205,5 @@ func saveCompatRows(tmp string) error {
 		}
 	}
 	slices.Sort(table)
-	return os.WriteFile(page, []byte(head+rule+strings.Join(table, "")), 0o644)
+	return os.WriteFile(serversPage, []byte(head+rule+strings.Join(table, "")), 0o644)
 }
