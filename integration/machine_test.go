@@ -39,21 +39,26 @@ func TestVarTmpIsTheSandboxsOwn(t *testing.T) {
 	t.Cleanup(func() { _ = os.RemoveAll(home) })
 	u.Home, u.Dir = home, home
 	u.Setenv("HOME", home)
-	u.Profile("s", `command = ["cat"]`)
+	u.Profile("s", `command = ["true"]`)
 	u.Approve("s")
 	for range 2 {
 		harness.Same(t, u.Exec("s", "sh", "-c", "test ! -e /var/tmp/note && echo kept >/var/tmp/note && cat /var/tmp/note").Stdout, "kept\n")
 	}
 }
 
-// slowServer answers one request, well after the time that a server gets to exit.
-const slowServer = `command = ["sh", "-c", '''read request; sleep %d; echo '{"jsonrpc":"2.0","id":1,"result":{}}' ''']`
+// approveScript approves a shell script as "s". It exits at once in the trial start, which would wait minutes for it.
+func approveScript(u *harness.User, script string) {
+	u.T.Helper()
+	u.Profile("s", fmt.Sprintf(`command = ["sh", "-c", %q]
+files.programs = ["testserver"]`, `test -e ~/approved || exit 1; `+script))
+	u.Approve("s")
+	u.Write(".local/share/corral/homes/s/approved", "")
+}
 
 func TestCallsFinishAfterStdinCloses(t *testing.T) {
 	t.Parallel()
 	u := harness.NewUser(t)
-	u.Profile("s", fmt.Sprintf(slowServer, 3))
-	u.Approve("s")
+	approveScript(u, `read request; sleep 3; echo '{"jsonrpc":"2.0","id":1,"result":{}}'`)
 	s := u.Start("s")
 	s.Send(`{"jsonrpc":"2.0","id":1,"method":"ping"}`)
 	s.CloseStdin()
@@ -64,8 +69,7 @@ func TestCallsFinishAfterStdinCloses(t *testing.T) {
 func TestNoCallIsFinishedForAClientThatHasGone(t *testing.T) {
 	t.Parallel()
 	u := harness.NewUser(t)
-	u.Profile("s", fmt.Sprintf(slowServer, 1000))
-	u.Approve("s")
+	approveScript(u, "read request; exec sleep 1000")
 	r := u.StartCommand("sh", "-c", `echo '{"jsonrpc":"2.0","id":1,"method":"ping"}' | (corral run s; echo "status $?" >&2) | true`).Wait()
 	harness.Holds(t, r.Stderr, "status 143")
 }
@@ -74,8 +78,7 @@ func TestASlowStartIsAllowed(t *testing.T) {
 	harness.Slow(t)
 	t.Parallel()
 	u := harness.NewUser(t)
-	u.Profile("s", `command = ["sh", "-c", "sleep 75; exec testserver"]`+"\n"+`files.programs = ["testserver"]`)
-	u.Approve("s")
+	approveScript(u, "sleep 75; exec testserver")
 	s := u.Start("s")
 	s.Send(`{"jsonrpc":"2.0","id":1,"method":"ping"}`)
 	harness.Holds(t, s.Receive(), `"result"`)
@@ -103,7 +106,7 @@ func TestMongoClusterRecords(t *testing.T) {
 		return []string{"node", "-e", `const dns = require("dns").promises;` + script}
 	}
 	grant := func(pattern string) {
-		b.Profile("net", fmt.Sprintf("command = [\"node\"]\nnetwork.allow = [%q]", pattern))
+		b.Profile("net", fmt.Sprintf("command = [\"node\", \"--version\"]\nnetwork.allow = [%q]", pattern))
 		b.Approve("net")
 	}
 	connect := node(`dns.resolveSrv("_mongodb._tcp.` + cluster + `").then(([m]) =>

@@ -202,8 +202,7 @@ func TestServerThatStopsReading(t *testing.T) {
 	harness.Slow(t)
 	t.Parallel()
 	u := harness.NewUser(t)
-	u.Profile("s", `command = ["sh", "-c", "head -c 1 >/dev/null; exec sleep 1000"]`)
-	u.Approve("s")
+	approveScript(u, "head -c 1 >/dev/null; exec sleep 1000")
 	s := u.Start("s")
 	s.Send(`{"jsonrpc":"2.0","id":1,"method":"ping","params":{"padding":"` + strings.Repeat("x", 1<<20) + `"}}`)
 	harness.Holds(t, s.Receive(), `"id":1,"error"`, "did not read its input")
@@ -214,13 +213,12 @@ func TestShutdownEscalates(t *testing.T) {
 	harness.Slow(t)
 	t.Parallel()
 	for command, want := range map[string]int{
-		`"testserver"`:              0,
-		`"sleep", "1000"`:           128 + int(syscall.SIGTERM),
-		`"testserver", "-stubborn"`: 128 + int(syscall.SIGKILL),
+		"testserver":           0,
+		"sleep 1000":           128 + int(syscall.SIGTERM),
+		"testserver -stubborn": 128 + int(syscall.SIGKILL),
 	} {
 		u := harness.NewUser(t)
-		u.Profile("s", "command = ["+command+"]")
-		u.Approve("s")
+		approveScript(u, "exec "+command)
 		harness.Same(t, u.Corral("run", "s").Code, want)
 	}
 	_, s := relayed(t)
