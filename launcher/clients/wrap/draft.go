@@ -194,6 +194,9 @@ func (r *reader) addPlaces(d *draft, hasCwd bool) {
 			d.change.Env[workspaceVariable] = r.workspace
 		}
 	}
+	if variable := projectFileVariable(d); variable != "" {
+		d.Notes = append(d.Notes, variable+" names a file in the project, which it sees only if you give it the project.")
+	}
 	covers := func(path string) bool { return sandbox.Within(r.base, r.Dirs.Expand(path)) }
 	granted := slices.ContainsFunc(slices.Concat(files.Read, files.Write), covers)
 	holdsHome := sandbox.Within(r.Dirs.Home, r.base)

@@ -51,7 +51,7 @@ func (w Wrapper) projectNeeds(d *draft, resolved *plan.Plan) []need {
 		return []need{write}
 	}
 	if variable := projectFileVariable(d); variable != "" {
-		what := "the project, for the file that " + variable + " names: `corral allow " + resolved.Name + " --workspace`"
+		what := "the project, for the file that " + variable + " names"
 		d.lacks = append(d.lacks, lack{what: what, metBy: []audit.Allowance{read.Allowance, write.Allowance}})
 	}
 	return []need{read, write}
@@ -95,8 +95,7 @@ func (w Wrapper) stateNeeds(d *draft, resolved *plan.Plan, service clues.Service
 			n.Why = "its trial start looked there"
 		}
 		if wasSought && isOwn {
-			what := "a copy of " + shown + ": unwrap it, wrap it again and select that"
-			d.lacks = append(d.lacks, lack{what: what, metBy: []audit.Allowance{n.Allowance}})
+			d.lacks = append(d.lacks, lack{what: "a copy of " + shown, metBy: []audit.Allowance{n.Allowance}})
 		}
 		needs = append(needs, n)
 	}

@@ -91,6 +91,9 @@ func sureToFail(d *draft, resolved *plan.Plan) string {
 	for _, l := range d.lacks {
 		missing = append(missing, l.what)
 	}
+	if slices.ContainsFunc(d.lacks, func(l lack) bool { return len(l.metBy) > 0 }) {
+		missing = append(missing, fmt.Sprintf("to tick that, run `corral unwrap`, `corral remove %s` and `corral wrap`", resolved.Name))
+	}
 	return strings.Join(missing, "; ")
 }
 

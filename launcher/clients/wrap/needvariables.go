@@ -31,7 +31,7 @@ func (w Wrapper) variableNeeds(d *draft, resolved *plan.Plan, report clues.Repor
 			Why:       "it is set in your shell, and not in the entry",
 		}
 		if credential.Named(name) && report.Service.NamedIn(name) && !hasCredential {
-			what := name + ", which is only set in your shell: unwrap it, wrap it again and select that"
+			what := name + ", which is only set in your shell"
 			d.lacks = append(d.lacks, lack{what: what, metBy: []audit.Allowance{n.Allowance}})
 			hasCredential = true // one may be enough
 		}
