@@ -213,7 +213,8 @@ func (c *localCode) addRequirementsFile(path string) error {
 	text, err := readLocal(path)
 	for line := range strings.Lines(string(text)) {
 		line, _, _ = strings.Cut(" "+line, " #")
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			c.requirements = append(c.requirements, line)
 		}
 	}
