@@ -327,11 +327,10 @@ func TestClaudeCodeAsksForAHost(t *testing.T) {
 	harness.Same(t, m.shown(), "")
 
 	// Up goes round to Decline, to Accept, and then to the last field, which opens to the right.
-	const up, down, right = "\x1b[A", "\x1b[B", "\x1b[C"
+	const up, right = "\x1b[A", "\x1b[C"
 	for _, key := range []string{up, up, up, right, "\r", "\r"} {
 		press(term, key)
 	}
-	t.Log(down, term.Unread)
 	drawn(term, "Finished.")
 	harness.Holds(t, m.shown(), host)
 	harness.Lacks(t, m.shown(), "blocked")
