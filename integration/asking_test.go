@@ -336,3 +336,24 @@ func TestClaudeCodeAsksForAHost(t *testing.T) {
 	harness.Lacks(t, m.shown(), "blocked")
 	harness.Holds(t, u.Read(profileOfS), host)
 }
+
+func TestTheProjectIsAskedForWhenARelativePathMeantIt(t *testing.T) {
+	t.Parallel()
+	u := harness.NewUser(t)
+	u.Dir = u.Mkdir("project")
+	u.Write("project/a.txt", "mine")
+	u.Confine("s")
+	reading := func(path string) string { return fmt.Sprintf(`{"Act":"read","Args":[%q],"path":%[1]q}`, path) }
+	const listing = `{"Act":"list","Args":["."],"path":"."}`
+	for arguments, want := range map[string]string{reading("a.txt"): "mine", listing: "a.txt"} {
+		user := &chooser{word: "once"}
+		s := user.connect(u, harness.Legacy)
+		s.Call("try", reading("absent.txt"))
+		s.Accepts("echo", `{"text":"a file far away","path":"a.txt"}`)
+		harness.Same(t, user.questions(), "")
+		text, _ := s.Call("try", arguments)
+		harness.Holds(t, text, "try again now")
+		harness.Same(t, user.questions(), `[corral] Let "s" read the project "`+u.Dir+`"?`)
+		harness.Holds(t, s.Accepts("try", arguments), want)
+	}
+}

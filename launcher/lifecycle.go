@@ -262,7 +262,8 @@ func (s *session) ended(r *run) {
 	end := ending{status: r.status, why: s.exited(r), quiet: r.status == 0 && r.blocked == ""}
 	halted := r.Halted()
 	byItself := halted == nil && !r.retired.Load()
-	neverBegan := s.phase == replaying || byItself && !r.answered
+	diedSilent := byItself && !r.answered
+	neverBegan := s.phase == replaying || diedSilent
 	if byItself && !neverBegan {
 		s.end(end) // as it would bare, so that the client knows
 		return

@@ -1,0 +1,46 @@
+package denials
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"corral/launcher/audit"
+)
+
+// absences are how an answer says that a file of this machine is missing.
+var absences = [...]string{"no such file", "enoent", "does not exist", "file not found"}
+
+// WantedProject returns the grant of the client's project, if a call seems to have been meant for that. A server that lacks
+// it starts in its private home, where a relative path is refused by nothing, and just leads to the wrong place.
+func (j *Journal) WantedProject(s *Span, c Call) []audit.Allowance {
+	project := j.reach.Project
+	startsAtHome := j.reach.Dir == j.reach.Home && j.adviser.Profile.Cwd == ""
+	if project == "" || !startsAtHome {
+		return nil
+	}
+	j.mu.Lock()
+	listed := s.listed
+	j.mu.Unlock()
+	// Python lists its folder to import from it, so that alone says little.
+	mayMeanFolder := c.Failed || slices.ContainsFunc(c.paths, func(a argument) bool { return a.relative })
+	listedWrongFolder := listed && mayMeanFolder
+	if !listedWrongFolder && !j.missesProjectFile(c) {
+		return nil
+	}
+	return j.adviser.Useful([]audit.Allowance{{Key: audit.AllowRead, Value: project}})
+}
+
+// missesProjectFile reports whether a call could not find a file, and named one by a relative path that the project has.
+func (j *Journal) missesProjectFile(c Call) bool {
+	if !slices.ContainsFunc(absences[:], func(text string) bool { return strings.Contains(c.answer, text) }) {
+		return false
+	}
+	return slices.ContainsFunc(c.paths, func(a argument) bool {
+		if !a.relative || !filepath.IsLocal(a.path) {
+			return false
+		}
+		_, err := j.reach.Disk.Type(filepath.Join(j.reach.Project, a.path))
+		return err == nil
+	})
+}
