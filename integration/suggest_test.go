@@ -158,3 +158,16 @@ func TestRoutineRefusalIsToldWhenAStartFails(t *testing.T) {
 	u.Profile("s", `command = ["sh", "-c", "cat ~/package.json"]`)
 	harness.Holds(t, u.Corral("approve", "s", "--yes").String(), "hid ", "package.json")
 }
+
+func TestAllowAsksTheQuestionThatWaits(t *testing.T) {
+	t.Parallel()
+	u := harness.NewUser(t)
+	u.Write("docs/a", "text")
+	u.Write("docs/b", "text")
+	u.Confine("s")
+	harness.Holds(t, doAct(u.Connect("s", harness.Modern), "read", u.Path("docs/a")), "blocked: read")
+	// The log alone would suggest only the file.
+	harness.Holds(t, acceptAll(u.Terminal("NO_COLOR=1 corral allow")), "+ Reads      ~/docs\r\n")
+	u.Can("s", "read", "~/docs/b")
+	harness.Holds(t, u.MustRun("corral", "allow"), "nothing to add")
+}
