@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 	"time"
@@ -175,7 +176,9 @@ func (p replay) finish() {
 
 func (p replay) list(request *jsonrpc.Message, pagesLeft int) {
 	p.ask(request, func(page *jsonrpc.Message) {
-		if next := mcp.NextCursor(page.Body); next != nil && !page.Failed && pagesLeft > 1 {
+		next := mcp.NextCursor(page.Body)
+		leadsOn := next != nil && !bytes.Equal(next, mcp.Cursor(request)) // some servers end every page with ""
+		if leadsOn && !page.Failed && pagesLeft > 1 {
 			p.list(request.WithBody(mcp.WithCursor(request.Body, next)), pagesLeft-1)
 		}
 	})

@@ -35,6 +35,7 @@ func rowsOf(p *plan.Plan, dirs state.Dirs) []row {
 	s.tools()
 	s.add("Zone", p.Profile.Zone)
 	s.start()
+	s.asking()
 	s.client()
 	s.limits()
 	s.log()
@@ -230,6 +231,16 @@ func (s *sheet) start() {
 	}
 	if profile.Limits.Idle != "" {
 		s.add("Stops", "after "+profile.Limits.Idle+" without a call, until the next")
+	}
+}
+
+func (s *sheet) asking() {
+	profile := s.plan.Profile
+	if profile.NoAsk {
+		s.add("Asks", "for no access during a session")
+	}
+	for _, dismissed := range profile.Never {
+		s.add("Asks", "never for "+dismissed)
 	}
 }
 

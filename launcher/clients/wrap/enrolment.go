@@ -3,6 +3,7 @@ package wrap
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"corral/launcher/clients"
 	"corral/launcher/plan"
@@ -63,15 +64,19 @@ func (a *applicant) failure() error { return cmp.Or(a.err, a.server.err) }
 // lacks says what an entry whose server has answered still needs, or returns "".
 func (a *applicant) lacks() string {
 	s := a.server
-	missing := cmp.Or(sureToFail(s.lead(), s.plan), sureToFail(a.draft, s.plan))
-	if s.held == 0 {
-		return missing
+	var lacking []string
+	if missing := cmp.Or(sureToFail(s.lead(), s.plan), sureToFail(a.draft, s.plan)); missing != "" {
+		lacking = append(lacking, missing)
 	}
-	held := fmt.Sprintf("your word on %s, held until then: `corral approve %s`", count(s.held, "flagged definition"), s.name)
-	if missing == "" {
-		return held
+	if s.held > 0 {
+		lacking = append(lacking,
+			fmt.Sprintf("your word on %s, held until then: `corral approve %s`", count(s.held, "flagged definition"), s.name))
 	}
-	return missing + "; " + held
+	if s.survey != nil && len(s.survey.Varying) > 0 {
+		lacking = append(lacking,
+			fmt.Sprintf("tools.unpinned for %s whose text differs at each start", count(len(s.survey.Varying), "definition")))
+	}
+	return strings.Join(lacking, "; ")
 }
 
 // count returns a number with its noun.
