@@ -135,6 +135,7 @@ func (r Review) install(seen *plan.Plan, do func(install.Installer) (*install.Pa
 	if err := r.Dirs.CheckExec(); err != nil {
 		return nil, err
 	}
+	wanted := keyOf(seen.Request())
 	network.Hosts = nil // an install takes the user's proxy, and none of the server's hosts
 	log := local.OpenLog(r.Dirs, seen.Name)
 	defer log.Close()
@@ -158,6 +159,12 @@ func (r Review) install(seen *plan.Plan, do func(install.Installer) (*install.Pa
 	resolved, err := plan.NewPlan(r.Dirs, seen.Name, seen.Profile, pkg, r.Lookup)
 	if err != nil {
 		return nil, err
+	}
+	if keyOf(resolved.Request()) != wanted {
+		return nil, changedMeanwhile(seen.Name, "what it asks to have installed")
+	}
+	if what := drift(seen, resolved); what != "" {
+		return nil, changedMeanwhile(seen.Name, what)
 	}
 	r.Screen.Say(term.Bold, "Installed "+resolved.Title()+".")
 	r.showPackage(seen, resolved)

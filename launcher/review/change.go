@@ -23,6 +23,9 @@ func (r Review) differs(old, next *plan.Plan) bool {
 // allRowsOf adds what is too fine for a first screen. A change of it is shown like any other.
 func allRowsOf(p *plan.Plan, dirs state.Dirs) []row {
 	rows := rowsOf(p, dirs)
+	if p.Release != nil { // a record lists no dependencies: a plan keeps its release only while they stay the same
+		rows = slices.DeleteFunc(rows, func(r row) bool { return r.label == dependsOn })
+	}
 	rows = append(rows, row{"Runs", dirs.Abbreviate(p.Program)}, row{"Own PATH", strings.Join(p.Path, ":")})
 	for _, link := range p.Links {
 		rows = append(rows, row{"Link", dirs.Abbreviate(link.Path) + " -> " + link.Target})

@@ -17,6 +17,9 @@ import (
 // A row is one fact of a plan. Everything that a plan allows is in its rows.
 type row struct{ label, text string }
 
+// dependsOn labels what `uv run` installs.
+const dependsOn = "Depends on"
+
 // A sheet gathers the rows of one plan.
 type sheet struct {
 	plan *plan.Plan
@@ -65,6 +68,9 @@ func (s *sheet) program() {
 		s.add("Package", "to be installed, in a sandbox that reaches public hosts and none of the below")
 	default:
 		s.add("Program", s.dirs.Abbreviate(p.Program))
+	}
+	if request := p.Request(); request != nil {
+		s.add(dependsOn, request.Dependencies()...)
 	}
 	s.add("Helpers", p.Profile.Files.Programs...)
 }

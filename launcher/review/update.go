@@ -17,7 +17,7 @@ func (r Review) Update(name string) error {
 	if err != nil {
 		return err
 	}
-	request, err := install.Parse(profile.Command)
+	request, err := plan.RequestOf(r.Dirs, profile)
 	if err != nil {
 		return err
 	}
@@ -28,6 +28,9 @@ func (r Review) Update(name string) error {
 	seen, old, err := r.ask(name, profile)
 	if err != nil {
 		return err
+	}
+	if keyOf(seen.Request()) != request.Key() {
+		return changedMeanwhile(name, "what it asks to have installed")
 	}
 	resolved, err := r.install(seen, func(i install.Installer) (*install.Package, error) { return i.Install(request) })
 	if err != nil {
