@@ -190,7 +190,12 @@ func TestAProjectsTrialStartGetsNoSecretUnasked(t *testing.T) {
 	harness.Holds(t, out, "THEME takes your AWS_SECRET_ACCESS_KEY", "1 wrapped")
 	harness.Lacks(t, out, "Try again")
 	u.Write("p/.mcp.json", standard(entry("b", "the-real")))
-	harness.Holds(t, u.MustRun("corral", "wrap", "--yes"), "Try again with your real AWS_SECRET_ACCESS_KEY?", "1 wrapped")
+	harness.Holds(t, u.Corral("wrap", "--yes").String(), "--yes does not give", "0 wrapped")
+	terminal := u.Terminal(tall + "corral wrap")
+	terminal.Answer("y")
+	harness.Holds(t, terminal.Answer("y"), "It did not start with dummies")
+	terminal.Answer("y")
+	harness.Holds(t, terminal.Rest(), "1 wrapped")
 }
 
 func TestWrapRefusesWhatAnApprovalCouldNotShow(t *testing.T) {

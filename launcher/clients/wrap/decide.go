@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"corral/launcher/amend"
 	"corral/launcher/pins"
 	"corral/launcher/review"
 	"corral/launcher/term"
@@ -67,6 +68,10 @@ func (w Wrapper) docketsOf(servers []*enrolment) (dockets []*docket) {
 			if slices.ContainsFunc(s.offered, func(old need) bool { return old.Label == n.Label }) {
 				continue
 			}
+			if why := d.whyNoTicks(); n.Selected && why != "" {
+				n.Selected = false
+				n.Why += "; not ticked, since " + why
+			}
 			d.proposed = append(d.proposed, n)
 			d.choices = append(d.choices, term.Choice{Text: fmt.Sprintf("%s: %s (%s)", s.name, n.Label, n.Why), Ticked: n.Selected})
 		}
@@ -75,6 +80,20 @@ func (w Wrapper) docketsOf(servers []*enrolment) (dockets []*docket) {
 		dockets = append(dockets, d)
 	}
 	return dockets
+}
+
+// whyNoTicks says why no access comes ticked for a server, or returns "". A package
+// chooses the hosts that seem to be its own, and could send there whatever it gets hold of.
+func (d *docket) whyNoTicks() string {
+	switch {
+	case !d.fresh:
+		return "its profile exists already"
+	case d.plan.PrivateFiles():
+		return "it can read files of yours"
+	case d.pending != nil && len(d.pending.Flagged()) > 0:
+		return "it has a flagged definition"
+	}
+	return ""
 }
 
 func (d *docket) hasDefinitions() bool { return d.pending != nil && len(d.pending.Unflagged()) > 0 }
@@ -96,7 +115,8 @@ func (s *enrolment) stop(why error) {
 	}
 }
 
-// pagesOf lays out the review: all that is flagged, then the other definitions, then why a server that asks for more failed.
+// pagesOf lays out the review: all that is flagged, then the other definitions, then why a server
+// that asks for more failed, and last the risks of what is proposed.
 func (w Wrapper) pagesOf(dockets []*docket) *term.Aside {
 	body := w.Screen.Aside()
 	section := func(title string, show func(*term.Screen)) {
@@ -127,7 +147,32 @@ func (w Wrapper) pagesOf(dockets []*docket) *term.Aside {
 			pages.Say(term.Red, fmt.Sprintf("It is tried again if you tick some access for it: %v.", d.err))
 		}
 	}
+	for _, d := range dockets {
+		w.showRisksOfNeeds(pages, d)
+	}
 	return pages
+}
+
+// showRisksOfNeeds warns of each proposed need, ticked or not, while the user can still refuse it.
+func (w Wrapper) showRisksOfNeeds(pages *term.Aside, d *docket) {
+	for _, n := range d.proposed {
+		if n.Allowance.Key == keyCopy {
+			continue
+		}
+		wider, err := amend.Preview(w.Dirs, d.plan, amend.Adding(w.Dirs, n.Allowance))
+		if err != nil { // so will the grant fail
+			continue
+		}
+		risks := w.Screen.Aside()
+		r := w.reviewFor(d.enrolment)
+		r.Screen = risks.Screen
+		r.ShowNewRisks(d.plan, wider)
+		if !risks.Empty() {
+			pages.Gap()
+			pages.Say(term.Bold, fmt.Sprintf("If %s may %s:", d.name, n.Label))
+			pages.Append(risks)
+		}
+	}
 }
 
 // askAbout puts the dockets' choices in one checklist, and leaves the user's ticks in them.
@@ -195,7 +240,6 @@ func (w Wrapper) grant(d *docket) error {
 	if err != nil {
 		return err
 	}
-	w.ShowNewRisks(d.plan, wider)
 	d.plan = wider
 	return nil
 }

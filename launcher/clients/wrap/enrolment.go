@@ -35,6 +35,15 @@ type enrolment struct {
 // lead returns the draft whose values the install and the trial starts get.
 func (s *enrolment) lead() *draft { return s.entries[0].draft }
 
+// canTake reports whether a further entry may share the server. A fresh profile must be just what the entry
+// would get alone: the user may leave out the entry that it was made for, whose access must go with it.
+func (s *enrolment) canTake(d *draft) bool {
+	if s.fresh {
+		return s.profile.Canonical() == d.Profile.Canonical()
+	}
+	return serves(s.profile, d.Profile)
+}
+
 // reviewFor returns the review as the client of the server's first entry would run it.
 func (w Wrapper) reviewFor(s *enrolment) review.Review {
 	r := w.Review

@@ -58,7 +58,7 @@ func (w Wrapper) claimName(entry string, d *draft, b *batch) (name string, relea
 	for {
 		name = w.nameFor(entry, d, busy)
 		busy = append(busy, name)
-		if s := b.named(name); s != nil && serves(s.profile, d.Profile) {
+		if s := b.named(name); s != nil && s.canTake(d) {
 			return name, nil, nil
 		}
 		release, err = w.claim(name)

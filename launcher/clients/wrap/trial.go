@@ -13,7 +13,7 @@ import (
 )
 
 // try makes the servers' trial starts side by side. A foreign server gets a dummy for each of
-// the user's secrets. It gets the real ones only if it fails without, and the user says yes.
+// the user's secrets. It gets the real ones only if it fails without, and the user says yes in person.
 func (w Wrapper) try(servers []*enrolment) {
 	w.sideBySide("Starting", servers, w.tryOne)
 	var again []*enrolment
@@ -57,6 +57,11 @@ func (w Wrapper) mayHaveSecrets(s *enrolment) bool {
 	heading(w.Screen, s.name)
 	s.survey.ShowLastLines(w.Screen)
 	w.Screen.Problem("It did not start with dummies", s.err)
+	if w.Screen.Yes { // any server can fail on purpose
+		const advice = "--yes does not give a project's server your real %s. To try with that, wrap it in a terminal without --yes."
+		w.Screen.Say(term.Yellow, fmt.Sprintf(advice, namesIn(secrets)))
+		return false
+	}
 	if w.Confirm(fmt.Sprintf("Try again with your real %s?", namesIn(secrets))) != nil {
 		return false
 	}
