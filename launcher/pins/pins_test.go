@@ -280,7 +280,7 @@ func TestOnlyADefaultOfNamesMayBeShuffled(t *testing.T) {
 }
 
 func TestAnIconIsNotText(t *testing.T) {
-	picture := `"data:image/png;base64,` + strings.Repeat("AAAA", maxSize/2) + `"`
+	picture := `"data:image/png;base64,` + pngHeader + strings.Repeat("AAAA", maxSize/2) + `"`
 	d := Read(Tool, []byte(`{"name":"a","icons":[{"src":`+picture+`}]}`))
 	if shown := recorder(t)(d.Show); d.Problem != "" || len(shown) > 200 || !strings.Contains(shown, "a picture of") {
 		t.Errorf("the problem is %q, and it is shown as %.200s", d.Problem, shown)
