@@ -79,3 +79,22 @@ func TestAKeyWithoutAHostIsNotReportedAsReady(t *testing.T) {
 	u.Write(".cursor/mcp.json", standard(`"k": {"command": "testserver", "env": {"ACME_API_KEY": "abcdefgh"}}`))
 	harness.Holds(t, u.MustRun("corral", "wrap", "--yes"), `needs    "k"`, "a host to use its ACME_API_KEY with")
 }
+
+func TestNoHostComesTickedForAServerThatReadsFiles(t *testing.T) {
+	t.Parallel()
+	u := userWithZeta(t, "zeta.org")
+	entry := fmt.Sprintf(`"z": {"command": "/usr/bin/python3", "args": [%q, %q]}`, u.Path("code/zeta_mcp.py"), u.Mkdir("diary"))
+	u.Write("p/.mcp.json", standard(entry))
+	harness.Holds(t, u.MustRun("corral", "wrap", "--yes"), "[ ] z: reach api.zeta.org", "files of yours")
+	harness.Lacks(t, u.Read(".config/corral/profiles/z.toml"), "zeta.org")
+}
+
+func TestAHostThatWasRefusedDoesNotComeTickedAgain(t *testing.T) {
+	t.Parallel()
+	u := userWithZeta(t, "zeta.io")
+	terminal := u.Terminal(tall + "corral wrap")
+	terminal.Answer("y")
+	harness.Holds(t, terminal.Answer("n"), "[x] z: reach api.zeta.io")
+	terminal.Rest()
+	harness.Holds(t, u.MustRun("corral", "wrap", "--yes"), "[ ] z: reach api.zeta.io", "exists already")
+}

@@ -123,3 +123,13 @@ func TestWrapTriesAgainAServerThatGainedAccess(t *testing.T) {
 	harness.Holds(t, terminal.Answer("y"), "s answered", "definitions of s")
 	harness.Holds(t, terminal.Rest(), `ready    "s"`)
 }
+
+func TestAnEntryDoesNotShareAWiderNewProfile(t *testing.T) {
+	t.Parallel()
+	u := harness.NewUser(t)
+	wide := u.Write("wide/.mcp.json", standard(`"a": {"command": "testserver", "env": {"API_URL": "https://wide.example"}}`))
+	narrow := u.Write(".cursor/mcp.json", standard(`"a": {"command": "testserver"}`))
+	u.MustRun("corral", "wrap", "--yes", wide, narrow)
+	harness.Holds(t, u.Read(".config/corral/profiles/a.toml"), "wide.example")
+	harness.Lacks(t, u.Read(".config/corral/profiles/a-2.toml"), "wide.example")
+}
