@@ -88,7 +88,7 @@ func (d *docket) whyNoTicks() string {
 	switch {
 	case !d.fresh:
 		return "its profile exists already"
-	case d.plan.PrivateFiles():
+	case readsBeyondItsScript(d.plan):
 		return "it can read files of yours"
 	case d.pending != nil && len(d.pending.Flagged()) > 0:
 		return "it has a flagged definition"

@@ -15,6 +15,7 @@ import (
 	"corral/launcher/plan"
 	"corral/profiles"
 	"corral/profiles/catalog"
+	"corral/sandbox"
 	"corral/sandbox/egress"
 )
 
@@ -114,4 +115,16 @@ func isReplaced(host clues.Host, endpoint string, service clues.Service) bool {
 		return false
 	}
 	return !service.Owns(endpoint) || strings.HasPrefix(host.Pattern, "*.")
+}
+
+// readsBeyondItsScript reports whether a profile grants any file of the user's but scripts of the server's own code.
+func readsBeyondItsScript(resolved *plan.Plan) bool {
+	isScript := func(path string) bool {
+		real := resolved.Real[path]
+		holdsIt := func(n toolchain.Need) bool { return sandbox.Within(real, n.Path) }
+		return catalog.IsScript(real) && slices.ContainsFunc(resolved.Needs, holdsIt)
+	}
+	rest := resolved.Lock
+	rest.Profile.Files.Read = slices.DeleteFunc(slices.Clone(rest.Profile.Files.Read), isScript)
+	return rest.PrivateFiles()
 }
