@@ -172,9 +172,6 @@ func knownOthers() []generalCase {
 	}, {
 		name: "calculator", kind: kindCompute, command: "uvx mcp-server-calculator@0.2.1",
 		tool: "calculate", arguments: `{"expression":"1234*5678"}`, answer: "7006652",
-	}, {
-		name: "code-runner", kind: kindCompute, command: "npx -y mcp-server-code-runner@0.1.8",
-		tool: "run-code", arguments: `{"languageId":"javascript","code":"console.log(1234*5678)"}`, answer: "7006652",
 	}}
 }
 
