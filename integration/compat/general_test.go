@@ -124,7 +124,7 @@ type attempt struct {
 func (c generalCase) measure(b *testing.B) {
 	start := time.Now()
 	a := c.setUp(b)
-	defer os.RemoveAll(a.user.Home)
+	defer func() { _ = os.RemoveAll(a.user.Home) }() // now, and not when all cases have run
 	ctx, cancel := context.WithTimeout(b.Context(), caseLimit)
 	defer cancel()
 	result := a.run(ctx)
