@@ -15,7 +15,7 @@ import (
 )
 
 // listTime is how long a call waits for the list that it must be checked against.
-const listTime = time.Minute
+const listTime = 5 * time.Minute
 
 // callable lets a call through only if the server's current definition is
 // approved. The client's own list may be from a cache, or from another process.

@@ -68,6 +68,9 @@ func (d *draft) addURL(s setting, endpoint bool) {
 		d.note("%s holds a URL with no host and port that can be allowed.", s.label())
 		return
 	}
+	if u.Scheme == "mongodb+srv" {
+		pattern = egress.ClusterPattern(strings.ToLower(host))
+	}
 	if endpoint {
 		d.allowEndpoint(pattern)
 	} else {
