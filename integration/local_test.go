@@ -17,15 +17,19 @@ func TestUVRunInstallsAndPinsAScriptsDependencies(t *testing.T) {
 	s.Write("tool/beside.py", "")
 	s.Write("tool/s.py", "# /// script\r\n# dependencies = ['mock']\r\n# ///\r\n"+startsMock)
 	s.Profile("mock", `command = ["uv", "run", "~/tool/s.py", "word"]`)
-	s.Approve("mock")
+	harness.Holds(t, s.MustRun("corral", "approve", "mock", "--yes"), "Depends on mock")
 	s.publish("2.0.0")
-	s.Approve("mock")
+	harness.Holds(t, s.MustRun("corral", "approve", "mock", "--yes"), "have not changed")
 	s.reports("1.0.0 word")
 
 	s.Write("tool/s.py", "# /// script\n# dependencies = ['mock', 'companion']\n# ///\n"+startsMock)
 	s.reports("1.0.0 word")
 	s.Approve("mock")
 	s.reports("2.0.0 word accompanied")
+
+	s.publish("3.0.0")
+	s.MustRun("corral", "update", "mock", "--yes")
+	s.reports("3.0.0 word accompanied")
 }
 
 func TestUVRunStartsAProjectsProgramAtItsLockedVersions(t *testing.T) {

@@ -98,3 +98,12 @@ func TestAHostThatWasRefusedDoesNotComeTickedAgain(t *testing.T) {
 	terminal.Rest()
 	harness.Holds(t, u.MustRun("corral", "wrap", "--yes"), "[ ] z: reach api.zeta.io", "exists already")
 }
+
+func TestTheRiskOfAnOfferComesBeforeTheChecklist(t *testing.T) {
+	t.Parallel()
+	u := harness.NewUser(t)
+	u.Profile("lint", "command = [\"testserver\"]\n[network]\nallow = [\"*\"]")
+	u.Write(".cursor/mcp.json", standard(`"lint": {"command": "testserver"}`))
+	before, _, _ := strings.Cut(u.MustRun("corral", "wrap", "--yes"), "Approve what is ticked?")
+	harness.Holds(t, before, "If lint may read the project", "private files together with open network")
+}
