@@ -86,11 +86,27 @@ type mavenMirror struct {
 	Blocked bool   `xml:"blocked,omitempty"`
 }
 
-// harmlessMavenSettings keeps the mirrors whose URL has neither a login nor a query.
+// usualMirrorFolders are the names that repository managers and public mirrors give their paths. Any other may be a token.
+const usualMirrorFolders = "artifactory central content groups libs-release libs-snapshot m2 maven maven-central maven-public " +
+	"maven-releases maven-snapshots maven2 nexus public releases repo repositories repository snapshots"
+
+// mayHoldToken reports whether a mirror's URL has more than a host, a port and a path of usual names.
+func (m mavenMirror) mayHoldToken() bool {
+	plain := regexp.MustCompile(`^https?://[A-Za-z0-9.-]+(?::[0-9]+)?(/.*)?$`)
+	match := plain.FindStringSubmatch(strings.TrimSpace(m.URL))
+	if match == nil {
+		return true
+	}
+	return slices.ContainsFunc(strings.Split(match[1], "/"), func(name string) bool {
+		return name != "" && !slices.Contains(strings.Fields(usualMirrorFolders), name)
+	})
+}
+
+// harmlessMavenSettings keeps the mirrors whose URL can hold no token.
 func harmlessMavenSettings(text string) string {
 	var settings mavenSettings
 	_ = xml.Unmarshal([]byte(text), &settings) // what cannot be read is left out
-	settings.Mirrors = slices.DeleteFunc(settings.Mirrors, func(m mavenMirror) bool { return strings.ContainsAny(m.URL, "@?") })
+	settings.Mirrors = slices.DeleteFunc(settings.Mirrors, mavenMirror.mayHoldToken)
 	kept, _ := xml.Marshal(settings) // it has only strings and a bool
 	return string(kept) + "\n"
 }

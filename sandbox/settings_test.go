@@ -30,6 +30,7 @@ func TestMavenSettingsLoseTheirCredentials(t *testing.T) {
 	got := harmlessMavenSettings(`<settings xmlns="http://maven.apache.org/SETTINGS/1.2.0"><!-- hunter2 -->
 		<servers><server><password>hunter2</password></server></servers>
 		<mirrors><mirror><url>https://ada:hunter2@m.example</url></mirror>
+		<mirror><url>https://m.example/hunter2/maven</url></mirror><mirror><url>https://m.example#hunter2</url></mirror>
 		<mirror><id>m</id><mirrorOf>*</mirrorOf><url>https://m.example</url></mirror></mirrors></settings>`)
 	want := "<settings><mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf><url>https://m.example</url></mirror></mirrors></settings>\n"
 	if got != want {
