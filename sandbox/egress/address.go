@@ -27,6 +27,7 @@ var scopes = [...]struct {
 	{netip.MustParsePrefix("255.255.255.255/32"), scopeNone},      // broadcast
 	{netip.MustParsePrefix("169.254.0.0/16"), scopeLinkLocal},     // holds most clouds' credential services
 	{netip.MustParsePrefix("100.100.100.200/32"), scopeLinkLocal}, // Alibaba's credential service
+	{netip.MustParsePrefix("192.0.0.192/32"), scopeLinkLocal},     // Oracle's older metadata service
 	{netip.MustParsePrefix("168.63.129.16/32"), scopeLinkLocal},   // Azure's host agent
 	{netip.MustParsePrefix("127.0.0.0/8"), scopePrivate},          // loopback
 	{netip.MustParsePrefix("10.0.0.0/8"), scopePrivate},           // RFC 1918

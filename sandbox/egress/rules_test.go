@@ -13,7 +13,7 @@ func TestScopes(t *testing.T) {
 	for want, addrs := range map[scope]string{
 		scopePublic:    "203.0.113.7 198.51.100.1 172.32.0.1 100.128.0.1 198.20.0.1 2001:db8::1 64:ff9b::cb00:7107 2002:cb00:7107::1",
 		scopePrivate:   "127.9.9.9 10.0.0.1 172.31.255.255 192.168.0.1 100.64.0.1 198.19.0.1 ::1 fd12::1 ::ffff:10.0.0.1 64:ff9b::7f00:1 2002:c0a8:1::1 2001::1",
-		scopeLinkLocal: "169.254.169.254 100.100.100.200 fe80::1%eth0 fd00:ec2::254 64:ff9b::a9fe:a9fe",
+		scopeLinkLocal: "169.254.169.254 100.100.100.200 192.0.0.192 fe80::1%eth0 fd00:ec2::254 64:ff9b::a9fe:a9fe",
 		scopeNone:      "0.0.0.0 0.1.2.3 224.0.0.1 255.255.255.255 :: ff02::1 ::7f00:1 ::ffff:0.0.0.0",
 	} {
 		for addr := range strings.FieldsSeq(addrs) {
