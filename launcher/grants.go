@@ -13,6 +13,7 @@ import (
 	"corral/launcher/state"
 	"corral/profiles/catalog"
 	"corral/sandbox"
+	"corral/sandbox/hint"
 )
 
 // This file has what the user's answers to access questions do to a session.
@@ -26,23 +27,18 @@ type loans struct {
 	list []loan
 }
 
-type loan struct {
-	audit.Allowance
-	real string // where a path led when the user saw it
-}
+// A loan is of a host, or of a path that was real when the user saw it.
+type loan struct{ audit.Allowance }
 
-func realPath(a audit.Allowance) string {
-	if a.IsHost() {
-		return ""
-	}
-	real, _, _ := sandbox.Trace(a.Value) // one that has gone fails to be granted
-	return real
+func isReal(path string) bool {
+	real, _, err := sandbox.Trace(path)
+	return err == nil && real == path
 }
 
 func (l *loans) add(a audit.Allowance) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.list = append(l.list, loan{a, realPath(a)})
+	l.list = append(l.list, loan{a})
 }
 
 func (l *loans) all() []loan {
@@ -52,51 +48,104 @@ func (l *loans) all() []loan {
 }
 
 // widen returns an approved plan with the loans. It leaves out those that
-// lead elsewhere by now, that can no longer be granted, or that the user has dismissed since.
+// lead elsewhere by now, that can no longer be granted, or that the user has dismissed or hidden since.
 func (l *loans) widen(dirs state.Dirs, approved *plan.Plan) *plan.Plan {
 	for _, lent := range l.all() {
-		if realPath(lent.Allowance) != lent.real || lent.isDismissed(dirs, approved) {
+		if lent.isDismissed(dirs, approved) || lent.isHidden(dirs, approved) {
 			continue
 		}
-		if wider, err := amend.Widen(dirs, approved, lent.Allowance); err == nil {
+		if wider, err := lent.addTo(dirs, approved); err == nil {
 			approved = wider
 		}
 	}
 	return approved
 }
 
+// addTo returns a plan with the loan, unless its path leads elsewhere by now.
+func (l loan) addTo(dirs state.Dirs, old *plan.Plan) (*plan.Plan, error) {
+	wider, err := amend.Widen(dirs, old, l.Allowance)
+	if err != nil {
+		return nil, err
+	}
+	return wider, amend.AsShown(dirs, wider, l.Allowance)
+}
+
 // isDismissed reports whether the profile's never names any of what a loan gives.
 func (l loan) isDismissed(dirs state.Dirs, approved *plan.Plan) bool {
 	if l.IsHost() {
-		return approved.Profile.DismissesHost(l.Value)
+		return denials.DismissesAnyOf(approved.Profile, l.Value)
 	}
 	return slices.ContainsFunc(approved.Profile.DismissedPaths(), func(never string) bool {
 		real, _, _ := sandbox.Trace(dirs.Expand(never)) // what is absent is judged by where it would be
-		return sandbox.Within(l.real, real) || sandbox.Within(real, l.real)
+		return sandbox.Within(l.Value, real) || sandbox.Within(real, l.Value)
+	})
+}
+
+// isHidden reports whether the profile's files.deny holds what a loan gives.
+func (l loan) isHidden(dirs state.Dirs, approved *plan.Plan) bool {
+	return !l.IsHost() && slices.ContainsFunc(approved.Profile.Files.Deny, func(hidden string) bool {
+		real, _, _ := sandbox.Trace(dirs.Expand(hidden)) // what is absent is judged by where it would be
+		return sandbox.Within(l.Value, real)
 	})
 }
 
 // IsOpen is part of guard.Grants.
 func (s *session) IsOpen(want audit.Allowance) bool {
 	s.catchUp()
-	refused := slices.ContainsFunc(s.refused, func(old audit.Allowance) bool { return denials.Covers(old, want) })
-	if s.inForce.Profile.NoAsk || refused {
+	if s.inForce.Profile.NoAsk || s.wasRefused(want) {
 		return false
 	}
-	adviser := denials.Adviser{Profile: s.inForce.Profile, PrivateHome: s.dirs.PrivateHome(s.name)}
 	if want.IsHost() {
 		if catalog.IsTelemetry(want.Value) || isMetadataName(want.Value) {
 			return false
 		}
-	} else {
-		files, err := s.inForce.Access(s.dirs, plan.Here())
-		if err != nil {
-			return false
-		}
-		adviser.Reach = files.Reach
+	} else if !isReal(want.Value) { // a question shows one name, which must be that of what a yes gives
+		return false
+	}
+	adviser, err := s.adviserFor(want)
+	if err != nil {
+		return false
 	}
 	suggested, _ := adviser.Vet(want)
 	return suggested == want
+}
+
+// wasRefused reports whether a no of this session holds for a path, or for any of the hosts and ports of a pattern.
+func (s *session) wasRefused(want audit.Allowance) bool {
+	return slices.ContainsFunc(s.refused, func(old audit.Allowance) bool {
+		if old.IsHost() && want.IsHost() {
+			return denials.HostsOverlap(old.Value, want.Value)
+		}
+		return denials.Covers(old, want)
+	})
+}
+
+func (s *session) adviserFor(want audit.Allowance) (denials.Adviser, error) {
+	adviser := denials.Adviser{Profile: s.inForce.Profile, PrivateHome: s.dirs.PrivateHome(s.name)}
+	if want.IsHost() {
+		return adviser, nil
+	}
+	files, err := s.inForce.Access(s.dirs, plan.Here())
+	if err != nil {
+		return adviser, err
+	}
+	adviser.Reach = files.Reach
+	return adviser, nil
+}
+
+// vetAgain fails if what the user said yes to may be offered no more. The server ran on while they thought.
+func (s *session) vetAgain(want audit.Allowance) error {
+	s.catchUp()
+	adviser, err := s.adviserFor(want)
+	if err != nil {
+		return err
+	}
+	suggested, _ := adviser.Vet(want)
+	if suggested == want || adviser.Granted(want) {
+		return nil
+	}
+	return hint.Errorf("%q, or the profile, has changed since you were asked", want.Value).
+		Hint("run `corral allow %s` to see what can be granted now", s.name)
 }
 
 func isMetadataName(pattern string) bool {
@@ -106,6 +155,11 @@ func isMetadataName(pattern string) bool {
 
 // Settle is part of guard.Grants. Hosts are in force when it returns, and files from the restart at the next call.
 func (s *session) Settle(want audit.Allowance, choice ask.Choice) error {
+	if choice.Grants() {
+		if err := s.vetAgain(want); err != nil {
+			return err
+		}
+	}
 	if err := s.keep(want, choice); err != nil {
 		return err
 	}
@@ -129,7 +183,7 @@ func (s *session) keep(want audit.Allowance, choice ask.Choice) (err error) {
 	case ask.Always:
 		_, err = amend.Allow(s.dirs, s.name, want)
 	case ask.Once:
-		_, err = amend.Widen(s.dirs, s.inForce, want)
+		_, err = loan{want}.addTo(s.dirs, s.inForce)
 		if err == nil {
 			s.loans.add(want)
 		}

@@ -19,9 +19,20 @@ import (
 // An Edit changes a profile's text, and keeps all else in it as it is.
 type Edit func(text []byte) ([]byte, error)
 
-// Allow adds grants to a server's profile and approves just that. It returns the new approval.
-func Allow(dirs state.Dirs, name string, additions ...audit.Allowance) (*plan.Plan, error) {
-	return editApproved(dirs, name, Adding(dirs, additions...))
+// Allow adds a grant to a server's profile and approves just that, if it is AsShown. It returns the new approval.
+func Allow(dirs state.Dirs, name string, shown audit.Allowance) (*plan.Plan, error) {
+	return editApproved(dirs, name, Adding(dirs, shown), shown)
+}
+
+// AsShown fails unless each path, which the user was shown as a real one, leads to just that place in the plan.
+func AsShown(dirs state.Dirs, next *plan.Plan, shown ...audit.Allowance) error {
+	for _, a := range shown {
+		if !a.IsHost() && next.Real[dirs.Abbreviate(a.Value)] != a.Value {
+			return hint.Errorf("%q leads elsewhere than when you were asked", a.Value).
+				Hint("run `corral allow %s` to see where", next.Name)
+		}
+	}
+	return nil
 }
 
 // Never records that the host or path of an allowance is not to be suggested or asked about again.
@@ -76,7 +87,7 @@ func same(old, now *plan.Plan) bool {
 	return old.Profile.Canonical() == now.Profile.Canonical() && old.Supersedes(now) == "" && maps.Equal(old.Proxy, now.Proxy)
 }
 
-func editApproved(dirs state.Dirs, name string, edit Edit) (*plan.Plan, error) {
+func editApproved(dirs state.Dirs, name string, edit Edit, shown ...audit.Allowance) (*plan.Plan, error) {
 	unlock, err := state.Lock(dirs.Profiles())
 	if err != nil {
 		return nil, err
@@ -88,6 +99,9 @@ func editApproved(dirs state.Dirs, name string, edit Edit) (*plan.Plan, error) {
 	}
 	next, err := Preview(dirs, old, edit)
 	if err != nil {
+		return nil, err
+	}
+	if err := AsShown(dirs, next, shown...); err != nil {
 		return nil, err
 	}
 	return next, store(dirs, next, edit)

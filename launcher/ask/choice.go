@@ -80,10 +80,10 @@ func (q Question) Form() mcp.Elicitation {
 	return mcp.NewForm(q.line()+"\n"+origin, boxes).WithChoice(choice)
 }
 
-// Notice returns the question for the desktop.
-func (q Question) Notice() Notice {
+// Notice returns the question for the desktop, and false if a desktop might cut off the end of the name.
+func (q Question) Notice() (notice Notice, fits bool) {
 	summary := fmt.Sprintf("corral: the server %q needs more access", q.Server)
-	return Notice{Summary: summary, Body: q.line() + "\n" + origin + "\n" + meanings, Buttons: options()}
+	return Notice{Summary: summary, Body: q.line() + "\n" + origin + "\n" + meanings, Buttons: options()}, fitsDesktop(q.line())
 }
 
 // Choose reads the answer to a Question's Form. Whatever is sent in, and is not one of the four words, is No.

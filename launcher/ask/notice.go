@@ -23,21 +23,26 @@ const (
 
 // Notice returns the question whether to make the call, and false if a desktop might not show all of its arguments.
 func (c Call) Notice() (notice Notice, fits bool) {
-	const columns, mostLines = 50, 5
 	var lines []string
 	for _, argument := range pins.Fields(c.Arguments) {
 		lines = append(lines, fmt.Sprintf("%s: %q", term.Text(cmp.Or(argument.Path, "arguments")), term.Distrust(argument.Text)))
 	}
 	lines = append([]string{fmt.Sprintf("Run %q?", term.Distrust(c.Name))}, lines...)
-	drawn := 0
-	for _, line := range lines {
-		drawn += len(term.Wrap(line, columns))
-	}
 	return Notice{
 		Summary: fmt.Sprintf("corral: confirm a call to the server %q", c.Server),
 		Body:    strings.Join(lines, "\n"),
 		Buttons: []string{allowButton, refuseButton},
-	}, drawn <= mostLines
+	}, fitsDesktop(lines...)
+}
+
+// fitsDesktop reports whether every desktop shows these lines whole, at the start of a notification.
+func fitsDesktop(lines ...string) bool {
+	const columns, mostLines = 50, 5
+	drawn := 0
+	for _, line := range lines {
+		drawn += len(term.Wrap(line, columns))
+	}
+	return drawn <= mostLines
 }
 
 // DecideButton reads the button that was pressed on a call's Notice.

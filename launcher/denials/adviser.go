@@ -57,7 +57,7 @@ func (v Adviser) vetHost(a audit.Allowance) (suggested audit.Allowance, why stri
 	switch {
 	case v.Granted(a):
 		return audit.Allowance{}, ""
-	case v.Profile.DismissesHost(a.Value):
+	case DismissesAnyOf(v.Profile, a.Value):
 		return audit.Allowance{}, dismissed
 	}
 	return a, ""
@@ -75,8 +75,8 @@ func (v Adviser) vetPath(a audit.Allowance) (suggested audit.Allowance, why stri
 			return audit.Allowance{}, temporary
 		}
 	}
-	a.Value = path
 	real, _, _ := v.Reach.Disk.Trace(path) // Offer has found it
+	a.Value = v.spelling(a, path, real)
 	switch {
 	case v.Granted(a):
 		return audit.Allowance{}, ""
@@ -90,6 +90,15 @@ func (v Adviser) vetPath(a audit.Allowance) (suggested audit.Allowance, why stri
 		return audit.Allowance{}, privateCopy
 	}
 	return a, ""
+}
+
+// spelling returns the name under which to suggest a path. The server may have made the links in it, so that is
+// the real one. Only if the server has the real one already is it the link, which then gives nothing but itself.
+func (v Adviser) spelling(a audit.Allowance, path, real string) string {
+	if !isOfFiles(a) || v.Granted(audit.Allowance{Key: a.Key, Value: real}) {
+		return path
+	}
+	return real
 }
 
 // fileKey returns the setting that gives the same access as an allowance of a path.

@@ -105,6 +105,8 @@ func (j *Journal) Denied(d sandbox.Denial) {
 	e.Tool = j.tool()
 	if d.Action != Root {
 		j.run.add(e)
+	}
+	if d.Action != Root && !isTelemetry(e) { // no result tells of telemetry
 		for _, s := range j.open {
 			s.add(e)
 		}

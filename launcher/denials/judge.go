@@ -15,6 +15,10 @@ func (j *Journal) judge(d sandbox.Denial) (e audit.Event, matters bool) {
 	e = Event(d)
 	if e.Allow.IsHost() {
 		allowance, why := j.adviser.Vet(e.Allow)
+		single := audit.Allowance{Key: e.Allow.Key, Value: d.Target}
+		if why == dismissed && Covers(e.Allow, single) { // never may name only another of its ports
+			allowance, why = j.adviser.Vet(single)
+		}
 		e.Allow = allowance
 		e.Reason = withWhy(d.Reason, why)
 	}

@@ -54,7 +54,10 @@ func isOfFiles(a audit.Allowance) bool {
 
 func (v Adviser) enlarge(a audit.Allowance, all []audit.Allowance) audit.Allowance {
 	if a.IsHost() {
-		return PortRange(a, all)
+		if run := PortRange(a, all); v.stands(run) {
+			return run
+		}
+		return a
 	}
 	if !isOfFiles(a) || v.coveredOnPurpose(a) {
 		return a

@@ -6,6 +6,7 @@ import (
 
 	"corral/launcher/ask"
 	"corral/launcher/audit"
+	"corral/launcher/denials"
 	"corral/launcher/jsonrpc"
 	"corral/launcher/mcp"
 	"corral/launcher/state"
@@ -135,7 +136,12 @@ func (a *asking) put(i *inquiry) {
 		i.inRound = mcp.GoesInRounds(call)
 		withdraw = a.channels.showForm(call, i.question.Form(), func(answer mcp.Answer) { a.finish(i, ask.Choose(answer)) })
 	} else {
-		withdraw = a.channels.notify(i.question.Notice(), func(pressed string) { a.finish(i, ask.Choice(pressed)) })
+		notice, fits := i.question.Notice()
+		if !fits {
+			a.finish(i, ask.NoChoice)
+			return
+		}
+		withdraw = a.channels.notify(notice, func(pressed string) { a.finish(i, ask.Choice(pressed)) })
 	}
 	giveUp := func() { a.finish(i, ask.NoChoice) }
 	timer := a.relay().Later(answerTime, giveUp)
@@ -237,6 +243,11 @@ func (a *asking) raiseAll(r *request, done func()) {
 	}
 	want := r.wants[0]
 	r.wants = r.wants[1:]
+	if singles := denials.SinglePorts(want); len(singles) > 0 && !a.isOpen(want) { // the user may have refused one of them
+		r.wants = append(singles, r.wants...)
+		next()
+		return
+	}
 	a.raise(r, want, next)
 }
 

@@ -27,6 +27,9 @@ type parkedCall struct {
 	then func(mcp.Answer)
 }
 
+// parkedPrefix begins the state of a parked call. A repeat that comes too late is known by it.
+const parkedPrefix = "corral-parked-"
+
 // accessKey is the name of an access question among a round's inputs.
 const accessKey = "corral_access"
 
@@ -37,7 +40,7 @@ func (c channels) showForm(call *jsonrpc.Message, form mcp.Elicitation, then fun
 			then(mcp.Answer(response.Body))
 		})
 	}
-	token := "corral-" + rand.Text()
+	token := parkedPrefix + rand.Text()
 	c.parked[token] = parkedCall{call: call, then: then}
 	c.relay().Park(mcp.AskInRound(call, accessKey, form, token))
 	return func() { delete(c.parked, token) }

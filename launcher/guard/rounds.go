@@ -2,6 +2,7 @@ package guard
 
 import (
 	"crypto/rand"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -113,7 +114,10 @@ func (rs *rounds) resume(m *jsonrpc.Message) verdict {
 	s, known := rs.suspended[token]
 	if !known || s.call != identify(m) || time.Now().After(s.expires) {
 		rs.abandon(token)
-		const why = "this call's requestState is spent, has expired, or belongs to another call; start the call again"
+		why := "this call's requestState is spent, has expired, or belongs to another call; start the call again"
+		if strings.HasPrefix(token, parkedPrefix) {
+			why = "this call's requestState is spent, has expired, or belongs to another call, so the answer was not taken. " + mayHaveRun
+		}
 		rs.log.deny(audit.Call, m.Method, mcp.Subject(m), why)
 		return answer(m.Error(mcp.CodeInvalidParams, "corral: "+why)) // the client's fault, so no tool's result
 	}

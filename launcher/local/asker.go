@@ -60,8 +60,10 @@ func (a *asker) Ask(ctx context.Context, d egress.Denial) {
 			return
 		}
 		time.Sleep(scanTime)
-		if scanned, isScan := a.rangeAround(port); isScan {
-			want.Value = scanned
+		scanned, isScan := a.rangeAround(port)
+		wider := audit.Allowance{Key: want.Key, Value: scanned}
+		if isScan && a.user.MayAsk(ctx, wider) { // the user may have refused one of its ports
+			want = wider
 		}
 	}
 	a.user.Ask(ctx, want)
