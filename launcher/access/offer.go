@@ -30,7 +30,7 @@ func (f Fence) Objection(path string, access sandbox.Access) string {
 		return ""
 	}
 	if place, ok := f.Places.Holding(path, Runs); ok {
-		return fmt.Sprintf("a grant could change %s, so you must name %s in files.write yourself", place.What, place.Path)
+		return fmt.Sprintf("a grant could change %s, so it is given only if you name %s to `corral allow --write`", place.What, place.Path)
 	}
 	if strings.HasPrefix(path, f.Home+"/.") {
 		return "hidden files in your home often hold code that other programs run"

@@ -218,6 +218,7 @@ func (j *Journal) End(s *Span, call Call) (notes []string) {
 	names := j.namer(call)
 	notes = []string{
 		j.blockedNote(s, names),
+		j.gitNote(s, names),
 		strayNote(j.flagStrays(), names),
 		j.shadowNote(names),
 		j.tmpNote(s, names),

@@ -40,6 +40,9 @@ func (j *Journal) judge(d sandbox.Denial) (e audit.Event, matters bool) {
 		e.Allow = allowance
 		e.Reason = withWhy(d.Reason, why)
 	}
+	if e.Allow.Key == "" {
+		e.Allow = j.workTreeFor(e)
+	}
 	return e, true
 }
 
