@@ -26,6 +26,8 @@ type Installer struct {
 	Getenv  func(string) string
 	Host    host.Host    // runs the user's own tools, to ask for their settings
 	Network egress.Rules // only the user's proxy settings are used
+	// Variables are the server's. The install gets only those that switch a download off.
+	Variables map[string]string
 	// Progress gets each step, and the last output of one that fails, which is hostile text.
 	Progress func(line string)
 	Denied   func(sandbox.Denial)

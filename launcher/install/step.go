@@ -33,11 +33,12 @@ func (j *job) policy(s step) (sandbox.Policy, error) {
 		return sandbox.Policy{}, err
 	}
 	path := strings.Join(slices.Concat(j.pkg.Runtime.Path, []string{"/usr/local/bin", "/usr/bin", "/bin"}), ":")
+	basics := []string{"HOME=" + home, "PATH=" + path, "LANG=C.UTF-8", "NO_COLOR=1"}
 	p := sandbox.Policy{
 		Program:     s.args[0],
 		Args:        s.args,
 		Dir:         j.files,
-		Env:         append([]string{"HOME=" + home, "PATH=" + path, "LANG=C.UTF-8", "NO_COLOR=1"}, j.env...),
+		Env:         slices.Concat(basics, downloadSwitches(j.Variables), j.env),
 		User:        "user",
 		Home:        home,
 		PrivateHome: filepath.Join(j.pkg.Dir, homeName),

@@ -7,6 +7,7 @@ package review
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 
 	"corral/launcher/access"
@@ -126,6 +127,16 @@ func (r Review) Confirm(question string) error {
 	return nil
 }
 
+// variablesOf returns the variables that a profile passes or sets.
+func (r Review) variablesOf(seen *plan.Plan) map[string]string {
+	variables := map[string]string{}
+	for _, name := range seen.Profile.Env.Pass {
+		variables[name] = r.Lookup.Get(name)
+	}
+	maps.Copy(variables, seen.Profile.Env.Set)
+	return variables
+}
+
 // install returns the plan again, with the package that do installs.
 func (r Review) install(seen *plan.Plan, do func(install.Installer) (*install.Package, error)) (*plan.Plan, error) {
 	network, err := seen.Network()
@@ -140,12 +151,13 @@ func (r Review) install(seen *plan.Plan, do func(install.Installer) (*install.Pa
 	log := local.OpenLog(r.Dirs, seen.Name)
 	defer log.Close()
 	pkg, err := do(install.Installer{
-		Dirs:     r.Dirs,
-		Server:   seen.Name,
-		Getenv:   os.Getenv,
-		Network:  network,
-		Host:     r.Host(seen),
-		Progress: func(line string) { r.Screen.Item(term.Dim, "  | ", line) },
+		Dirs:      r.Dirs,
+		Server:    seen.Name,
+		Getenv:    os.Getenv,
+		Network:   network,
+		Variables: r.variablesOf(seen),
+		Host:      r.Host(seen),
+		Progress:  func(line string) { r.Screen.Item(term.Dim, "  | ", line) },
 		Denied: func(d sandbox.Denial) {
 			e := denials.Event(d)
 			e.Tool = "its install"

@@ -50,6 +50,9 @@ func (d *draft) addPath(s setting) {
 		if d.isPathArgument(s) || inRealFolder {
 			d.note("%s names a path that does not exist. It is not granted.", s.label())
 		}
+		if isRooted(strings.TrimPrefix(s.value, "file://")) && exists(filepath.Dir(path)) {
+			d.Unmade = append(d.Unmade, filepath.Dir(path)) // the last name may be a secret
+		}
 		return
 	}
 	d.keepRelative(s, path)

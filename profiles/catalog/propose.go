@@ -37,6 +37,7 @@ type Proposal struct {
 	Carry      []Carry
 	Seeds      []Seed
 	Create     []string // folders to make first, written as in a profile
+	Unmade     []string // the folders in which the entry names a path that does not exist yet
 	PathAccess string   // "read", "write" or "": what a path argument gets
 }
 
@@ -94,6 +95,7 @@ func Propose(s Server) Proposal {
 	d.addPaths()
 	d.addOwnEnv()
 	d.exclude(exclusions)
+	d.fixDownloadSwitches()
 	d.passVariables()
 	d.tidy()
 	return d.Proposal

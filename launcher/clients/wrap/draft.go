@@ -31,6 +31,7 @@ type draft struct {
 	taken   map[string]string // the variables that it takes from the user's environment or its envFile
 	envFile string            // as state.Dirs.AddEnvFile wants it, or ""
 	foreign bool              // its config is not the user's own
+	ranBare bool              // it is an entry of the user's own for every project, so its client starts it unconfined today
 
 	known   map[string]string // the variables of values that are the same at every launch
 	project string            // of its config, or ""

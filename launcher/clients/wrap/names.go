@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"corral/profiles"
+	"corral/profiles/catalog"
 )
 
 // longestBase leaves room in a profile's name for a number.
@@ -94,7 +95,8 @@ func (w Wrapper) claim(name string) (release func(), err error) {
 // serves reports whether a profile that exists runs the wanted command, with all that it needs.
 func serves(have, want profiles.Profile) bool {
 	for name, value := range want.Env.Set {
-		if have.Env.Set[name] != value {
+		isPassed := catalog.IsDownloadSwitch(name, value) && slices.Contains(have.Env.Pass, name)
+		if have.Env.Set[name] != value && !isPassed {
 			return false
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"corral/launcher/access"
 	"corral/launcher/audit"
 	"corral/launcher/clues"
+	"corral/launcher/denials"
 	"corral/launcher/plan"
 	"corral/sandbox"
 )
@@ -93,11 +94,57 @@ func (w Wrapper) stateNeeds(d *draft, resolved *plan.Plan, service clues.Service
 		n := need{Allowance: audit.Allowance{Key: keyCopy, Value: top}, Label: "get a copy of " + shown, Why: "it is named like this server"}
 		if wasSought {
 			n.Why = "its trial start looked there"
+			_, isSpecial := special.Overlapping(realPath(top), access.Secret|access.Runs|access.Trusted)
+			n.Selected = d.ranBare && !isSpecial && isNamedAfter(filepath.Base(top), packageOf(resolved))
 		}
 		if wasSought && isOwn {
 			d.lacks = append(d.lacks, lack{what: "a copy of " + shown, metBy: []audit.Allowance{n.Allowance}})
 		}
 		needs = append(needs, n)
+	}
+	return needs
+}
+
+// packageOf returns the package as the command names it, or "". What the package calls itself does not count.
+func packageOf(resolved *plan.Plan) string {
+	if request := resolved.Request(); request != nil {
+		return request.Name
+	}
+	return ""
+}
+
+// isNamedAfter reports whether a folder's name has "mcp" in it, and only words of a package's name.
+// A name such as .mcp or .mcp-server would fit most packages, and so fits none.
+func isNamedAfter(folder, packageName string) bool {
+	word := regexp.MustCompile(`[\p{L}\p{N}]+`)
+	words := word.FindAllString(strings.ToLower(folder), -1)
+	known := word.FindAllString(strings.ToLower(packageName), -1)
+	isStrange := func(w string) bool { return !slices.Contains(known, w) }
+	isParticular := func(w string) bool { return !slices.Contains([]string{"mcp", "server", "servers"}, w) }
+	hasMCP := strings.Contains(strings.ToLower(folder), "mcp")
+	return hasMCP && slices.ContainsFunc(words, isParticular) && !slices.ContainsFunc(words, isStrange)
+}
+
+// unmadeNeeds offers the folder of each path that the entry names and that does not exist yet.
+// Without it the server would make that path in its private home.
+func (w Wrapper) unmadeNeeds(d *draft, resolved *plan.Plan) (needs []need) {
+	files, err := resolved.Access(w.Dirs, plan.Place{})
+	if err != nil {
+		return nil
+	}
+	// What a trial start left in the private home is no data to keep in sight, so the adviser is not shown it.
+	adviser := denials.Adviser{Profile: resolved.Profile, Reach: files.Reach}
+	for _, dir := range d.Unmade {
+		folder := audit.Allowance{Key: audit.AllowWrite, Value: dir}
+		isOffered := slices.ContainsFunc(needs, func(n need) bool { return n.Allowance == folder })
+		if isOffered || !adviser.OffersFolder(folder) {
+			continue
+		}
+		needs = append(needs, need{
+			Allowance: folder,
+			Label:     "change " + w.Dirs.Abbreviate(folder.Value),
+			Why:       "its entry names a path there that does not exist yet",
+		})
 	}
 	return needs
 }

@@ -20,7 +20,8 @@ const (
 )
 
 // A need is something that a server seems to want, and that its entry does not show.
-// The package chooses what it seems to want, so only the hosts of its own service come selected.
+// The package chooses what it seems to want, so only the hosts of its own service come selected,
+// and a copy of a folder of its own that it could read so far.
 type need struct {
 	Allowance  audit.Allowance
 	Label, Why string // they hold the server's words, and are text
@@ -44,6 +45,7 @@ func (w Wrapper) needsOf(d *draft, resolved *plan.Plan) []need {
 	needs := slices.Concat(
 		hostNeeds(d, resolved.Profile, report),
 		w.projectNeeds(d, resolved),
+		w.unmadeNeeds(d, resolved),
 		w.stateNeeds(d, resolved, report.Service),
 		w.variableNeeds(d, resolved, report),
 	)

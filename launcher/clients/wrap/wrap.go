@@ -60,6 +60,7 @@ func (w Wrapper) visit(f clients.File, e clients.Entry, run wrapRun, b *batch, t
 		return
 	}
 	d.foreign = w.foreign(f)
+	d.ranBare = !d.foreign && e.Project == "" && !e.Disabled
 	if run.dry {
 		heading(w.Screen, title)
 		w.showClauses(f, e)
