@@ -10,6 +10,7 @@ import (
 	"corral/launcher/plan"
 	"corral/launcher/term"
 	"corral/profiles"
+	"corral/sandbox/hint"
 )
 
 // Allow widens an approved profile by the additions or, with none, by those of its
@@ -24,8 +25,9 @@ func (r Review) Allow(name string, additions []audit.Allowance) error {
 		return err
 	}
 	fromDenials := len(additions) == 0
+	var shown *plan.Plan
 	if fromDenials {
-		additions, err = r.walk(old, adviser)
+		additions, shown, err = r.walk(old, adviser)
 		if err != nil {
 			return err
 		}
@@ -40,7 +42,11 @@ func (r Review) Allow(name string, additions []audit.Allowance) error {
 	if err != nil {
 		return err
 	}
-	if !fromDenials { // the walk has asked about each
+	if fromDenials { // the walk has asked about each
+		if err := checkLeadsAsShown(wider, shown); err != nil {
+			return err
+		}
+	} else {
 		r.Screen.Say(term.Bold, fmt.Sprintf("This widens what %q can reach.", name))
 		r.Screen.Gap()
 		r.showChange(old, wider)
@@ -54,6 +60,17 @@ func (r Review) Allow(name string, additions []audit.Allowance) error {
 		effect = "A running server is restarted at its next call, and then sees the files."
 	}
 	return r.commit(old, wider, edit, effect)
+}
+
+// checkLeadsAsShown finds a link that was put in a path's place while the user read the question.
+func checkLeadsAsShown(next, shown *plan.Plan) error {
+	for path, real := range next.Real {
+		if shown.Real[path] != real {
+			return hint.Errorf("%q no longer leads where it did when you were asked, so nothing was granted", path).
+				Hint("run this again")
+		}
+	}
+	return nil
 }
 
 // AllowAll goes through what waits for every approved server. A fault of one does not keep the others waiting.

@@ -28,13 +28,13 @@ func errBlanketYes(name string) error {
 }
 
 // walk asks about each thing that would allow a waiting question or a logged denial, and returns those that the user picks.
-func (r Review) walk(current *plan.Plan, adviser denials.Adviser) (picked []audit.Allowance, err error) {
+func (r Review) walk(current *plan.Plan, adviser denials.Adviser) (picked []audit.Allowance, shown *plan.Plan, err error) {
 	if r.Screen.Yes {
-		return nil, errBlanketYes(current.Name)
+		return nil, nil, errBlanketYes(current.Name)
 	}
 	events, err := r.evidence(current.Name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	printer := audit.Printer{Screen: r.Screen, Brief: true}
 	for _, e := range events { // whoever is about to grant should know that it went after credentials
@@ -59,7 +59,7 @@ func (r Review) walk(current *plan.Plan, adviser denials.Adviser) (picked []audi
 		}
 		yes, err := r.Screen.Ask("Allow this?")
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if yes {
 			current = wider
@@ -74,7 +74,7 @@ func (r Review) walk(current *plan.Plan, adviser denials.Adviser) (picked []audi
 	if declined {
 		r.Screen.Say(term.Dim, fmt.Sprintf("To dismiss one, run `corral deny %s` with --host, --read or --write.", current.Name))
 	}
-	return picked, nil
+	return picked, current, nil
 }
 
 // hasOffers reports whether a walk would ask anything.
