@@ -121,7 +121,7 @@ func (s *session) wasRefused(want audit.Allowance) bool {
 }
 
 func (s *session) adviserFor(want audit.Allowance) (denials.Adviser, error) {
-	adviser := denials.Adviser{Profile: s.inForce.Profile, PrivateHome: s.dirs.PrivateHome(s.name)}
+	adviser := denials.Adviser{Profile: s.inForce.Profile, PrivateHome: s.dirs.PrivateHome(s.name), Since: s.began}
 	if want.IsHost() {
 		return adviser, nil
 	}

@@ -33,6 +33,7 @@ const (
 // A session is one client's, on this process's stdio.
 type session struct {
 	name     string
+	began    time.Time
 	dirs     state.Dirs
 	prepare  func() (Launch, error) // under the approval as it is then
 	loans    *loans
@@ -66,7 +67,8 @@ func newSession(
 ) *session {
 	name := first.Plan.Name
 	s := &session{
-		name: name, dirs: dirs, prepare: prepare, log: log, presence: presence, launch: first, approval: first.approval,
+		began: time.Now(),
+		name:  name, dirs: dirs, prepare: prepare, log: log, presence: presence, launch: first, approval: first.approval,
 		loans:   lent,
 		inForce: first.Plan,
 		stderr:  term.NewDiagnostics(os.Stderr),

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"corral/launcher/access"
 	"corral/launcher/audit"
@@ -20,6 +21,8 @@ type Adviser struct {
 	Profile     profiles.Profile
 	Reach       *access.Reach
 	PrivateHome string
+	// Since, if set, lets a grant cover a folder that the private home got after it.
+	Since time.Time
 }
 
 // Why a grant that could be made is not suggested.
@@ -86,7 +89,7 @@ func (v Adviser) vetPath(a audit.Allowance) (suggested audit.Allowance, why stri
 		return audit.Allowance{}, ""
 	case key != access.KeySockets && !a.IsWorkspace() && v.inTemporaryFolder(real):
 		return audit.Allowance{}, temporary
-	case v.HasPrivateCopy(real):
+	case v.HasPrivateCopy(real) && !v.isNewInPrivateHome(real):
 		return audit.Allowance{}, privateCopy
 	}
 	return a, ""

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"corral/launcher/access"
 	"corral/launcher/audit"
@@ -43,13 +44,15 @@ type Journal struct {
 
 // A Span gathers what was blocked while one call was in flight.
 type Span struct {
-	tool    string
-	blocked []audit.Event // the first few
-	more    bool
-	wanted  []audit.Allowance // what would allow them, and those after them
-	wrote   bool              // one of them was a change to a file
-	inTmp   []string          // the paths in the answer that lie in the sandbox's own /tmp
-	listed  bool              // the server opened the folder that it started in, and that is its private home
+	tool     string
+	began    time.Time
+	blocked  []audit.Event // the first few
+	more     bool
+	wanted   []audit.Allowance // what would allow them, and those after them
+	wrote    bool              // one of them was a change to a file
+	inTmp    []string          // the paths in the answer that lie in the sandbox's own /tmp
+	shadowed []string          // what it wrote to in its private home, and the user has too
+	listed   bool              // the server opened the folder that it started in, and that is its private home
 }
 
 // New starts a journal. It must be made before the sandbox starts.
@@ -187,7 +190,7 @@ func isTelemetry(e audit.Event) bool { return e.Kind == audit.Network && catalog
 func (j *Journal) Begin(tool string) *Span {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	s := &Span{tool: tool}
+	s := &Span{tool: tool, began: time.Now()}
 	j.open = append(j.open, s)
 	return s
 }
@@ -274,6 +277,11 @@ func (j *Journal) shadowed(d sandbox.Denial) {
 		return
 	}
 	j.shadows[d.Target] = true
+	if keyFor(d.Action) == access.KeyWrite {
+		for _, s := range j.open {
+			s.shadowed = append(s.shadowed, d.Target)
+		}
+	}
 	j.untoldShadows = append(j.untoldShadows, d.Target)
 	e := audit.Event{Event: audit.Flagged, Kind: audit.File, Action: d.Action, Target: d.Target, Tool: j.tool()}
 	e.Reason = "the server uses the one in its private home, not yours"

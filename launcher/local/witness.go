@@ -29,6 +29,7 @@ func (s *Server) Watch(tool string) (end func(*denials.Call) ([]string, []audit.
 		s.process.Flush(call.Failed)
 		s.journal.CheckArguments(span, *call, s.process)
 		wants = slices.DeleteFunc(s.journal.Wanted(span), leadsNowhere)
+		wants = append(wants, s.journal.WantedShadowed(span)...)
 		wants = append(wants, s.journal.WantedProject(span, *call)...)
 		return append(notes, s.journal.End(span, *call)...), wants
 	}
