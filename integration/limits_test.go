@@ -68,6 +68,7 @@ func TestLimitHoldsAForkBomb(t *testing.T) {
 	harness.Same(t, len(tasks) <= 130, true) // with pid 1 and the waiter
 	s.Send(`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"corral_approve_s"}}`) // which the launcher answers
 	harness.Holds(t, s.Receive(), `"id":2`)
+	s.Send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`) // or the session would wait for it
 	s.CloseStdin()
 	s.Wait()
 	_, err := os.Stat("/proc/" + harness.ToJSON(pid1))

@@ -245,7 +245,7 @@ func TestServerGetsTheSignalThatCorralGot(t *testing.T) {
 import os, signal, sys, time
 for s in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP): signal.signal(s, lambda n, _: os._exit(n))
 print('{"jsonrpc":"2.0","method":"up"}', flush=True)
-if not os.getenv('WAIT'): sys.exit()
+if os.getenv('WAIT') != '1': sys.exit()
 time.sleep(600)"""]
 env.pass = ["WAIT"]`)
 	u.Approve("s")
