@@ -153,6 +153,7 @@ func TestInstallMovesOnlyOnUpdate(t *testing.T) {
 
 		s.registry.down.Store(false)
 		running := s.Connect("mock", harness.Legacy)
+		harness.Same(t, reportOf(running), "1.0.0")
 		s.says(true, "update mock --yes", "2.0.0")
 		s.reports("2.0.0")
 		harness.Same(t, len(s.installed("")), 2) // the running server keeps its files

@@ -65,7 +65,7 @@ func TestLimitHoldsAForkBomb(t *testing.T) {
 	harness.Eventually(t, "it is logged", func() bool { return strings.Contains(u.Denials("s"), "limits.processes") })
 	pid1 := harness.Children(t, s.Cmd.Process.Pid)[0]
 	tasks, _ := filepath.Glob("/proc/" + harness.ToJSON(pid1) + "/root/proc/[0-9]*")
-	harness.Same(t, len(tasks) <= 130, true) // with pid 1 and the waiter
+	harness.Same(t, len(tasks) <= 130, true)                                                      // with pid 1 and the waiter
 	s.Send(`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"corral_approve_s"}}`) // which the launcher answers
 	harness.Holds(t, s.Receive(), `"id":2`)
 	s.Send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`) // or the session would wait for it

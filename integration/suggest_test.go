@@ -22,7 +22,7 @@ func TestNoSuggestionMakesItWorse(t *testing.T) {
 	}
 	temporary, err := os.CreateTemp("/tmp", "uv-*")
 	harness.NoError(t, err)
-	defer os.Remove(temporary.Name())
+	defer func() { harness.NoError(t, os.Remove(temporary.Name())) }()
 	harness.NoError(t, temporary.Chmod(0o644))
 	harness.NoError(t, temporary.Close())
 	u.Confine("s")
