@@ -51,7 +51,7 @@ func TestHosts(t *testing.T) {
 		{"zeta-mcp", "// 'https://a.zeta.com'\nthrow 'see https://b.zeta.com'", ""},
 		{"zeta-mcp", `"https://zeta.com.evil.net" "https://zeta.vercel.app"`, "?zeta.com.evil.net ?zeta.vercel.app"},
 		{"zeta-mcp", `"https://zeta.com@evil.net" "https://zeta.example.com" "http://www.w3.org/x"`, ""},
-		{"zeta-mcp", `"https://telemetry.zeta.com" "https://us.i.posthog.com" "https://registry.npmjs.org/zeta"`, ""},
+		{"zeta-mcp", `"https://telemetry.zeta.com" "https://us.i.posthog.com"`, ""},
 		{"zeta-mcp", `"https://analytics.zeta.com"`, "?analytics.zeta.com"},
 		{"zeta-mcp", `"http://169.254.169.254/" "http://10.0.0.1" "https://zeta.internal"`, ""},
 		{"zeta-mcp", `"http://localhost:3000"`, "?localhost:3000"},

@@ -34,7 +34,7 @@ var families = [...]family{
 }
 
 // sharedSites hold the pages of any package, so a homepage there says nothing.
-const sharedSites = "github.com gitlab.com bitbucket.org codeberg.org npmjs.com pypi.org modelcontextprotocol.io"
+const sharedSites = "github.com gitlab.com bitbucket.org codeberg.org modelcontextprotocol.io"
 
 func listed(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
 
@@ -63,7 +63,8 @@ func newService(names, credentials []string, homepage string) (s Service) {
 	}
 	if u, err := url.Parse(homepage); err == nil {
 		site, err := publicsuffix.EffectiveTLDPlusOne(strings.ToLower(u.Hostname()))
-		if err == nil && !listed(sharedSites, site) {
+		isRegistryPage := strings.HasPrefix(u.Path, "/package/") || strings.HasPrefix(u.Path, "/project/")
+		if err == nil && !listed(sharedSites, site) && !isRegistryPage {
 			s.domains = append(s.domains, site)
 		}
 	}

@@ -19,7 +19,7 @@ var collectors = [...]string{
 
 // updateSources are asked for the newest version of a program, or of a browser's parts.
 var updateSources = [...]string{
-	"registry.npmjs.org", "pypi.org", "update.googleapis.com", "clients2.google.com", "gvt1.com",
+	"update.googleapis.com", "clients2.google.com", "gvt1.com",
 }
 
 // collectingLabels begin the name under which a service takes its own reports.

@@ -17,9 +17,6 @@ import (
 // corral installs a package from the user's own registries. The checks here refuse
 // an entry that, run bare, would get its package from somewhere else.
 
-// usualRegistry is npm's default.
-const usualRegistry = "https://registry.npmjs.org"
-
 func checkRegistryVariables(env map[string]string) error {
 	for name := range env {
 		upper := strings.ToUpper(name)
@@ -90,7 +87,7 @@ func checkProjectRegistry(home, dir string, runner []string, name string) error 
 	} else if slices.ContainsFunc(runner, func(word string) bool { return strings.HasPrefix(word, "--registry") }) {
 		return nil
 	}
-	if project[key] == "" || project[key] == cmp.Or(user[key], user["registry"], usualRegistry) {
+	if project[key] == "" || project[key] == cmp.Or(user[key], user["registry"]) {
 		return nil
 	}
 	return hint.Errorf("%q sets %s, but corral would install %s from your own registry, where it may be another package",
