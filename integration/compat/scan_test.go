@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"corral/integration/harness"
 	"corral/launcher/scan"
@@ -22,6 +23,7 @@ func offerOf(s *harness.Session, server string) offer {
 	s.T.Helper()
 	o := offer{server: server}
 	for _, tool := range s.AllTools() {
+		dropNoteProperty(tool)
 		o.tools = append(o.tools, tool.Name)
 		o.definitions = append(o.definitions, harness.ToJSON(tool))
 	}
@@ -41,6 +43,13 @@ func offerOf(s *harness.Session, server string) offer {
 		}
 	}
 	return o
+}
+
+// dropNoteProperty takes out what corral adds to an output schema, after it has scanned the server's own text.
+func dropNoteProperty(tool *mcp.Tool) {
+	schema, _ := tool.OutputSchema.(map[string]any)
+	properties, _ := schema["properties"].(map[string]any)
+	delete(properties, "corral_note")
 }
 
 // wantNoFindings scans each server as it would be scanned for a user who has all the others too.
