@@ -66,8 +66,13 @@ func varyPids() {
 	const reserved = 300 // the kernel wraps round to this
 	limit, _ := strconv.Atoi(kernelText("/proc/sys/kernel/pid_max"))
 	last := reserved + rand.IntN(max(limit/2, 1))
-	// A kernel without CONFIG_CHECKPOINT_RESTORE has no such file, and counts on from 1.
-	_ = os.WriteFile("/proc/sys/kernel/ns_last_pid", []byte(strconv.Itoa(last)), 0)
+	// Not through package os: its poller can hold the file beyond Close, and /proc cannot be made read-only while it is open.
+	fd, err := unix.Open("/proc/sys/kernel/ns_last_pid", unix.O_WRONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return // a kernel without CONFIG_CHECKPOINT_RESTORE has no such file, and counts on from 1
+	}
+	_, _ = unix.Write(fd, []byte(strconv.Itoa(last)))
+	_ = unix.Close(fd)
 }
 
 // startConfiningStage starts it below a parent (package waiter), in a session and a user namespace of its own.
