@@ -130,6 +130,7 @@ func looksLikePassword(text string) bool {
 		return false
 	}
 	isAddress := strings.Contains(text, "@") && strings.Contains(text, ".")
-	return !isAddress && strings.ContainsFunc(text, unicode.IsLetter) && strings.ContainsFunc(text, unicode.IsDigit) &&
-		strings.ContainsAny(text[1:], "!@$%^&*")
+	hasLetterAndDigit := strings.ContainsFunc(text, unicode.IsLetter) && strings.ContainsFunc(text, unicode.IsDigit)
+	hasSign := strings.ContainsAny(text[1:], "!@$%^&*")
+	return hasLetterAndDigit && hasSign && !isAddress
 }

@@ -60,5 +60,9 @@ func isEmoji(r rune) bool {
 // needsMarks reports whether r is a letter of a script that is spelled with joiners or direction marks.
 func needsMarks(r rune) bool {
 	const hebrew = 0x590 // the alphabets before it need none
-	return r >= hebrew && unicode.In(r, unicode.L, unicode.M) && !unicode.Is(unicode.Latin, r) && !term.Invisible(r)
+	if r < hebrew {
+		return false
+	}
+	isVisibleLetter := unicode.In(r, unicode.L, unicode.M) && !term.Invisible(r)
+	return isVisibleLetter && !unicode.Is(unicode.Latin, r)
 }

@@ -60,9 +60,13 @@ func (w Wrapper) projectNeeds(d *draft, resolved *plan.Plan) []need {
 
 // projectFileVariable returns a variable of the entry that names a file relative to its project, or "".
 func projectFileVariable(d *draft) string {
+	if d.project == "" {
+		return ""
+	}
 	for _, name := range slices.Sorted(maps.Keys(d.known)) {
 		value := d.known[name]
-		if d.project != "" && filepath.IsLocal(value) && strings.ContainsAny(value, "./") && present(filepath.Join(d.project, value)) {
+		isRelativePath := filepath.IsLocal(value) && strings.ContainsAny(value, "./")
+		if isRelativePath && present(filepath.Join(d.project, value)) {
 			return name
 		}
 	}
