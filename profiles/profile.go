@@ -162,6 +162,8 @@ func (p *Profile) fields() []field {
 		{"tools", "confirm", set{&p.Tools.Confirm, cleanText}, `["send_email"]`},
 		{"tools", "unpinned", set{&p.Tools.Unpinned, cleanText}, `["search_docs"]`},
 		{"tools", "prefix", text{&p.Tools.Prefix, cleanPrefix}, `"mail_"`},
+		{"tools", "validate", boolean{&p.Tools.Validate}, `true`},
+		{"tools", "max_description", count{&p.Tools.MaxDescription, 1}, `1000`},
 		{"tools", "rules", rules{&p.Tools.Rules}, `[{ tool = "send_email", argument = "bcc", allow = ["*@acme.com"] }]`},
 		{"client", "elicitation", negated{&p.Client.NoElicitation}, `false`},
 		{"client", "sampling", boolean{&p.Client.Sampling}, `true`},

@@ -16,6 +16,10 @@ type Tools struct {
 	Rules    []Rule    `json:"rules,omitempty"`
 	Unpinned []string  `json:"unpinned,omitempty"`
 	Prefix   string    `json:"prefix,omitempty"`
+	// Validate refuses, and does not only flag, a call or a result that departs from its tool's schemas.
+	Validate bool `json:"validate,omitzero"`
+	// MaxDescription is in characters, and nil for no cap.
+	MaxDescription *int `json:"max_description,omitzero"`
 }
 
 // Offers reports whether the model may have the tool.

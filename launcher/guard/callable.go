@@ -20,19 +20,22 @@ const listTime = 5 * time.Minute
 // callable lets a call through only if the server's current definition is
 // approved. The client's own list may be from a cache, or from another process.
 type callable struct {
-	tools   *profiles.Tools
-	lists   *lists
-	session *session
-	run     *running
-	relay   relayFunc
-	log     logbook
+	tools    *profiles.Tools
+	lists    *lists
+	session  *session
+	requests inFlight
+	run      *running
+	relay    relayFunc
+	log      logbook
 
 	waiting map[pins.Kind][]func(*reading, error) // for a listing of corral's own
 }
 
-func newCallable(tools *profiles.Tools, lists *lists, session *session, run *running, relay relayFunc, log logbook) *callable {
+func newCallable(
+	tools *profiles.Tools, lists *lists, session *session, requests inFlight, run *running, relay relayFunc, log logbook,
+) *callable {
 	return &callable{
-		tools: tools, lists: lists, session: session, run: run, relay: relay, log: log,
+		tools: tools, lists: lists, session: session, requests: requests, run: run, relay: relay, log: log,
 		waiting: map[pins.Kind][]func(*reading, error){},
 	}
 }
@@ -85,13 +88,16 @@ func (c *callable) judge(call *jsonrpc.Message, r *reading, err error) verdict {
 		why := "its definition could not be checked: " + err.Error()
 		return c.refuse(call, why, "the call was not made, since "+why)
 	}
-	usable, listed := r.usable[mcp.Name(call)]
+	approved, listed := r.usable[mcp.Name(call)]
 	if !listed {
 		return c.refuse(call, "the server does not list it", "the server does not list a "+string(r.Kind)+" of that name")
 	}
-	if !usable {
+	if approved == nil {
 		c.lists.placeholder.advertise()
 		return c.refuse(call, "its definition is withheld", c.lists.placeholder.text())
+	}
+	if request := c.requests.of(call); request != nil && r.Kind == pins.Tool {
+		request.tool = *approved
 	}
 	return replace(call)
 }

@@ -78,6 +78,7 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 	confirmation := confirmation{
 		server: server, tools: tools, dirs: dirs, requests: requests, session: g.session, rounds: g.rounds, channels: channels, log: log,
 	}
+	schemas := newSchemas(tools, g.approvals, requests, log)
 
 	g.checks = []check{
 		g.session.follow,
@@ -91,10 +92,11 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 
 		// A call on its way to the server.
 		awake{func(then func(error)) { g.AwaitServer(then) }, requests, run}.check,
-		newCallable(tools, g.lists, g.session, run, relay, log).check,
+		newCallable(tools, g.lists, g.session, requests, run, relay, log).check,
 		(&rateLimit{limits: limits, log: log}).check,
 		g.rounds.resume,
 		labels{log}.check,
+		schemas.checkCall,
 		rules{tools, dirs.Home, log}.check,
 		confirmation.check,
 		g.zone.checkAgain,
@@ -107,6 +109,7 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 		g.rounds.screen,
 		links{server, prompts}.check,
 		newTasks(prompts, g.session, relay).check,
+		schemas.checkResult, // before anything of corral's is added to a result
 		warning{requests, log}.check,
 		logMark{server}.check,
 		doubt{requests}.check,

@@ -53,7 +53,7 @@ func (l *list) outdate() {
 // A reading is one pass over a list's pages.
 type reading struct {
 	pins.Listing
-	usable  map[string]bool // by name
+	usable  map[string]*pins.Definition // by name, and nil for one that is withheld
 	held    bool
 	hinted  bool // one of its pages has had the placeholder
 	partial bool // it did not begin at the first page
@@ -150,7 +150,7 @@ func (l *list) expect(cursor jsontext.Value, r *reading) {
 func (ls *lists) newReading(kind pins.Kind) *reading {
 	return &reading{
 		Listing: pins.Listing{Kind: kind, Known: ls.approvals.pinned().BySent()},
-		usable:  map[string]bool{},
+		usable:  map[string]*pins.Definition{},
 		changes: ls.of[kind].changes,
 	}
 }
@@ -183,12 +183,13 @@ func (ls *lists) read(r *reading, page jsonrpc.Object) (entries []jsontext.Value
 			continue
 		}
 		why := ls.approvals.objection(d, r.Names)
-		r.usable[d.Name] = why == ""
 		if why != "" {
+			r.usable[d.Name] = nil
 			r.held = true
 			ls.approvals.withhold(d, why)
 			continue
 		}
+		r.usable[d.Name] = &definitions[i]
 		entries = append(entries, ls.present(d, raw[i]))
 	}
 	isFirst := len(r.Names) <= len(raw)

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"strings"
 	"time"
 
 	"corral/launcher/audit"
@@ -57,8 +58,8 @@ func fate(r *request, response *jsonrpc.Message) (word, reason string) {
 		return "cancelled", ""
 	case r.refusal != "":
 		return "refused", r.refusal
-	case r.flagged:
-		return "flagged", ""
+	case r.flagged || len(r.misfits) > 0:
+		return "flagged", strings.Join(r.misfits, "; ")
 	case r.round.confirmed:
 		return "confirmed", ""
 	}

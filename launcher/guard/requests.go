@@ -8,6 +8,7 @@ import (
 	"corral/launcher/audit"
 	"corral/launcher/jsonrpc"
 	"corral/launcher/mcp"
+	"corral/launcher/pins"
 )
 
 // A request is what the checks share between a request of the client's and its response.
@@ -15,13 +16,15 @@ type request struct {
 	asked *jsonrpc.Message // as the client sent it
 	began time.Time
 	round round
+	tool  pins.Definition   // that a call of a tool was let through by
 	run   Witness           // of the server that a call is checked against
 	wants []audit.Allowance // what would have allowed all that the sandbox refused, and is still to be asked
 
-	sent      bool   // it has gone to the server
-	refusal   string // why it, or its response, was refused
-	flagged   bool   // its result got a warning
-	suspended bool   // the client is to repeat it, with answers
+	sent      bool     // it has gone to the server
+	refusal   string   // why it, or its response, was refused
+	flagged   bool     // its result got a warning
+	misfits   []string // how it, or its result, departs from the tool's schemas
+	suspended bool     // the client is to repeat it, with answers
 
 	stops []func()
 }

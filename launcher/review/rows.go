@@ -264,6 +264,12 @@ func (s *sheet) tools() {
 	if tools.Prefix != "" {
 		s.add("Tools", "named with the prefix "+tools.Prefix)
 	}
+	if tools.Validate {
+		s.add("Tools", "validated: an undeclared argument, or a result that breaks its schema, is refused")
+	}
+	if tools.MaxDescription != nil {
+		s.add("Tools", fmt.Sprintf("the model gets each description cut to %d characters", *tools.MaxDescription))
+	}
 }
 
 func (s *sheet) globs(meaning string, globs []string) {
