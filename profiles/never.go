@@ -9,7 +9,7 @@ import (
 	"corral/sandbox/egress"
 )
 
-// An entry of never is a path if it begins as one, and else a port (see NeverListen) or a host pattern.
+// An entry of never is a path if it begins as one, and else a port (see NeverListen), a flow (see NeverFlow) or a host pattern.
 func isPath(entry string) bool { return strings.HasPrefix(entry, "/") || strings.HasPrefix(entry, "~") }
 
 func cleanNever(entry string) (string, error) {
@@ -19,6 +19,9 @@ func cleanNever(entry string) (string, error) {
 	if number, isPort := strings.CutPrefix(entry, neverPort); isPort {
 		port, err := ParsePort(number)
 		return NeverListen(strconv.Itoa(int(port))), err
+	}
+	if source, isFlow := DismissedFlow(entry); isFlow {
+		return entry, CheckName(source)
 	}
 	return cleanHost(entry != "*")(entry)
 }
@@ -36,9 +39,16 @@ func (p Profile) DismissedPaths() (paths []string) {
 	return paths
 }
 
+// DismissedHosts returns the host patterns of never. A flow can look like one: a server may be named "443".
+func (p Profile) DismissedHosts() []string {
+	return slices.DeleteFunc(slices.Clone(p.Never), func(entry string) bool {
+		return isPath(entry) || strings.HasPrefix(entry, neverPort) || strings.HasPrefix(entry, neverFlow)
+	})
+}
+
 // DismissesHost reports whether never covers a host pattern.
 func (p Profile) DismissesHost(pattern string) bool {
-	return slices.ContainsFunc(p.Never, func(entry string) bool { return NamesHost(entry, pattern) })
+	return slices.ContainsFunc(p.DismissedHosts(), func(entry string) bool { return NamesHost(entry, pattern) })
 }
 
 // NamesHost reports whether an entry of never covers a host pattern. An entry with no port stands for every port.

@@ -128,6 +128,11 @@ func (d *decoder) checkWhole(p Profile) error {
 	if err := p.Network.checkListen(); err != nil {
 		return fmt.Errorf("%s: %w", d.place(d.line(d.seen["network.listen"])), err)
 	}
+	for _, source := range p.Flows.AllowFrom {
+		if err := p.checkAllowedFlow(source); err != nil {
+			return fmt.Errorf("%s: %w", d.place(d.itemLine(d.seen["flows.allow_from"], source)), err)
+		}
+	}
 	for _, name := range p.Env.Pass {
 		if _, ok := p.Env.Set[name]; ok {
 			return d.errorf(d.itemLine(d.seen["env.pass"], name), "variable %q is both passed and set", name).

@@ -26,12 +26,13 @@ type Profile struct {
 	Zone     string            `json:"zone,omitempty"`
 	Start    string            `json:"start,omitempty"`
 	NoAsk    bool              `json:"no_ask,omitzero"` // ask = false
-	Never    []string          `json:"never,omitempty"` // hosts and paths that are not to be suggested
+	Never    []string          `json:"never,omitempty"` // what is not to be suggested or asked about
 	Files    Files             `json:"files,omitzero"`
 	Network  Network           `json:"network,omitzero"`
 	Env      Env               `json:"env,omitzero"`
 	Secrets  map[string]Secret `json:"secrets,omitempty"`
 	Tools    Tools             `json:"tools,omitzero"`
+	Flows    Flows             `json:"flows,omitzero"`
 	Client   Client            `json:"client,omitzero"`
 	Limits   Limits            `json:"limits,omitzero"`
 	Log      Log               `json:"log,omitzero"`
@@ -165,6 +166,8 @@ func (p *Profile) fields() []field {
 		{"tools", "validate", boolean{&p.Tools.Validate}, `true`},
 		{"tools", "max_description", count{&p.Tools.MaxDescription, 1}, `1000`},
 		{"tools", "rules", rules{&p.Tools.Rules}, `[{ tool = "send_email", argument = "bcc", allow = ["*@acme.com"] }]`},
+		{"flows", "allow_from", set{&p.Flows.AllowFrom, cleanSource}, `["notes"]`},
+		{"flows", "ask_from", set{&p.Flows.AskFrom, cleanSource}, `["mail"]`},
 		{"client", "elicitation", negated{&p.Client.NoElicitation}, `false`},
 		{"client", "sampling", boolean{&p.Client.Sampling}, `true`},
 		{"client", "apps", boolean{&p.Client.Apps}, `true`},

@@ -182,7 +182,7 @@ func cleanScope(s string) (string, error) {
 var (
 	remoteKeys = [...]string{"url", "headers", "oauth"}
 	sharedKeys = [...]string{
-		"owner", "review_by", "zone", "start", "ask", "never", "network.allow_private", "secrets", "tools", "client",
+		"owner", "review_by", "zone", "start", "ask", "never", "network.allow_private", "secrets", "tools", "flows", "client",
 		"limits.call_timeout", "limits.calls_per_minute", "limits.idle", "log.results",
 	}
 )

@@ -36,7 +36,7 @@ func AsShown(dirs state.Dirs, next *plan.Plan, shown ...audit.Allowance) error {
 	return nil
 }
 
-// Never records that the host or path of an allowance is not to be suggested or asked about again.
+// Never records that what an allowance would give is not to be suggested or asked about again.
 func Never(dirs state.Dirs, name string, a audit.Allowance) (*plan.Plan, error) {
 	return editApproved(dirs, name, Dismissing(dirs, a))
 }

@@ -36,6 +36,10 @@ func Adding(dirs state.Dirs, additions ...audit.Allowance) Edit {
 			edits = append(edits, addingPort(a))
 			continue
 		}
+		if a.IsFlow() {
+			edits = append(edits, addingFlow(a.Value))
+			continue
+		}
 		value := dirs.Abbreviate(a.Value)
 		edits = append(edits, removingPath(keyNever, value))
 		if a.Key == audit.AllowRead || a.Key == audit.AllowWrite { // a profile cannot both grant and hide a path
@@ -57,10 +61,13 @@ func partsOf(allowances []audit.Allowance) (parts []audit.Allowance) {
 	return parts
 }
 
-// Dismissing adds the host, port or path of an allowance to never.
+// Dismissing adds the host, port, flow or path of an allowance to never.
 func Dismissing(dirs state.Dirs, a audit.Allowance) Edit {
 	if a.IsPort() {
 		return appending(keyNever, profiles.NeverListen(a.Value))
+	}
+	if a.IsFlow() {
+		return dismissingFlow(a.Value)
 	}
 	return appending(keyNever, dirs.Abbreviate(a.Value))
 }

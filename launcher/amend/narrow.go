@@ -17,6 +17,9 @@ func Removing(dirs state.Dirs, old *plan.Plan, a audit.Allowance) Edit {
 	if a.IsPort() {
 		return removingPort(a)
 	}
+	if a.IsFlow() {
+		return removingFlow(a.Value)
+	}
 	if a.IsHost() {
 		covered := func(pattern string) bool { return profiles.NamesHost(a.Value, pattern) }
 		return All(removingAll(audit.AllowHost, covered), removingAll(audit.AllowPrivate, covered))

@@ -31,11 +31,15 @@ const (
 	Message     = "message"
 	Elicitation = "elicitation"
 	Definition  = "definition"
+	Flow        = "flow" // its Target is the server whose text a call held
 	Call        = "call" // an event too
 )
 
 // Overflow is the Action of an event that only counts others, which were too many to list.
 const Overflow = "overflow"
+
+// Keep is the Action of a flow event that says why the fingerprints of results could not be kept.
+const Keep = "keep"
 
 // format is the version of the lines that this release writes.
 const format = 1
@@ -90,10 +94,14 @@ const (
 	AllowHost    = "network.allow"
 	AllowPrivate = "network.allow_private"
 	AllowListen  = "network.listen"
+	AllowFlow    = "flows.allow_from"
 	// AllowWorkspace adds a folder of projects. AllowWorkspaceWrite does too, and makes the workspace writable.
 	AllowWorkspace      = "files.workspace.under"
 	AllowWorkspaceWrite = "files.workspace.write"
 )
+
+// AskFlow is the key from which an allowance of AllowFlow takes its source. No allowance adds to it.
+const AskFlow = "flows.ask_from"
 
 // Flags are the options of `corral allow`, one for each key.
 var Flags = [...]struct{ Key, Name, Usage string }{
@@ -106,6 +114,7 @@ var Flags = [...]struct{ Key, Name, Usage string }{
 	{AllowListen, "listen", "a `port` of this machine's loopback that is to lead to the server"},
 	{AllowWorkspace, "workspace", "read the client's project, if it is this `folder` or lies in it"},
 	{AllowWorkspaceWrite, "workspace-write", "the same `folder`, to read and write"},
+	{AllowFlow, "flow-from", "a `server` whose text may be sent to this one without a question"},
 }
 
 // IsHost reports whether the value is a host pattern.
@@ -114,8 +123,11 @@ func (a Allowance) IsHost() bool { return a.Key == AllowHost || a.Key == AllowPr
 // IsPort reports whether the value is a port to listen on.
 func (a Allowance) IsPort() bool { return a.Key == AllowListen }
 
+// IsFlow reports whether the value is the name of a server whose text may pass.
+func (a Allowance) IsFlow() bool { return a.Key == AllowFlow }
+
 // IsPath reports whether the value names a file, a folder or a program.
-func (a Allowance) IsPath() bool { return !a.IsHost() && !a.IsPort() }
+func (a Allowance) IsPath() bool { return !a.IsHost() && !a.IsPort() && !a.IsFlow() }
 
 // IsWorkspace reports whether the value is a folder of projects.
 func (a Allowance) IsWorkspace() bool { return a.Key == AllowWorkspace || a.Key == AllowWorkspaceWrite }

@@ -53,6 +53,8 @@ func (v Adviser) Vet(a audit.Allowance) (suggested audit.Allowance, why string) 
 		return v.vetHost(a)
 	case a.IsPort():
 		return v.vetPort(a)
+	case a.IsFlow():
+		return v.vetFlow(a)
 	case a.IsRepository():
 		return v.vetRepository(a)
 	}
@@ -145,6 +147,8 @@ func (v Adviser) Granted(a audit.Allowance) bool {
 		return v.grantsHost(a)
 	case a.IsPort():
 		return v.grantsPort(a)
+	case a.IsFlow():
+		return v.Profile.AllowsFlow(a.Value)
 	case a.IsRepository():
 		return v.grantsRepository(a)
 	case a.IsWorkspace():

@@ -48,7 +48,7 @@ func HostsOverlap(a, b string) bool {
 
 // DismissesAnyOf reports whether a profile's never names any host and port of a pattern.
 func DismissesAnyOf(profile profiles.Profile, pattern string) bool {
-	return slices.ContainsFunc(profile.Never, func(entry string) bool {
+	return slices.ContainsFunc(profile.DismissedHosts(), func(entry string) bool {
 		return profiles.NamesHost(entry, pattern) || profiles.ReachesHost(pattern, entry) || HostsOverlap(entry, pattern)
 	})
 }

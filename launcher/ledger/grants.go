@@ -37,6 +37,8 @@ func grantsOf(profile profiles.Profile) (grants []audit.Allowance) {
 		add("secrets", name)
 		add("secrets."+name+".hosts", profile.Secrets[name].Hosts...)
 	}
+	add(audit.AllowFlow, profile.Flows.AllowFrom...)
+	add(audit.AskFlow, profile.Flows.AskFrom...)
 	if profile.Client.Sampling {
 		add("client.sampling", "true")
 	}

@@ -20,6 +20,9 @@ func (r Review) Requested(key, value string) (audit.Allowance, error) {
 		port, err := profiles.ParsePort(value)
 		return audit.Allowance{Key: key, Value: strconv.Itoa(int(port))}, err
 	}
+	if key == audit.AllowFlow {
+		return audit.Allowance{Key: key, Value: value}, profiles.CheckName(value)
+	}
 	if key == audit.AllowHost && canOnlyBePrivate(value) {
 		key = audit.AllowPrivate
 	}
