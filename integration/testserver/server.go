@@ -108,7 +108,7 @@ func (s *server) serve(m message) {
 		s.answer(m, `"resources":[{"uri":"test:a","name":"a"}]`)
 	case "resources/read":
 		s.answer(m, `"contents":[{"uri":"test:a","text":`+quote(d.Text)+`}]`)
-	case "test/reflect": // a request that is no call, answered with its arguments
+	case "test/reflect", "tasks/get", "tasks/result": // requests that are no calls, answered with their arguments
 		s.answer(m, membersOf(m.Params.Arguments))
 	case "ping":
 		s.answer(m)

@@ -8,9 +8,11 @@ import (
 	"time"
 )
 
-const builtIn = `{"name":"echo","description":"Returns its text.","inputSchema":{"type":"object"}},` +
-	`{"name":"try","description":"Does one act.","inputSchema":{"type":"object"}},` +
-	`{"name":"emit","description":"Writes raw output in place of an answer.","inputSchema":{"type":"object"}},` +
+const anyArguments = `{"type":"object","additionalProperties":true}`
+
+const builtIn = `{"name":"echo","description":"Returns its text.","inputSchema":` + anyArguments + `},` +
+	`{"name":"try","description":"Does one act.","inputSchema":` + anyArguments + `},` +
+	`{"name":"emit","description":"Writes raw output in place of an answer.","inputSchema":` + anyArguments + `},` +
 	`{"name":"received","description":"Returns the lines that arrived.","inputSchema":{"type":"object"}}`
 
 type arguments struct {
@@ -20,6 +22,8 @@ type arguments struct {
 
 	Ask      json.RawMessage // the method and params of a request to the client, made Repeat times in turn
 	Progress int             // how many times, at intervals of Delay, before the answer
+
+	Result json.RawMessage // the whole of it, where $TEXT stands for the text
 
 	Act  string
 	Args []string
@@ -54,6 +58,10 @@ func (s *server) runSlowly(m message, a arguments) {
 
 func (s *server) run(m message, a arguments) {
 	text := strings.Repeat(a.Text, a.Repeat)
+	if a.Result != nil {
+		s.answer(m, strings.ReplaceAll(membersOf(a.Result), "$TEXT", text))
+		return
+	}
 	var err error
 	switch m.Params.Name {
 	case "try":
@@ -62,7 +70,7 @@ func (s *server) run(m message, a arguments) {
 		s.mu.Lock()
 		text = strings.Join(s.received, "")
 		s.mu.Unlock()
-	case "emit":
+	case "emit", "emit_typed": // the second is for a file of definitions to give a schema
 		fill := strings.NewReplacer("$ID", string(m.ID), "$TEXT", text).Replace
 		_, _ = os.Stderr.WriteString(fill(a.Stderr))
 		s.write(fill(a.Stdout))

@@ -223,6 +223,9 @@ func (ls *lists) present(d pins.Definition, entry jsontext.Value) jsontext.Value
 		entry = jsontext.Value(pin.Text) // the model reads a shuffled tool in the order that the user saw
 	}
 	entry = mcp.AdmitNotes(entry)
+	if limit := ls.tools.MaxDescription; limit != nil {
+		entry = mcp.WithShortDescriptions(entry, *limit)
+	}
 	if ls.tools.Prefix != "" {
 		entry = mcp.Renamed(entry, ls.tools.Prefix+d.Name)
 	}

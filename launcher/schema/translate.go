@@ -1,0 +1,380 @@
+package schema
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+// The library is never given a server's schema, but a translation of it: of draft 2020-12 whatever
+// the original's, with only the keywords that assert something, and with every reference to an entry of its own $defs.
+// So the library has nothing to fetch, and takes no path that the estimate has not taken.
+
+const (
+	maxParts = 20_000
+	maxPath  = 2 << 10
+)
+
+var typeNames = [...]string{"null", "boolean", "object", "array", "number", "integer", "string"}
+
+// A translator makes one translation.
+type translator struct {
+	document *document
+	patterns patterns
+	// loose leaves out the keywords under which a laxer part makes a stricter whole, such as "not".
+	loose bool
+
+	refs    []string       // the original of each entry of $defs
+	entries map[string]int // the reverse
+	facts   map[*jsonschema.Schema]*facts
+	laxer   bool // it has left out a keyword that the library would get wrong
+	err     error
+}
+
+func newTranslator(d *document, loose bool) *translator {
+	return &translator{document: d, loose: loose, entries: map[string]int{}, facts: map[*jsonschema.Schema]*facts{}}
+}
+
+func (t *translator) fail(err error) {
+	if t.err == nil {
+		t.err = err
+	}
+}
+
+func (t *translator) whole() *jsonschema.Schema {
+	root := t.schema(t.document.root, 0)
+	root.Defs = map[string]*jsonschema.Schema{}
+	for i := 0; i < len(t.refs); i++ { // which grows meanwhile
+		target, err := t.document.resolve(t.refs[i])
+		t.fail(err)
+		root.Defs[strconv.Itoa(i)] = t.schema(target, 0)
+	}
+	for s, f := range t.facts {
+		if s.Ref != "" {
+			f.target = root.Defs[s.Ref[len(defsPrefix):]]
+		}
+	}
+	return root
+}
+
+const defsPrefix = "#/$defs/"
+
+// blank returns a schema that admits everything. Path is the length of its place, which the library puts in errors.
+func (t *translator) blank(path int) *jsonschema.Schema {
+	s := &jsonschema.Schema{}
+	t.facts[s] = &facts{words: path + 64}
+	if len(t.facts) > maxParts || path > maxPath {
+		t.fail(errTooLarge)
+	}
+	return s
+}
+
+func (t *translator) schema(v value, path int) *jsonschema.Schema {
+	s := t.blank(path)
+	original, isObject := v.(object)
+	switch {
+	case t.err != nil, v == true:
+	case v == false:
+		s.Not = t.blank(path)
+	case isObject:
+		part{t, original, s, path}.fill()
+	default:
+		t.fail(errInvalid)
+	}
+	return s
+}
+
+// A part is one schema object on its way from the original to the translation.
+type part struct {
+	*translator
+	from object
+	to   *jsonschema.Schema
+	path int
+}
+
+func (p part) fill() {
+	refs := references(p.from)
+	for _, ref := range refs {
+		p.refer(ref)
+	}
+	if len(refs) > 0 && p.document.isOldDraft() {
+		return
+	}
+	p.types()
+	p.constants()
+	p.numbers()
+	p.strings()
+	p.lists()
+	p.objects()
+	p.dependencies()
+	p.branches()
+}
+
+// keyword returns a keyword's value, if it is there. Null counts as absent, since some generators write it so.
+func keyword[T any](p part, name string) (T, bool) {
+	v, is := p.from[name].(T)
+	if !is && p.from[name] != nil {
+		p.fail(errInvalid)
+	}
+	return v, is
+}
+
+func (p part) sub(name string) *jsonschema.Schema {
+	if p.from[name] == nil {
+		return nil
+	}
+	return p.schema(p.from[name], p.path+len(name)+1)
+}
+
+func (p part) subs(name string) (schemas []*jsonschema.Schema) {
+	originals, _ := keyword[list](p, name)
+	for _, original := range originals {
+		schemas = append(schemas, p.schema(original, p.path+len(name)+4))
+	}
+	return schemas
+}
+
+func (p part) named(name string, original value) *jsonschema.Schema {
+	return p.schema(original, p.path+len(name)+len("/properties/"))
+}
+
+// also adds a schema that must hold as well, and returns it to be filled.
+func (p part) also() *jsonschema.Schema {
+	s := p.blank(p.path + len("/allOf/0"))
+	p.to.AllOf = append(p.to.AllOf, s)
+	return s
+}
+
+func (p part) refer(ref string) {
+	entry, known := p.entries[ref]
+	if !known {
+		entry = len(p.refs)
+		p.entries[ref] = entry
+		p.refs = append(p.refs, ref)
+	}
+	holder := p.to
+	if holder.Ref != "" {
+		holder = p.also()
+	}
+	holder.Ref = defsPrefix + strconv.Itoa(entry)
+}
+
+// weigh notes a keyword's value that the library goes through at each visit, and may print.
+func (p part) weigh(v value) {
+	size := sizeOf(v)
+	p.facts[p.to].steps += size / 64
+	p.facts[p.to].words += size
+}
+
+func (p part) names(v value) []string {
+	items, isList := v.(list)
+	if !isList && v != nil {
+		p.fail(errInvalid)
+	}
+	var names []string
+	for _, item := range items {
+		name, isText := item.(text)
+		if !isText {
+			p.fail(errInvalid)
+		}
+		names = append(names, string(name))
+	}
+	p.weigh(v)
+	return names
+}
+
+func (p part) types() {
+	types := p.from["type"]
+	if one, is := types.(text); is {
+		types = list{one}
+	}
+	p.to.Types = p.names(types)
+	for _, name := range p.to.Types {
+		if !slices.Contains(typeNames[:], name) {
+			p.fail(errInvalid)
+		}
+	}
+	if p.to.Types != nil && p.from["nullable"] == true { // OpenAPI's, which clients honour
+		p.to.Types = append(p.to.Types, "null")
+	}
+}
+
+func (p part) constants() {
+	if choices, has := keyword[list](p, "enum"); has {
+		p.to.Enum = choices
+		p.weigh(choices)
+	}
+	if constant, has := p.from["const"]; has {
+		p.to.Const = &constant
+		p.weigh(constant)
+	}
+}
+
+func (p part) number(name string) *float64 {
+	f, isNumber := asFloat(p.from[name])
+	if isNumber {
+		return &f
+	}
+	if p.from[name] != nil {
+		p.fail(errInvalid)
+	}
+	return nil
+}
+
+func (p part) count(name string) *int {
+	f := p.number(name)
+	if f == nil {
+		return nil
+	}
+	return new(int(max(0, min(*f, math.MaxInt32))))
+}
+
+func (p part) numbers() {
+	p.to.Minimum, p.to.ExclusiveMinimum = p.bounds("minimum", "exclusiveMinimum", -math.MaxFloat64)
+	p.to.Maximum, p.to.ExclusiveMaximum = p.bounds("maximum", "exclusiveMaximum", math.MaxFloat64)
+	factor := p.number("multipleOf")
+	switch {
+	case factor == nil:
+	case *factor <= 0:
+		p.fail(errInvalid)
+	case *factor != math.Trunc(*factor):
+		p.laxer = true // in floats, 0.07 is no multiple of 0.01
+	default:
+		p.to.MultipleOf = factor
+	}
+}
+
+// bounds returns the two limits of one side.
+func (p part) bounds(name, exclusiveName string, outward float64) (inclusive, exclusive *float64) {
+	inclusive = p.number(name)
+	if isExclusive, isDraft4 := p.from[exclusiveName].(bool); !isDraft4 {
+		exclusive = p.number(exclusiveName)
+	} else if isExclusive {
+		exclusive = inclusive
+		inclusive = nil
+	}
+	for _, limit := range [...]*float64{inclusive, exclusive} {
+		if limit != nil && math.Abs(*limit) >= exactFloats { // it may have been rounded inward
+			*limit = math.Nextafter(*limit, outward)
+		}
+	}
+	return inclusive, exclusive
+}
+
+// pattern returns nil for one that must be left out.
+func (p part) pattern(source string) *pattern {
+	compiled := p.patterns.get(source)
+	if compiled == nil || !p.patterns.useAgain(compiled) {
+		p.laxer = true
+		return nil
+	}
+	p.weigh(text(source))
+	return compiled
+}
+
+func (p part) strings() {
+	p.to.MinLength = p.count("minLength")
+	p.to.MaxLength = p.count("maxLength")
+	source, has := keyword[text](p, "pattern")
+	if !has {
+		return
+	}
+	if compiled := p.pattern(string(source)); compiled != nil {
+		p.to.Pattern = string(source)
+		p.facts[p.to].pattern = compiled
+	}
+}
+
+func (p part) lists() {
+	if _, isOldTuple := p.from["items"].(list); isOldTuple {
+		p.to.PrefixItems = p.subs("items")
+		p.to.Items = p.sub("additionalItems")
+	} else {
+		p.to.PrefixItems = p.subs("prefixItems")
+		p.to.Items = p.sub("items")
+	}
+	p.to.MinItems = p.count("minItems")
+	p.to.MaxItems = p.count("maxItems")
+	p.to.UniqueItems, _ = keyword[bool](p, "uniqueItems")
+	p.to.Contains = p.sub("contains")
+	p.to.MinContains = p.count("minContains")
+	if !p.loose {
+		p.to.MaxContains = p.count("maxContains")
+		p.to.UnevaluatedItems = p.sub("unevaluatedItems")
+	}
+}
+
+func (p part) objects() {
+	if properties, has := keyword[object](p, "properties"); has {
+		p.to.Properties = map[string]*jsonschema.Schema{}
+		for _, name := range slices.Sorted(maps.Keys(properties)) {
+			p.to.Properties[name] = p.named(name, properties[name])
+			p.facts[p.to].steps += len(name) / bytesPerStep
+		}
+	}
+	if allKept := p.patternProperties(); allKept {
+		p.to.AdditionalProperties = p.sub("additionalProperties")
+	}
+	p.to.Required = p.names(p.from["required"])
+	p.to.PropertyNames = p.sub("propertyNames")
+	p.to.MinProperties = p.count("minProperties")
+	p.to.MaxProperties = p.count("maxProperties")
+	if !p.loose {
+		p.to.UnevaluatedProperties = p.sub("unevaluatedProperties")
+	}
+}
+
+func (p part) patternProperties() (allKept bool) {
+	allKept = true
+	originals, _ := keyword[object](p, "patternProperties")
+	for _, source := range slices.Sorted(maps.Keys(originals)) {
+		compiled := p.pattern(source)
+		if compiled == nil {
+			allKept = false
+			continue
+		}
+		if p.to.PatternProperties == nil {
+			p.to.PatternProperties = map[string]*jsonschema.Schema{}
+		}
+		s := p.named(source, originals[source])
+		p.to.PatternProperties[source] = s
+		p.facts[p.to].byPattern = append(p.facts[p.to].byPattern, patterned{compiled, s})
+	}
+	return allKept
+}
+
+// dependencies takes draft-07's one keyword and the two that it became. Each dependency gets a schema of its own.
+func (p part) dependencies() {
+	for _, kind := range [...]string{"dependencies", "dependentRequired", "dependentSchemas"} {
+		originals, _ := keyword[object](p, kind)
+		for _, name := range slices.Sorted(maps.Keys(originals)) {
+			holder := part{p.translator, nil, p.also(), p.path}
+			holder.weigh(text(name))
+			if required, isList := originals[name].(list); isList {
+				holder.to.DependentRequired = map[string][]string{name: holder.names(required)}
+			} else {
+				holder.to.DependentSchemas = map[string]*jsonschema.Schema{name: p.named(name, originals[name])}
+			}
+		}
+	}
+}
+
+func (p part) branches() {
+	p.to.AllOf = append(p.subs("allOf"), p.to.AllOf...)
+	p.to.AnyOf = p.subs("anyOf")
+	oneOf := p.subs("oneOf")
+	if p.loose {
+		if oneOf != nil {
+			p.also().AnyOf = oneOf
+		}
+		return
+	}
+	p.to.OneOf = oneOf
+	p.to.Not = p.sub("not")
+	p.to.If = p.sub("if")
+	p.to.Then = p.sub("then")
+	p.to.Else = p.sub("else")
+}
