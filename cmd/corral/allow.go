@@ -21,6 +21,7 @@ With no name, it goes through the waiting questions and the denials of all serve
 		Example: `  corral allow
   corral allow notes --read ~/templates --host api.example.com
   corral allow linter --workspace ~/src
+  corral allow fetch --flow-from notes
   corral allow mail --secret MAIL_TOKEN --host api.acme.com`,
 		Args:              a.takes(0, 2),
 		ValidArgsFunction: names,

@@ -12,7 +12,7 @@ func (a *app) deny() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "deny NAME",
 		Short: "Take a grant back, or dismiss a suggestion",
-		Long: `Takes the host, port or path out of the profile, and adds it to the profile's "never", so that
+		Long: `Takes the host, port, flow or path out of the profile, and adds it to its "never", so that
 corral neither suggests it nor asks about it. Inside a wider grant, --read hides the path
 and --write makes it read-only. It applies at once; "corral allow" gives it again.`,
 		Example: `  corral deny notes --host stats.example.com
@@ -25,6 +25,7 @@ and --write makes it read-only. It applies at once; "corral allow" gives it agai
 	cmd.Flags().Lookup("write").Usage = "a `path` that it is not to write"
 	cmd.Flags().Lookup("workspace").Usage = "a `folder` whose projects it is not to have"
 	cmd.Flags().Lookup("listen").Usage = "a `port` that is not to lead to it"
+	cmd.Flags().Lookup("flow-from").Usage = "a `server` whose text is not to be sent to it"
 	a.yesFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r := a.review()
@@ -33,7 +34,7 @@ and --write makes it read-only. It applies at once; "corral allow" gives it agai
 			return usage(cmd, err)
 		}
 		if len(unwanted) == 0 {
-			return usage(cmd, errors.New("name what to deny, with --host, --listen, --read or --write"))
+			return usage(cmd, errors.New("name what to deny, with --host, --listen, --flow-from, --read or --write"))
 		}
 		return r.Deny(args[0], unwanted)
 	}

@@ -44,7 +44,7 @@ func (p *Printer) explain(e Event) {
 	}
 	switch {
 	case e.Fix != "":
-		if e.Kind == Definition {
+		if e.Kind == Definition || e.Kind == Flow {
 			p.Screen.Quoted(term.Plain, indent, detail)
 		}
 		p.Screen.Verbatim(term.Plain, indent+"to allow: "+cmp.Or(e.Allow.Command(e.Server), e.Fix))
@@ -107,9 +107,19 @@ func summary(e Event) string {
 // target returns what an event is about, in quotes if it is a server's words and more than one.
 func target(e Event) string {
 	text := term.Inert(e.Target)
+	if e.Kind == Flow {
+		return flowTarget(e.Action, text)
+	}
 	chosen := e.Kind == File || e.Kind == Elicitation
 	if chosen && strings.Contains(e.Target, " ") {
 		return term.Distrust(text).String()
 	}
 	return text
+}
+
+func flowTarget(action, source string) string {
+	if action == Keep {
+		return "fingerprints not kept"
+	}
+	return "with text from " + source
 }

@@ -26,6 +26,9 @@ func (r Review) Allow(name string, additions []audit.Allowance) error {
 	if err := checkGrantable(old, additions); err != nil {
 		return err
 	}
+	if err := r.checkSources(name, additions...); err != nil {
+		return err
+	}
 	adviser, err := r.adviser(old)
 	if err != nil {
 		return err
@@ -57,12 +60,16 @@ func (r Review) Allow(name string, additions []audit.Allowance) error {
 		r.Screen.Gap()
 		r.showChange(old, wider)
 		r.warnOfPorts(old, wider)
+		r.warnOfFlows(name, additions)
 		r.warnOfPrivateCopies(adviser, additions)
 		if err := r.Confirm("Allow this?"); err != nil {
 			return err
 		}
 	}
 	effect := "A running server can reach the host now."
+	if slices.ContainsFunc(additions, audit.Allowance.IsFlow) {
+		effect = "A running server can be sent that text now."
+	}
 	if slices.ContainsFunc(additions, audit.Allowance.IsPort) {
 		effect = "A running server can be reached on the port now."
 	}

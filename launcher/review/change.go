@@ -38,7 +38,7 @@ func allRowsOf(p *plan.Plan, dirs state.Dirs) []row {
 	for _, variable := range slices.Sorted(maps.Keys(p.CA)) {
 		rows = append(rows, row{"CA file", variable + "=" + p.CA[variable]})
 	}
-	if !hasNetwork(p) {
+	if !p.Profile.HasNetwork() {
 		return rows
 	}
 	for _, variable := range slices.Sorted(maps.Keys(p.Proxy)) {

@@ -17,6 +17,9 @@ func (r Review) Deny(name string, unwanted []audit.Allowance) error {
 	if err := checkDeniable(old, unwanted); err != nil {
 		return err
 	}
+	if err := r.checkDeniedSources(old, unwanted); err != nil {
+		return err
+	}
 	// All at once: a plan is refused while any grant of it has gone from the disk.
 	var edits []amend.Edit
 	for _, a := range unwanted {
@@ -49,7 +52,7 @@ func (r Review) Deny(name string, unwanted []audit.Allowance) error {
 
 // exceptionFor returns the edit that keeps a wider grant, which stays, from giving what is unwanted.
 func (r Review) exceptionFor(rest *plan.Plan, unwanted audit.Allowance) (amend.Edit, error) {
-	if unwanted.IsPort() {
+	if unwanted.IsPort() || unwanted.IsFlow() {
 		return amend.All(), nil
 	}
 	adviser, err := r.adviser(rest)

@@ -48,6 +48,9 @@ func (r Review) walk(current *plan.Plan, adviser denials.Adviser) (picked []audi
 		if slices.ContainsFunc(picked, func(a audit.Allowance) bool { return denials.Covers(a, o.Allowance) }) {
 			continue
 		}
+		if r.checkSources(current.Name, o.Allowance) != nil {
+			continue // that server has been removed since
+		}
 		wider, err := amend.Widen(r.Dirs, current, o.Allowance)
 		if err != nil {
 			continue // it has gone, or cannot be granted beside what is there
@@ -72,7 +75,8 @@ func (r Review) walk(current *plan.Plan, adviser denials.Adviser) (picked []audi
 		q.Drop(r.Dirs)
 	}
 	if declined {
-		r.Screen.Say(term.Dim, fmt.Sprintf("To dismiss one, run `corral deny %s` with --host, --listen, --read or --write.", current.Name))
+		const advice = "To dismiss one, run `corral deny %s` with --host, --listen, --flow-from, --read or --write."
+		r.Screen.Say(term.Dim, fmt.Sprintf(advice, current.Name))
 	}
 	return picked, current, nil
 }

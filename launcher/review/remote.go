@@ -124,7 +124,7 @@ func wordingFor(profile profiles.Profile) wording {
 // checkGrantable refuses a grant that means nothing for a remote server.
 func checkGrantable(approved *plan.Plan, additions []audit.Allowance) error {
 	for _, a := range additions {
-		if approved.Profile.IsRemote() && a.Key != audit.AllowPrivate {
+		if approved.Profile.IsRemote() && a.Key != audit.AllowPrivate && !a.IsFlow() {
 			return hint.Errorf("%q is a remote server, for which %s means nothing", approved.Name, a.Key).
 				Hint("it has no sandbox; only --private-host widens what corral dials for it")
 		}
@@ -139,6 +139,9 @@ func checkDeniable(approved *plan.Plan, unwanted []audit.Allowance) error {
 		return nil
 	}
 	for _, a := range unwanted {
+		if a.IsFlow() {
+			continue
+		}
 		_, isListed := amend.Overlapping(profile, a.Value)
 		isPrivateHost := a.Key == audit.AllowPrivate
 		if a.IsHost() && isListed {

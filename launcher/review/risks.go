@@ -52,6 +52,7 @@ func risksBeside(p *plan.Plan, dirs state.Dirs, beside []*plan.Plan) []string {
 		secretRisks(p, dirs, others),
 		networkRisks(&p.Lock),
 		portRisks(p, others),
+		flowRisks(p, others),
 		settingRisks(p.Profile),
 	)
 }

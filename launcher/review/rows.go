@@ -11,6 +11,7 @@ import (
 	"corral/launcher/plan"
 	"corral/launcher/state"
 	"corral/launcher/term"
+	"corral/profiles"
 	"corral/sandbox/egress"
 )
 
@@ -38,6 +39,7 @@ func rowsOf(p *plan.Plan, dirs state.Dirs) []row {
 	} else {
 		s.local()
 	}
+	s.flows()
 	s.tools()
 	s.add("Zone", p.Profile.Zone)
 	s.start()
@@ -145,13 +147,9 @@ func (s *sheet) withTarget(path string) string {
 	return path
 }
 
-func hasNetwork(p *plan.Plan) bool {
-	return p.Profile.IsRemote() || len(p.Profile.Network.Allow)+len(p.Profile.Network.AllowPrivate) > 0
-}
-
 func (s *sheet) network() {
 	p := s.plan
-	if !hasNetwork(p) {
+	if !p.Profile.HasNetwork() {
 		s.add("Network", "none")
 		return
 	}
@@ -294,7 +292,11 @@ func (s *sheet) asking() {
 		s.add("Asks", "for no access during a session")
 	}
 	for _, dismissed := range profile.Never {
-		s.add("Asks", "never for "+dismissed)
+		if source, isFlow := profiles.DismissedFlow(dismissed); isFlow {
+			s.add("Flows", fmt.Sprintf("text from %q is refused without a question", source))
+		} else {
+			s.add("Asks", "never for "+dismissed)
+		}
 	}
 }
 

@@ -54,12 +54,13 @@ func (w Wrapper) Remove(name string, purge bool) error {
 		return err
 	}
 	ledger.Removed(w.Dirs, name, last)
+	stillTrusted := w.ForgetSource(name) // a fault of another profile stops no removal
 	if purge {
-		return w.purge(name, backups)
+		return errors.Join(w.purge(name, backups), stillTrusted)
 	}
 	w.Screen.Say(term.Bold, fmt.Sprintf("Removed %q. Its data stays in %s, and a copy of its profile in %s.",
 		name, w.Dirs.Abbreviate(w.Dirs.PrivateHome(name)), w.Dirs.Abbreviate(w.Dirs.Backups())))
-	return nil
+	return stillTrusted
 }
 
 func (w Wrapper) logOf(name string) string { return filepath.Join(w.Dirs.Logs(), name) }
