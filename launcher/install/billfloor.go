@@ -45,5 +45,5 @@ func (j *job) billCutoff() []string {
 	if j.bill == nil {
 		return nil
 	}
-	return npmAge{cutoff: ago(j.Floor.Age)}.flags()
+	return npmAge{ageRule: ageOf(j.Floor.Age)}.flags()
 }

@@ -16,14 +16,14 @@ type Floor struct {
 // hasFloor is false where a lockfile has chosen the versions.
 func (j *job) hasFloor() bool { return j.Floor.Age > 0 && j.old == nil }
 
-// flooredCutoff returns the earlier of a rule's cutoff and the floor's. A rule that spares exact versions has no say in them.
-func (j *job) flooredCutoff(cutoff time.Time, bindsExact bool) time.Time {
-	floor := ago(j.Floor.Age)
-	hasSay := bindsExact || !j.request.Pinned()
-	if hasSay && !cutoff.IsZero() && cutoff.Before(floor) {
-		return cutoff
+// floored returns the stricter of a rule and the floor. A rule that spares exact versions has no say in them.
+func (j *job) floored(rule ageRule) ageRule {
+	cutoff := ageOf(j.Floor.Age).cutoff
+	hasSay := rule.bindsExact || !j.request.Pinned()
+	if hasSay && rule.applies() && rule.cutoff.Before(cutoff) {
+		cutoff = rule.cutoff
 	}
-	return floor
+	return ageRule{cutoff: cutoff, bindsExact: true}
 }
 
 // blameFloor replaces the advice on a version that is too young, since none of that lowers the floor.

@@ -21,9 +21,6 @@ import (
 // noPublisher stands where a registry names nobody. A package's own claim is no substitute.
 const noPublisher = "not given by the registry"
 
-// DefaultMinAge is how old a version must be, unless the command names it exactly or the user says otherwise.
-const DefaultMinAge = 3 * 24 * time.Hour
-
 // An Installer installs packages for one server.
 type Installer struct {
 	Dirs    state.Dirs
@@ -33,7 +30,7 @@ type Installer struct {
 	Network egress.Rules // only the user's proxy settings are used
 	// Variables are the server's. The install gets only those that switch a download off.
 	Variables map[string]string
-	// MinAge is nil unless the profile or --now chose one. It beats the user's tool setting, which beats DefaultMinAge.
+	// MinAge is nil unless the profile or --now chose one. It beats the user's tool setting, which beats defaultMinAge.
 	MinAge *time.Duration
 	Floor  Floor
 	// Admit, unless nil, sees every package before Consent does. Its error ends the install.

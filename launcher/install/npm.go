@@ -88,7 +88,7 @@ func (j *job) prepareNPM() (*npmJob, error) {
 		return nil, err
 	}
 	if j.hasFloor() {
-		n.age = npmAge{cutoff: j.flooredCutoff(n.age.cutoff, n.age.setting != ""), setting: floorSetting}
+		n.age = npmAge{ageRule: j.floored(n.age.ageRule)}
 	}
 	if err := n.keepIdleShell(); err != nil {
 		return nil, err

@@ -14,28 +14,24 @@ import (
 	"corral/sandbox/hint"
 )
 
-// An npmAge is how old a version must be.
+// An npmAge is the rule for an npm package.
 type npmAge struct {
-	cutoff time.Time // zero if any age will do
-	// setting is the user's own that gave the cutoff, if any. As in their tool, it then binds exact versions too.
-	setting string
+	ageRule
+	setting string   // names the user's setting that gave the rule, if one did
 	exempt  []string // patterns of names
 }
-
-// floorSetting is the setting of a cutoff that a Floor gave.
-const floorSetting = "floor"
 
 // age returns the rule that applies: corral's, if the user chose one, else their tool's, else the default.
 func (rc npmrc) age(chosen *time.Duration) (npmAge, error) {
 	age := npmAge{exempt: rc.list("min-release-age-exclude")}
 	switch {
 	case chosen != nil:
-		age.cutoff = ago(*chosen)
+		age.ageRule = ageOf(*chosen)
 	case rc["before"] != "":
 		age.setting = "before"
 		for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05"} {
 			if date, err := time.Parse(layout, rc["before"]); err == nil {
-				age.cutoff = date
+				age.ageRule = usersCutoff(date)
 				return age, nil
 			}
 		}
@@ -48,23 +44,12 @@ func (rc npmrc) age(chosen *time.Duration) (npmAge, error) {
 			return age, hint.Errorf("your package manager's minimum release age, %q, is not a length of time", rc["min-release-age"]).
 				Hint("write it as a number")
 		}
-		age.cutoff = ago(time.Duration(days * float64(24*time.Hour)))
+		age.ageRule = usersAge(time.Duration(days * float64(24*time.Hour)))
 	default:
-		age.cutoff = ago(DefaultMinAge)
+		age.ageRule = ageOf(defaultMinAge)
 	}
 	return age, nil
 }
-
-func ago(age time.Duration) time.Time {
-	if age == 0 {
-		return time.Time{}
-	}
-	return time.Now().Add(-age)
-}
-
-func (a npmAge) applies() bool { return !a.cutoff.IsZero() }
-
-func (a npmAge) tooYoung(date time.Time) bool { return a.applies() && date.After(a.cutoff) }
 
 // flags give npm the cutoff. They are the only way in which it learns of one.
 func (a npmAge) flags() []string {
@@ -92,7 +77,7 @@ func namesRelease(item, name, version string) bool {
 func (a npmAge) refusal(wanted, server string) error {
 	rule := "the minimum age"
 	remedy := "name an exact version in the command"
-	if a.setting != "" && a.setting != floorSetting {
+	if a.setting != "" {
 		rule = fmt.Sprintf("your package manager's %s setting", a.setting)
 		remedy = "change that setting"
 	}

@@ -53,7 +53,7 @@ func (n *npmJob) resolve() error {
 		if admitted[npmModules+name] != nil {
 			// The tree needs a second young version of one package, and a seed has one place for it.
 			date := n.release(release).date(version)
-			if n.age.setting != "" || !n.age.tooYoung(date) {
+			if n.age.bindsExact || !n.age.tooYoung(date) {
 				return n.age.refusal(release, n.Server)
 			}
 			n.age.cutoff = date
@@ -79,7 +79,7 @@ func (n *npmJob) mayBeYoung(name, version string) bool {
 	if n.age.exempts(name, version) {
 		return true
 	}
-	if n.age.setting != "" {
+	if n.age.bindsExact {
 		return false
 	}
 	if i := slices.IndexFunc(n.request.specs, func(s spec) bool { return s.name == name }); i >= 0 {

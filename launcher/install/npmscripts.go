@@ -236,7 +236,7 @@ func (n *npmJob) buildFromGit(choice scriptChoice) error {
 		args = []string{n.npm, "ci", "--prefer-offline"}
 	}
 	// The cutoff is for the tools that the build installs.
-	if n.age.setting != "" {
+	if n.age.bindsExact {
 		args = append(args, n.age.flags()...)
 	}
 	_, err := n.run(step{doing: runningScripts, args: args})

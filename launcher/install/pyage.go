@@ -13,22 +13,14 @@ import (
 	"corral/sandbox/hint"
 )
 
-// An ageRule says which releases are too young.
-type ageRule struct {
-	cutoff time.Time // the zero time allows all
-	users  bool      // it is the user's setting for their manager, which spares no exact version
-	inUV   bool      // uv has that setting, and applies it without corral
-	spared []string  // the packages for which the user has a rule of their own
+// A pythonAge is the rule for a Python package.
+type pythonAge struct {
+	ageRule
+	inUV   bool     // it is uv's own setting, which uv applies without corral
+	spared []string // the packages for which the user has a rule of their own
 }
 
-func (a ageRule) excludes(r release) bool { return !a.cutoff.IsZero() && r.date().After(a.cutoff) }
-
-func ageOf(minimum time.Duration) ageRule {
-	if minimum <= 0 {
-		return ageRule{}
-	}
-	return ageRule{cutoff: time.Now().Add(-minimum)}
-}
+func (a pythonAge) excludes(r release) bool { return a.tooYoung(r.date()) }
 
 // chosenAge returns the rule that beats the manager's settings, if there is one.
 func (j *job) chosenAge() (ageRule, bool, error) {
@@ -46,20 +38,18 @@ func (j *job) chosenAge() (ageRule, bool, error) {
 	if err != nil {
 		return ageRule{}, false, hint.Errorf("pipx's cooldown is not a number of days").Hint("correct --cooldown or PIPX_COOLDOWN")
 	}
-	rule := ageOf(time.Duration(days) * 24 * time.Hour)
-	rule.users = true
-	return rule, true, nil
+	return usersAge(time.Duration(days) * 24 * time.Hour), true, nil
 }
 
 // flooredAge returns the rule that would apply, given the manager's own cutoff, raised to the floor.
 func (j *job) flooredAge(rule ageRule, chosen bool, setting string) ageRule {
 	if !chosen {
-		rule = ageOf(DefaultMinAge)
+		rule = ageOf(defaultMinAge)
 	}
 	if !chosen && setting != "" {
-		rule = ageRule{cutoff: parseCutoff(setting), users: true}
+		rule = usersCutoff(parseCutoff(setting))
 	}
-	return ageRule{cutoff: j.flooredCutoff(rule.cutoff, rule.users), users: true}
+	return j.floored(rule)
 }
 
 // takeUVAge sets the job's rule, and takes what that beats out of uv's settings.
@@ -71,7 +61,7 @@ func (j *pythonJob) takeUVAge() error {
 	}
 	switch {
 	case chosen:
-		j.age = rule
+		j.age = pythonAge{ageRule: rule}
 		delete(j.config, cutoffKey)
 		delete(j.config, packageCutoffsKey)
 		for i := range j.indexes {
@@ -81,9 +71,9 @@ func (j *pythonJob) takeUVAge() error {
 	case j.config[cutoffKey] == false:
 		delete(j.config, cutoffKey) // an older uv does not know that value
 	case j.config[cutoffKey] != nil:
-		j.age = ageRule{cutoff: parseCutoff(j.config.text(cutoffKey)), users: true, inUV: true}
+		j.age = pythonAge{ageRule: usersCutoff(parseCutoff(j.config.text(cutoffKey))), inUV: true}
 	default:
-		j.age = ageOf(DefaultMinAge)
+		j.age = pythonAge{ageRule: ageOf(defaultMinAge)}
 	}
 	own, _ := j.config[packageCutoffsKey].(map[string]any)
 	names := slices.Collect(maps.Keys(own))
@@ -101,14 +91,14 @@ func (j *pythonJob) takePipAge(setting string) error {
 	rule, chosen, err := j.chosenAge()
 	switch {
 	case j.hasFloor():
-		j.age = j.flooredAge(rule, chosen, setting)
+		j.age = pythonAge{ageRule: j.flooredAge(rule, chosen, setting)}
 	case chosen || err != nil:
-		j.age = rule
+		j.age = pythonAge{ageRule: rule}
 	case setting == "":
-		j.age = ageOf(DefaultMinAge)
+		j.age = pythonAge{ageRule: ageOf(defaultMinAge)}
 	default:
-		j.age = ageRule{cutoff: parseCutoff(setting), users: true}
-		if j.age.cutoff.IsZero() {
+		j.age = pythonAge{ageRule: usersCutoff(parseCutoff(setting))}
+		if !j.age.applies() {
 			return hint.Errorf("the setting uploaded-prior-to or exclude-newer is neither a date nor a duration").
 				Hint("write it as 2026-01-31, or as P3D for three days")
 		}
@@ -168,11 +158,11 @@ func (j *pythonJob) isSpared(name string) bool {
 // a date for a young one, an older pip has none, and it cannot yield to what an exact version needs.
 // In those cases, avoidYoung rules the young releases out by constraints.
 func (j *pythonJob) resolveAged() ([]pin, error) {
-	if j.age.inUV || j.age.cutoff.IsZero() {
+	if j.age.inUV || !j.age.applies() {
 		return j.resolveAndList(nil)
 	}
 	cutoffFlags := j.cutoffFlagsFor(j.exactNames())
-	if !j.age.users {
+	if !j.age.bindsExact {
 		j.age.spared = append(j.age.spared, j.exactNames()...)
 	}
 	if j.suitsCutoff() {
@@ -211,7 +201,7 @@ func (j *pythonJob) cutoffFlagsFor(exact []string) []string {
 	flags := []string{"--exclude-newer", cutoff}
 	tomorrow := time.Now().AddDate(0, 0, 1).UTC().Format(time.RFC3339)
 	for _, name := range exact {
-		if !j.age.users && !j.isSpared(name) {
+		if !j.age.bindsExact && !j.isSpared(name) {
 			flags = append(flags, "--exclude-newer-package", name+"="+tomorrow)
 		}
 	}
@@ -290,7 +280,7 @@ func (j *pythonJob) namesYoungRelease(pins []pin) bool {
 		mayBeYoung := r.date().IsZero() || j.age.excludes(r)
 		return mayBeYoung && slices.Contains(exact, p.name)
 	})
-	if j.age.users {
+	if j.age.bindsExact {
 		return false
 	}
 	return namesCommit || namesYoung
@@ -319,7 +309,7 @@ func (j *pythonJob) blameAge(err error, avoided []string) error {
 
 // describeAge records what the rule passed over, and whether it had dates to go by.
 func (j *pythonJob) describeAge(pins []pin) {
-	if j.age.cutoff.IsZero() {
+	if !j.age.applies() {
 		return
 	}
 	j.pkg.Undated = slices.ContainsFunc(pins, func(p pin) bool {

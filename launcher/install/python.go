@@ -35,7 +35,7 @@ type pythonJob struct {
 	folders                 map[string]string // the user's folder behind each of those that is local
 	constraints             []string
 	builtAlways, builtNever []string
-	age                     ageRule
+	age                     pythonAge
 
 	cutoffFlags []string           // with which the manager applies that rule, if it does
 	listings    map[string]listing // by package
