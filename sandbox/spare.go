@@ -10,16 +10,16 @@ import (
 	"corral/sandbox/hint"
 )
 
-// SpareFolders are where run folders go, in order of choice, when the caller's
+// spareFolders are where run folders go, in order of choice, when the caller's
 // scratch folder takes none. Start lets no policy reach them.
-func SpareFolders() []string {
+func spareFolders() []string {
 	return []string{fmt.Sprintf("/run/user/%d/corral", os.Geteuid()), fmt.Sprint("/tmp/corral-", os.Geteuid())}
 }
 
 // newSpareRunDir makes a run folder in the first spare folder that takes one.
 func newSpareRunDir() (runDir, error) {
 	var errs []error
-	for _, folder := range SpareFolders() {
+	for _, folder := range spareFolders() {
 		if err := makePrivate(folder); err != nil {
 			errs = append(errs, err)
 			continue
@@ -52,7 +52,7 @@ func makePrivate(path string) error {
 
 // hideSpareFolders returns masks for the spare folders that grants hold, and refuses a grant inside one.
 func hideSpareFolders(grants []Grant) (masks []Grant, err error) {
-	for _, folder := range SpareFolders() {
+	for _, folder := range spareFolders() {
 		real, _, _ := Trace(folder) // it need not exist
 		for _, g := range grants {
 			if g.Access == Hidden {

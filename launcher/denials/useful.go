@@ -101,17 +101,17 @@ func (v Adviser) asProject(a audit.Allowance) audit.Allowance {
 	return project
 }
 
-// PortRange widens a host's port as the function of that name does, if the whole range may be suggested.
+// PortRange widens a host's port as portRange does, if the whole range may be suggested.
 func (v Adviser) PortRange(a audit.Allowance, all []audit.Allowance) audit.Allowance {
-	if run := PortRange(a, all); v.stands(run) {
+	if run := portRange(a, all); v.stands(run) {
 		return run
 	}
 	return a
 }
 
-// PortRange widens a host's port to the unbroken run of ports that all holds around it.
+// portRange widens a host's port to the unbroken run of ports that all holds around it.
 // It so adds no port that the server did not try.
-func PortRange(a audit.Allowance, all []audit.Allowance) audit.Allowance {
+func portRange(a audit.Allowance, all []audit.Allowance) audit.Allowance {
 	_, text, _ := net.SplitHostPort(a.Value) // a host with no port has no number
 	port, err := strconv.Atoi(text)
 	if err != nil {

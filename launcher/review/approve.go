@@ -88,7 +88,7 @@ func (r Review) Approve(name string) error {
 // Command shows a profile's command and access, or what has changed, and asks.
 // It then installs the package, if one is wanted. It records nothing.
 func (r Review) Command(name string, profile profiles.Profile) (*plan.Plan, error) {
-	resolved, _, err := r.ask(name, profile)
+	resolved, err := r.ask(name, profile)
 	if err != nil {
 		return nil, err
 	}
@@ -108,11 +108,11 @@ func (r Review) Install(seen *plan.Plan) (*plan.Plan, error) {
 	return r.install(seen, func(i install.Installer) (*install.Package, error) { return i.Install(request) })
 }
 
-// ask returns the plan that the user agreed to, and the one recorded before, if any.
-func (r Review) ask(name string, profile profiles.Profile) (resolved, old *plan.Plan, err error) {
+// ask returns the plan that the user agreed to.
+func (r Review) ask(name string, profile profiles.Profile) (*plan.Plan, error) {
 	a, err := r.Apply(name, profile)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	words := wordingFor(profile)
 	if a.IsNew() {
@@ -122,9 +122,9 @@ func (r Review) ask(name string, profile profiles.Profile) (resolved, old *plan.
 	}
 	r.ShowApplication(a, nil)
 	if a.Approved {
-		return a.Plan, a.old, nil
+		return a.Plan, nil
 	}
-	return a.Plan, a.old, r.Confirm("Approve this " + words.subject + " and its access?")
+	return a.Plan, r.Confirm("Approve this " + words.subject + " and its access?")
 }
 
 // Confirm asks, and makes an error of any answer but yes.

@@ -12,7 +12,6 @@ import (
 
 // Pending is what a server offers, or was seen to offer a client, without the user's approval.
 type Pending struct {
-	server     string
 	approved   pins.Set
 	damaged    bool // the pins could not be read, so nothing counts as approved
 	candidates []candidate
@@ -30,7 +29,7 @@ func (r Review) Pending(survey *Survey, beside ...*Survey) (*Pending, error) {
 	if err != nil && !damaged {
 		return nil, err
 	}
-	p := &Pending{server: name, approved: approved, damaged: damaged, varying: survey.Varying}
+	p := &Pending{approved: approved, damaged: damaged, varying: survey.Varying}
 	fit := pins.Set{}
 	for _, d := range survey.Offered.List() {
 		if d.Problem == "" {

@@ -38,7 +38,7 @@ func (r Review) Update(name, version string) (string, error) {
 	if version != "" && u.old == nil {
 		return "", hint.Errorf("profile %q is not approved, so it has no pin to move", name).Hint(access.ApproveHint, name)
 	}
-	seen, _, err := r.ask(name, u.read)
+	seen, err := r.ask(name, u.read)
 	if err != nil {
 		return "", err
 	}

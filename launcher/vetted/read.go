@@ -57,12 +57,6 @@ func readFile(path string) ([]byte, error) {
 	return text, err
 }
 
-// IsExport reports whether a TOML text is meant as an export, and not as a profile.
-func IsExport(text []byte) bool {
-	meta, err := toml.Decode(string(plain(text)), &struct{}{})
-	return err == nil && meta.IsDefined("format")
-}
-
 // Parse is Read for the text of the file at path.
 func Parse(path string, text []byte) (*File, error) {
 	if bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")) {
