@@ -92,7 +92,7 @@ func weigh(service Service, m mention, file string, settings map[string]string) 
 		return c, false
 	}
 	first, _, _ := strings.Cut(subdomain, ".")
-	isSample := slices.ContainsFunc(wordsOf(subdomain), func(word string) bool { return wordlist.Has(sampleWords, word) })
+	isSample := slices.ContainsFunc(catalog.WordsOf(subdomain), func(word string) bool { return wordlist.Has(sampleWords, word) })
 	if isSample || wordlist.Has(pageLabels, first) {
 		return c, false
 	}
@@ -142,7 +142,7 @@ func rankOf(service Service, m mention, subdomain string) int {
 		return rankUnlikely
 	case service.isCalled(first):
 		return rankNamed
-	case m.template, subdomain == "", wordlist.Has(frontLabels, first), slices.Contains(wordsOf(subdomain), "api"):
+	case m.template, subdomain == "", wordlist.Has(frontLabels, first), slices.Contains(catalog.WordsOf(subdomain), "api"):
 		return rankFront
 	case m.bare:
 		return rankUnlikely
@@ -164,12 +164,12 @@ func (m mention) pattern(service Service, settings map[string]string) string {
 
 // labelFor returns the value of the variable that is named like an expression, as ATLASSIAN_SITE_NAME is like ${siteName}.
 func labelFor(expression string, service Service, settings map[string]string) string {
-	words := slices.DeleteFunc(wordsOf(expression), func(word string) bool {
+	words := slices.DeleteFunc(catalog.WordsOf(expression), func(word string) bool {
 		return word == "name" || wordlist.Has(commonWords, word) || service.isCalled(word)
 	})
 	label := regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]*$`)
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		alike := slices.ContainsFunc(wordsOf(name), func(word string) bool { return slices.Contains(words, word) })
+		alike := slices.ContainsFunc(catalog.WordsOf(name), func(word string) bool { return slices.Contains(words, word) })
 		if alike && label.MatchString(settings[name]) {
 			return strings.ToLower(settings[name])
 		}

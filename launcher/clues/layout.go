@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"corral/profiles/catalog"
 )
 
 // A layout is where a server's code lies.
@@ -103,7 +105,7 @@ func (r *reader) addSitePackages(l *layout, site part, main string) {
 	var ownModules []string
 	for _, entry := range entries {
 		distribution, _, _ := strings.Cut(entry.Name(), "-")
-		if strings.HasSuffix(entry.Name(), ".dist-info") && slices.Equal(wordsOf(distribution), wordsOf(main)) {
+		if strings.HasSuffix(entry.Name(), ".dist-info") && slices.Equal(catalog.WordsOf(distribution), catalog.WordsOf(main)) {
 			ownModules = r.readDistribution(l, site.child(entry.Name()))
 		}
 	}

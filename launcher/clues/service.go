@@ -2,11 +2,11 @@ package clues
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"corral/launcher/wordlist"
+	"corral/profiles/catalog"
 
 	"golang.org/x/net/publicsuffix"
 )
@@ -38,12 +38,6 @@ var families = [...]family{
 // sharedSites hold the pages of any package, so a homepage there says nothing.
 const sharedSites = "github.com gitlab.com bitbucket.org codeberg.org modelcontextprotocol.io"
 
-// wordsOf splits a name at punctuation and at capitals, into lower case.
-func wordsOf(name string) []string {
-	name = regexp.MustCompile(`([a-z])([A-Z])`).ReplaceAllString(name, "$1 $2")
-	return regexp.MustCompile(`[a-z0-9]+`).FindAllString(strings.ToLower(name), -1)
-}
-
 // A Service is what a server's name, homepage and credential variables point at.
 type Service struct {
 	words     []string
@@ -73,7 +67,7 @@ func newService(names, credentials []string, homepage string) (s Service) {
 
 // tellingWords returns the words of a name that may be a service's, and each pair of neighbours as one.
 func tellingWords(name string) (telling []string) {
-	words := wordsOf(name)
+	words := catalog.WordsOf(name)
 	for i, word := range words {
 		if i > 0 && slices.ContainsFunc(words[i-1:i+1], isTelling) {
 			telling = append(telling, words[i-1]+word)
@@ -104,7 +98,7 @@ func (s Service) NamedIn(name string) bool {
 }
 
 func (s Service) hasLibrary(name string) bool {
-	return s.NamedIn(name) || slices.ContainsFunc(wordsOf(name), func(word string) bool { return slices.Contains(s.libraries, word) })
+	return s.NamedIn(name) || slices.ContainsFunc(catalog.WordsOf(name), func(word string) bool { return slices.Contains(s.libraries, word) })
 }
 
 // isCalled takes "acme", and also "acmeapi" and "getacme".

@@ -16,10 +16,7 @@ import (
 // Allow widens an approved profile by the additions or, with none, by those of its
 // waiting questions and denials that the user picks. It approves that and nothing else.
 func (r Review) Allow(name string, additions []audit.Allowance) error {
-	if err := r.checkNotVetted(name, "what it can reach"); err != nil {
-		return err
-	}
-	old, err := r.approvedPlan(name)
+	old, err := r.planToWiden(name)
 	if err != nil {
 		return err
 	}
@@ -127,10 +124,7 @@ func (r Review) AllowAll() error {
 
 // AllowSecret gives the server a stand-in in place of a variable, and lets it reach the hosts that the real value is for.
 func (r Review) AllowSecret(name string, secret amend.Secret) error {
-	if err := r.checkNotVetted(name, "what it can reach"); err != nil {
-		return err
-	}
-	old, err := r.approvedPlan(name)
+	old, err := r.planToWiden(name)
 	if err != nil {
 		return err
 	}
@@ -163,6 +157,14 @@ func (r Review) AllowSecret(name string, secret amend.Secret) error {
 		effect += fmt.Sprintf(" It starts only if its entry in the client sets %s.", secret.Variable)
 	}
 	return r.commit(old, next, edit, effect)
+}
+
+// planToWiden is approvedPlan for a server whose access the user may add to.
+func (r Review) planToWiden(name string) (*plan.Plan, error) {
+	if err := r.checkNotVetted(name, "what it can reach"); err != nil {
+		return nil, err
+	}
+	return r.approvedPlan(name)
 }
 
 // approvedPlan returns the approval of a server that still has its profile.

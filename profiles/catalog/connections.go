@@ -55,7 +55,7 @@ func (d *draft) connectionIn(value string) (host, port string) {
 		return "", ""
 	}
 	driver := strings.ReplaceAll(strings.ToLower(keys["driver"]), "sql server", "sqlserver")
-	return found[1], cmp.Or(found[2], keys["port"], portAmong(wordsOf(driver)), portAmong(wordsOf(d.server.Package)))
+	return found[1], cmp.Or(found[2], keys["port"], portAmong(WordsOf(driver)), portAmong(WordsOf(d.server.Package)))
 }
 
 // keywordsIn returns the values by their keys in lower case, or nil unless the whole text consists of such pairs.

@@ -93,7 +93,7 @@ func (d *draft) databaseIn(s setting) (db database, found bool) {
 		return db, IsDatabase(d.resolve(db.path))
 	}
 	// It is yet to be made, so only its name can tell.
-	isHost := slices.ContainsFunc(wordsOf(s.name), func(word string) bool { return strings.HasSuffix(word, "host") })
+	isHost := slices.ContainsFunc(WordsOf(s.name), func(word string) bool { return strings.HasSuffix(word, "host") })
 	return db, !isHost && regexp.MustCompile(databaseExtension).MatchString(db.path)
 }
 

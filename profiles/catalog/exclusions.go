@@ -22,7 +22,7 @@ const (
 
 // excludes reports whether a setting under that name is an exclusion.
 func excludes(name string, s setting) bool {
-	words := wordsOf(name)
+	words := WordsOf(name)
 	if len(words) == 0 {
 		return false
 	}

@@ -36,10 +36,10 @@ func (d *draft) addNamedHosts() {
 		}
 		prefix := name[1]
 		// A name such as MCP_SERVER may hold any word, so a port or a protocol has to show that this is a host.
-		namesHost := name[2] != "" || portAmong(wordsOf(prefix)) != ""
+		namesHost := name[2] != "" || portAmong(WordsOf(prefix)) != ""
 		for _, a := range addressesIn(s.value) {
 			port := cmp.Or(a.port, d.valueOf(prefix+"port"))
-			isRemote := port != "" && !isListening(wordsOf(prefix))
+			isRemote := port != "" && !isListening(WordsOf(prefix))
 			if namesHost || isRemote {
 				d.addNamedHost(prefix, a.host, port)
 			}
@@ -65,8 +65,8 @@ func addressesIn(value string) (list []address) {
 }
 
 func (d *draft) addNamedHost(prefix, host, port string) {
-	words := wordsOf(prefix)
-	usualPort := cmp.Or(portAmong(words), portAmong(wordsOf(d.server.Package)))
+	words := WordsOf(prefix)
+	usualPort := cmp.Or(portAmong(words), portAmong(WordsOf(d.server.Package)))
 	if isListening(words) && usualPort == "" && isPrivate(host) {
 		return
 	}

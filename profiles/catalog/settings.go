@@ -41,8 +41,8 @@ func settingsOf(s Server) (list []setting) {
 	return slices.DeleteFunc(list, func(s setting) bool { return s.value == "" })
 }
 
-// wordsOf splits a flag, a variable or a package's name at punctuation and at capitals, into lower case.
-func wordsOf(name string) []string {
+// WordsOf splits a flag, a variable or a package's name at punctuation and at capitals, into lower case.
+func WordsOf(name string) []string {
 	name = regexp.MustCompile(`([a-z])([A-Z])`).ReplaceAllString(name, "$1 $2")
 	return regexp.MustCompile(`[a-z0-9]+`).FindAllString(strings.ToLower(name), -1)
 }

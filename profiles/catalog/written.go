@@ -18,7 +18,7 @@ const (
 )
 
 func (s setting) isNamed(pattern string) bool {
-	return regexp.MustCompile(pattern).MatchString(strings.Join(wordsOf(s.name), " "))
+	return regexp.MustCompile(pattern).MatchString(strings.Join(WordsOf(s.name), " "))
 }
 
 // holdsOwnFiles reports whether a setting, by its name, says where the server keeps what it makes.
