@@ -64,6 +64,18 @@ linters:
             - pkg: corral/launcher/local
             - pkg: corral/launcher/review
             - pkg: corral/launcher/term
+        # The log's lines on approvals are written for sessions and screens, and know neither.
+        ledger:
+          list-mode: lax
+          files: ["**/launcher/ledger/*", "!$test"]
+          allow:
+            - corral/launcher/audit
+            - corral/launcher/plan
+            - corral/launcher/policy
+            - corral/launcher/state
+            - corral/launcher/term
+            - corral/profiles$
+          deny: [{ pkg: corral/ }]
         # The checks do not know how a server runs.
         guard:
           files: ["**/launcher/guard/*", "**/launcher/pins/*", "**/launcher/scan/*", "!$test"]
