@@ -163,7 +163,7 @@ func auditReadsAFolder(t *testing.T, u *harness.User, osv *mockOSV) {
 		files[id+".json"] = text
 		u.Write("unpacked/deep/"+id+".json", text)
 	}
-	zipped := string(files.zip(t))
+	zipped := string(files.Zip(t))
 	u.Write("zipped/npm/all.zip", zipped)
 	for _, db := range []string{"zipped", "unpacked"} {
 		out := audit(u, 2, "--db", db)

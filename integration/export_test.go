@@ -56,7 +56,7 @@ func TestImportInstallsTheSameBytesFromTheUsersOwnRegistry(t *testing.T) {
 		user := newShopper(t, m, "")
 		vetter.registry.mirror(user.registry)
 		vetter.registry.down.Store(true)
-		user.registry.put(file, sources{"package.json": "{}"}.zip(t))
+		user.registry.put(file, sources{"package.json": "{}"}.Zip(t))
 		imports(user.User, false, first, "shared.toml", "does not have the hash that was exported")
 		hasNothingOf(user.User, "mock")
 
@@ -150,7 +150,7 @@ func TestImportOfAScriptRefusesOtherCode(t *testing.T) {
 	newOwner := func() *harness.User {
 		u := harness.NewUser(t)
 		u.Write("src/s/package.json", `{"version":"1.0.0"}`)
-		u.Write("src/s/server.js", packageSource(t, "server.js"))
+		u.Write("src/s/server.js", harness.PackageSource(t, "server.js"))
 		u.Write("src/s/lib/helper.js", "1")
 		u.Write("src/s/.env", u.Home)
 		return u
@@ -287,7 +287,7 @@ func TestImportOfAnNPMPackageFromGitOrWithABundle(t *testing.T) {
 	for name, publish := range map[string]func(shopper){
 		"git": func(s shopper) {
 			s.Write("source/package.json", `{"name":"mock","version":"1.0.0","bin":"server.js"}`)
-			s.Write("source/server.js", packageSource(s.T, "server.js"))
+			s.Write("source/server.js", harness.PackageSource(s.T, "server.js"))
 			s.MustRun("sh", "-ec", "cd source; git init -q; git add .; git -c user.name=a -c user.email=a@b commit -qm a; git update-server-info")
 			const host = "import.git.example"
 			harness.Internet.Serve(s.T, host, http.StripPrefix("/mock.git", http.FileServer(http.Dir(s.Path("source/.git")))))

@@ -30,7 +30,7 @@ func TestCheckBuildsNoDependencyThatIsNamedByItsURL(t *testing.T) {
 	u.command("pipx run mock", "")
 	u.Approve("mock")
 	url, visits := beacon(t, "check.beacon.example")
-	archive := sdistOf(t, "extra", "1.0", "curl -s "+url).tarball(t, "extra-1.0")
+	archive := sdistOf(t, "extra", "1.0", "curl -s "+url).Tarball(t, "extra-1.0")
 	harness.Internet.Serve(t, "sdist.example", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) }))
 	u.index.Publish(pyRelease{Name: "mock", Version: "1.1", Age: pyOld, Requires: []string{"extra @ https://sdist.example/extra-1.0.tar.gz"}})
 	said := u.Corral("update", "mock", "--check").String()

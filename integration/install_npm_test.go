@@ -167,7 +167,7 @@ func TestWrapWeighsAProjectsNPMRC(t *testing.T) {
 // publishInGit serves a package whose program exists only once its prepare script has run, and returns its URL.
 func (u npmUser) publishInGit(host string) string {
 	u.Write("source/package.json", `{"name":"mock","version":"1.0.0","bin":"built.js","scripts":{"prepare":"cp server.js built.js"}}`)
-	u.Write("source/server.js", packageSource(u.T, "server.js"))
+	u.Write("source/server.js", harness.PackageSource(u.T, "server.js"))
 	u.MustRun("sh", "-ec", `cd source; git init -q; git add .
 		git -c user.name=a -c user.email=a@b commit -qm first; git update-server-info`)
 	harness.Internet.Serve(u.T, host, http.StripPrefix("/mock.git", http.FileServer(http.Dir(u.Path("source/.git")))))

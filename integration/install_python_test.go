@@ -196,7 +196,7 @@ func TestPythonCheckBuildsNothing(t *testing.T) {
 
 func TestPythonEnvFileReachesOnlyTheServer(t *testing.T) {
 	u := newPythonUser(t, withUV)
-	server := strings.Replace(packageSource(t, "server.py"), "*sys.argv[1:]", `*sys.argv[1:], os.environ["A"], os.environ["B"]`, 1)
+	server := strings.Replace(harness.PackageSource(t, "server.py"), "*sys.argv[1:]", `*sys.argv[1:], os.environ["A"], os.environ["B"]`, 1)
 	u.index.Publish(pyRelease{Name: "mock", Version: "1.1", Age: pyOld, Code: server, Build: `test -z "$A"; ! cat ~/app/.env`})
 	u.Write("app/.env", "\ufeff# keys\r\nexport A='one $B' # why\r\nB=ignored\r\n")
 	u.command("uvx --env-file ~/app/.env mock word", "env.set = { B = 'set' }")

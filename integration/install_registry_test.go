@@ -1,18 +1,12 @@
 package integration
 
 import (
-	"archive/tar"
-	"archive/zip"
-	"bytes"
-	"compress/gzip"
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/base64"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
-	"os"
 	"path"
 	"strings"
 	"sync"
@@ -44,9 +38,7 @@ func newMockRegistry(t testing.TB, authorization string) *mockRegistry {
 		t: t, host: fmt.Sprintf("registry%d.corp.example", registryCount.Add(1)), authorization: authorization,
 		stalled: make(chan struct{}, 1), pages: map[string][]byte{}, versions: map[string][]string{},
 	}
-	addr := harness.Internet.Address(t, harness.PrivateV4)
-	harness.Internet.Register(r.host, addr)
-	harness.Internet.ServeAt(t, addr, r, r.host)
+	harness.Internet.ServePrivate(t, r.host, r)
 	return r
 }
 
@@ -90,49 +82,15 @@ func (r *mockRegistry) list(name, entry string) []string {
 	return r.versions[name]
 }
 
-// sources are the files of a package, by name.
-type sources map[string]string
-
-func (s sources) tarball(t testing.TB, top string) []byte {
-	var out bytes.Buffer
-	zipped := gzip.NewWriter(&out)
-	archive := tar.NewWriter(zipped)
-	for name, text := range s {
-		harness.NoError(t, archive.WriteHeader(&tar.Header{Name: top + "/" + name, Mode: 0o755, Size: int64(len(text))}))
-		_, err := io.WriteString(archive, text)
-		harness.NoError(t, err)
-	}
-	harness.NoError(t, archive.Close())
-	harness.NoError(t, zipped.Close())
-	return out.Bytes()
-}
-
-func (s sources) zip(t testing.TB) []byte {
-	var out bytes.Buffer
-	archive := zip.NewWriter(&out)
-	for name, text := range s {
-		w, err := archive.Create(name)
-		harness.NoError(t, err)
-		_, err = io.WriteString(w, text)
-		harness.NoError(t, err)
-	}
-	harness.NoError(t, archive.Close())
-	return out.Bytes()
-}
-
-func packageSource(t testing.TB, name string) string {
-	data, err := os.ReadFile("testdata/install/" + name)
-	harness.NoError(t, err)
-	return string(data)
-}
+type sources = harness.Sources
 
 // publishNPM publishes a server as the latest version, and returns the path of
 // its tarball. Fields are more of its package.json, each with a comma after it.
 func (r *mockRegistry) publishNPM(name, version, fields string, more sources) string {
 	manifest := fmt.Sprintf(`%s"name":%q,"version":%q,"bin":{"%s-bin":"server.js"}`, fields, name, version, path.Base(name))
-	files := sources{"package.json": "{" + manifest + "}", "server.js": packageSource(r.t, "server.js")}
+	files := sources{"package.json": "{" + manifest + "}", "server.js": harness.PackageSource(r.t, "server.js")}
 	maps.Copy(files, more)
-	data, file := files.tarball(r.t, "package"), fmt.Sprintf("/npm/%s/-/%s.tgz", name, version)
+	data, file := files.Tarball(r.t, "package"), fmt.Sprintf("/npm/%s/-/%s.tgz", name, version)
 	sum := sha512.Sum512(data)
 	versions := r.list("npm "+name, fmt.Sprintf(`%q:{%s,"_npmUser":{"name":"ada"},"dist":{"tarball":"https://%s%s","integrity":"sha512-%s"}}`,
 		version, manifest, r.host, file, base64.StdEncoding.EncodeToString(sum[:])))
@@ -145,7 +103,7 @@ func (r *mockRegistry) publishNPM(name, version, fields string, more sources) st
 func wheelOf(t testing.TB, name, version string) sources {
 	info := name + "-" + version + ".dist-info/"
 	files := sources{
-		name + ".py":              packageSource(t, "server.py"),
+		name + ".py":              harness.PackageSource(t, "server.py"),
 		info + "METADATA":         fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\nAuthor: a mere claim\n", name, version),
 		info + "WHEEL":            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
 		info + "entry_points.txt": fmt.Sprintf("[console_scripts]\n%s = %[1]s:main\n%[1]s-other = %[1]s:main\n", name),
@@ -171,14 +129,14 @@ func (r *mockRegistry) publishPython(name, version, suffix string, data []byte) 
 }
 
 func (r *mockRegistry) publishWheel(name, version string) string {
-	return r.publishPython(name, version, "-py3-none-any.whl", wheelOf(r.t, name, version).zip(r.t))
+	return r.publishPython(name, version, "-py3-none-any.whl", wheelOf(r.t, name, version).Zip(r.t))
 }
 
 // sdistOf returns a server whose build runs a shell script, and keeps its output as a file of the package.
 func sdistOf(t testing.TB, name, version, script string) sources {
 	files := sources{
 		"pyproject.toml": "[build-system]\nrequires = []\nbuild-backend = \"backend\"\nbackend-path = [\".\"]\n",
-		"backend.py":     packageSource(t, "backend.py"),
+		"backend.py":     harness.PackageSource(t, "backend.py"),
 		"build.sh":       script,
 	}
 	for file, text := range wheelOf(t, name, version) {

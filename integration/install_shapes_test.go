@@ -69,19 +69,19 @@ func (f *forge) offer(script string) {
 	defer f.mu.Unlock()
 	if f.manager == withNPM {
 		const manifest = `"name":"mock","version":"1.0.0","bin":{"mock":"server.js"},"scripts":{"postinstall":"sh build.sh >found"}`
-		files := sources{"package.json": "{" + manifest + "}", "server.js": packageSource(f.T, "server.js"), "build.sh": script}
+		files := sources{"package.json": "{" + manifest + "}", "server.js": harness.PackageSource(f.T, "server.js"), "build.sh": script}
 		f.file = f.files + "mock-1.0.0.tgz"
-		f.data = files.tarball(f.T, "package")
+		f.data = files.Tarball(f.T, "package")
 		sum := sha512.Sum512(f.data)
 		dist := fmt.Sprintf(`{"tarball":"https://%s","integrity":"sha512-%s"}`, f.host+f.file, base64.StdEncoding.EncodeToString(sum[:]))
 		f.listing = fmt.Sprintf(`{"name":"mock","dist-tags":{"latest":"1.0.0"},"versions":{"1.0.0":{%s,"dist":%s}}}`, manifest, dist)
 		return
 	}
 	f.file = f.files + "mock-1.0.0-py3-none-any.whl"
-	f.data = wheelOf(f.T, "mock", "1.0.0").zip(f.T)
+	f.data = wheelOf(f.T, "mock", "1.0.0").Zip(f.T)
 	if script != "" {
 		f.file = f.files + "mock-1.0.0.tar.gz"
-		f.data = sdistOf(f.T, "mock", "1.0.0", script).tarball(f.T, "mock-1.0.0")
+		f.data = sdistOf(f.T, "mock", "1.0.0", script).Tarball(f.T, "mock-1.0.0")
 	}
 	const page = `<!DOCTYPE html><html><body><a href="https://%s#sha256=%x">%s</a></body></html>`
 	f.listing = fmt.Sprintf(page, f.host+f.file, sha256.Sum256(f.data), path.Base(f.file))

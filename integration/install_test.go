@@ -239,7 +239,7 @@ func TestInstallMends(t *testing.T) {
 		} else {
 			files := wheelOf(t, "mock", "1.0.0")
 			files["mock.py"] += "# tampered"
-			registry.publishPython("mock", "1.0.0", strings.TrimPrefix(file, "/py/files/mock-1.0.0"), files.zip(t))
+			registry.publishPython("mock", "1.0.0", strings.TrimPrefix(file, "/py/files/mock-1.0.0"), files.Zip(t))
 		}
 		s.says(false, "approve mock --yes", map[packageManager]string{withNPM: "EINTEGRITY", withUV: "Hash mismatch", withPip: "DO NOT MATCH THE HASHES"}[m])
 
@@ -261,7 +261,7 @@ func TestInstallScriptsFindNoSecret(t *testing.T) {
 		}
 		s := newShopper(t, m, authorization)
 		host := s.registry.host
-		script := packageSource(t, "search.sh") + fmt.Sprintf(`
+		script := harness.PackageSource(t, "search.sh") + fmt.Sprintf(`
 			for request in "-X PUT https://%[1]s/py/put" https://%[1]s/elsewhere "--path-as-is https://%[1]s/py/../elsewhere" https://%[1]s/npm/script; do
 				curl -s -o /dev/null -w 'answered %%{http_code}\n' $request
 			done
@@ -279,7 +279,7 @@ func TestInstallScriptsFindNoSecret(t *testing.T) {
 		case withPip:
 			s.Write(".netrc", "machine other.example login x password y\nmachine "+host+"\n login ada\n password "+token+"\n")
 		}
-		s.registry.publishPython("mock", "1.0.0", ".tar.gz", sdistOf(t, "mock", "1.0.0", script).tarball(t, "mock-1.0.0"))
+		s.registry.publishPython("mock", "1.0.0", ".tar.gz", sdistOf(t, "mock", "1.0.0", script).Tarball(t, "mock-1.0.0"))
 		s.Write("notes/diary", "granted-text")
 		s.Setenv("PASSED", "passed-value")
 		s.want("files.write = ['~/notes']\nenv = { pass = ['PASSED'], set = { SET = 'set-value' } }")
@@ -335,7 +335,7 @@ func TestInstallFromGit(t *testing.T) {
 		if m == withNPM { // its program exists only once it is built
 			runner, files = "npx", sources{
 				"package.json": `{"name":"mock","version":"1.0.0","bin":"built.js","scripts":{"prepare":"cp server.js built.js"}}`,
-				"server.js":    packageSource(t, "server.js"),
+				"server.js":    harness.PackageSource(t, "server.js"),
 			}
 		}
 		for name, text := range files {

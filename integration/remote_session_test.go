@@ -222,9 +222,7 @@ func TestPrivateRemoteServerIsAllowedAndDenied(t *testing.T) {
 	t.Parallel()
 	const host = "inside.remote.example"
 	h := newHosted(t)
-	address := harness.Internet.Address(t, harness.PrivateV4)
-	harness.Internet.Register(host, address)
-	harness.Internet.ServeAt(t, address, h, host)
+	harness.Internet.ServePrivate(t, host, h)
 	u := harness.NewUser(t)
 	u.TrustCA()
 	u.Profile("s", `url = "https://`+host+`/mcp"`)

@@ -274,9 +274,7 @@ func TestWrapOffersThePrivateAddressOfAName(t *testing.T) {
 	u.TrustCA()
 	s := newService()
 	host := "lan." + shortDomain()
-	addr := harness.Internet.Address(t, harness.PrivateV4)
-	harness.Internet.Register(host, addr)
-	harness.Internet.ServeAt(t, addr, s, host)
+	harness.Internet.ServePrivate(t, host, s)
 	config := `{"mcpServers": {"s": {"url": "https://` + host + `/mcp"}}}`
 	u.Write(cursorsConfig, config)
 

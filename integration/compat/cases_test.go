@@ -116,9 +116,7 @@ func webCases() []compatCase {
 	return []compatCase{{
 		name: "fetch", runner: viaUVX, pkg: "mcp-server-fetch@2026.10.24", sites: stables,
 		prepare: func(u *harness.User) {
-			addr := harness.Internet.Address(u.T, harness.PrivateV4)
-			harness.Internet.Register("intranet.example", addr)
-			harness.Internet.ServeAt(u.T, addr, http.HandlerFunc(page), "intranet.example")
+			harness.Internet.ServePrivate(u.T, "intranet.example", http.HandlerFunc(page))
 		},
 		calls: []harness.ToolCall{
 			{Tool: "fetch", Arguments: `{"url":"https://stables.example/"}`, Want: "Seven horses"},

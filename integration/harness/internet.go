@@ -122,7 +122,18 @@ func (n *MockInternet) Queries(suffix string) []string {
 // Serve starts a web site for name on a fresh public address: HTTP on port 80, HTTPS on 443.
 func (n *MockInternet) Serve(t testing.TB, name string, handler http.Handler) netip.Addr {
 	t.Helper()
-	addr := n.Address(t, PublicV4)
+	return n.serveIn(t, PublicV4, name, handler)
+}
+
+// ServePrivate is Serve on a fresh private address.
+func (n *MockInternet) ServePrivate(t testing.TB, name string, handler http.Handler) netip.Addr {
+	t.Helper()
+	return n.serveIn(t, PrivateV4, name, handler)
+}
+
+func (n *MockInternet) serveIn(t testing.TB, in netip.Prefix, name string, handler http.Handler) netip.Addr {
+	t.Helper()
+	addr := n.Address(t, in)
 	n.Register(name, addr)
 	n.ServeAt(t, addr, handler, name)
 	return addr

@@ -1,16 +1,11 @@
 package harness
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
 	"crypto/sha512"
 	"encoding/base64"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
-	"os"
 	"path"
 	"sync"
 	"sync/atomic"
@@ -54,9 +49,7 @@ var npmRegistryCount atomic.Int32
 func NewNPMRegistry(t testing.TB) *NPMRegistry {
 	host := fmt.Sprintf("npm%d.corp.example", npmRegistryCount.Add(1))
 	r := &NPMRegistry{URL: "https://" + host + "/", t: t, listings: map[string]*npmListing{}, pages: map[string][]byte{}}
-	addr := Internet.Address(t, PrivateV4)
-	Internet.Register(host, addr)
-	Internet.ServeAt(t, addr, r, host)
+	Internet.ServePrivate(t, host, r)
 	return r
 }
 
@@ -74,11 +67,9 @@ func (r *NPMRegistry) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 // Publish adds a release, and returns the URL of its tarball.
 func (r *NPMRegistry) Publish(release NPMRelease) string {
 	manifest := release.manifest()
-	server, err := os.ReadFile(Testdata("install/server.js"))
-	NoError(r.t, err)
-	files := map[string]string{"package.json": ToJSON(manifest), "server.js": string(server)}
+	files := Sources{"package.json": ToJSON(manifest), "server.js": PackageSource(r.t, "server.js")}
 	maps.Copy(files, release.Files)
-	data := npmTarball(r.t, files)
+	data := files.Tarball(r.t, "package")
 	sum := sha512.Sum512(data)
 	file := fmt.Sprintf("%s/-/%s-%s.tgz", release.Name, path.Base(release.Name), release.Version)
 	manifest["dist"] = map[string]string{"tarball": r.URL + file, "integrity": "sha512-" + base64.StdEncoding.EncodeToString(sum[:])}
@@ -121,20 +112,6 @@ func (r NPMRelease) manifest() map[string]any {
 		manifest["optionalDependencies"] = r.Optional
 	}
 	return manifest
-}
-
-func npmTarball(t testing.TB, files map[string]string) []byte {
-	var out bytes.Buffer
-	zipped := gzip.NewWriter(&out)
-	archive := tar.NewWriter(zipped)
-	for name, text := range files {
-		NoError(t, archive.WriteHeader(&tar.Header{Name: "package/" + name, Mode: 0o755, Size: int64(len(text))}))
-		_, err := io.WriteString(archive, text)
-		NoError(t, err)
-	}
-	NoError(t, archive.Close())
-	NoError(t, zipped.Close())
-	return out.Bytes()
 }
 
 // UseNPMRegistry makes it the user's registry. Settings are more lines of their .npmrc.

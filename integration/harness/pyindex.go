@@ -1,13 +1,10 @@
 package harness
 
 import (
-	"archive/zip"
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,8 +14,7 @@ import (
 
 // A PythonIndex is a Python registry on a private address. It lists its files in JSON, with their dates.
 type PythonIndex struct {
-	Host string
-	URL  string // of its listings
+	URL string // of its listings
 
 	t        testing.TB
 	mu       sync.Mutex
@@ -32,7 +28,6 @@ type PythonRelease struct {
 	Age            time.Duration
 	Undated        bool
 	Yanked         string   // the reason
-	Owner          string   // the account that may publish it
 	Requires       []string // its dependencies
 	RequiresPython string
 	Build          string // a shell script; with one, the release is a source distribution whose build runs it
@@ -54,12 +49,10 @@ var pythonIndexCount atomic.Int32
 func NewPythonIndex(t testing.TB) *PythonIndex {
 	host := fmt.Sprintf("index%d.corp.example", pythonIndexCount.Add(1))
 	index := &PythonIndex{
-		Host: host, URL: "https://" + host + "/simple",
-		t: t, pages: map[string][]byte{}, listings: map[string][]listedFile{},
+		URL: "https://" + host + "/simple",
+		t:   t, pages: map[string][]byte{}, listings: map[string][]listedFile{},
 	}
-	addr := Internet.Address(t, PrivateV4)
-	Internet.Register(host, addr)
-	Internet.ServeAt(t, addr, index, host)
+	Internet.ServePrivate(t, host, index)
 	return index
 }
 
@@ -97,10 +90,6 @@ func (x *PythonIndex) Publish(releases ...PythonRelease) {
 		NoError(x.t, err)
 		x.pages[file.URL] = data
 		x.pages["/simple/"+r.Name+"/"] = fmt.Appendf(nil, `{"meta":{"api-version":"1.1"},"name":%q,"files":%s}`, r.Name, files)
-		if r.Owner != "" {
-			const owned = `{"urls":[{"digests":{"sha256":%q}}],"ownership":{"roles":[{"user":%q}]}}`
-			x.pages["/pypi/"+r.Name+"/"+r.Version+"/json"] = fmt.Appendf(nil, owned, sum, r.Owner)
-		}
 	}
 }
 
@@ -108,20 +97,20 @@ func (x *PythonIndex) Publish(releases ...PythonRelease) {
 func (r PythonRelease) File(t testing.TB) (name string, data []byte) {
 	stem := r.Name + "-" + r.Version
 	if r.Build == "" {
-		return stem + "-py3-none-any.whl", zipOf(t, r.wheelFiles(t))
+		return stem + "-py3-none-any.whl", r.wheelFiles(t).Zip(t)
 	}
-	files := map[string]string{
+	files := Sources{
 		stem + "/pyproject.toml": "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n",
-		stem + "/backend.py":     pythonSource(t, "backend.py"),
+		stem + "/backend.py":     PackageSource(t, "backend.py"),
 		stem + "/build.sh":       r.Build,
 	}
 	for file, text := range r.wheelFiles(t) {
 		files[stem+"/wheel/"+file] = text
 	}
-	return stem + ".zip", zipOf(t, files)
+	return stem + ".zip", files.Zip(t)
 }
 
-func (r PythonRelease) wheelFiles(t testing.TB) map[string]string {
+func (r PythonRelease) wheelFiles(t testing.TB) Sources {
 	metadata := fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\n", r.Name, r.Version)
 	for _, requirement := range r.Requires {
 		metadata += "Requires-Dist: " + requirement + "\n"
@@ -130,10 +119,10 @@ func (r PythonRelease) wheelFiles(t testing.TB) map[string]string {
 		metadata += "Requires-Python: " + r.RequiresPython + "\n"
 	}
 	if r.Code == "" {
-		r.Code = pythonSource(t, "server.py")
+		r.Code = PackageSource(t, "server.py")
 	}
 	info := r.Name + "-" + r.Version + ".dist-info/"
-	files := map[string]string{
+	files := Sources{
 		r.Name + ".py":            r.Code,
 		info + "METADATA":         metadata,
 		info + "WHEEL":            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
@@ -145,23 +134,4 @@ func (r PythonRelease) wheelFiles(t testing.TB) map[string]string {
 	}
 	files[info+"RECORD"] = record
 	return files
-}
-
-func pythonSource(t testing.TB, name string) string {
-	data, err := os.ReadFile(Testdata("install/" + name))
-	NoError(t, err)
-	return string(data)
-}
-
-func zipOf(t testing.TB, files map[string]string) []byte {
-	var out bytes.Buffer
-	archive := zip.NewWriter(&out)
-	for name, text := range files {
-		w, err := archive.Create(name)
-		NoError(t, err)
-		_, err = w.Write([]byte(text))
-		NoError(t, err)
-	}
-	NoError(t, archive.Close())
-	return out.Bytes()
 }
