@@ -73,14 +73,19 @@ func TestWrapConfigsOfRealClients(t *testing.T) {
 	t.Run("codex", func(t *testing.T) {
 		codex := harness.Fixture(t, "clients", "node_modules/.bin/codex")
 		u := wrap(t, func(u *harness.User) { u.MustRun(codex, "mcp", "add", "fs", "--env", "FOO=bar", "--", server, u.Dir) })
-		s := u.StartCommand(codex, "app-server")
-		s.Send(`{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}`)
-		s.Send(`{"method":"initialized"}`)
-		s.Send(`{"id":2,"method":"mcpServerStatus/list","params":{}}`)
-		line := s.Receive()
-		for !strings.Contains(line, `"id":2`) {
-			line = s.Receive()
-		}
-		harness.Holds(t, line, "read_text_file")
+		harness.Holds(t, serversOfCodex(u, codex), "read_text_file")
 	})
+}
+
+// serversOfCodex returns Codex's own report on its servers, with the tools of each.
+func serversOfCodex(u *harness.User, codex string) string {
+	s := u.StartCommand(codex, "app-server")
+	s.Send(`{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}`)
+	s.Send(`{"method":"initialized"}`)
+	s.Send(`{"id":2,"method":"mcpServerStatus/list","params":{}}`)
+	line := s.Receive()
+	for !strings.Contains(line, `"id":2`) {
+		line = s.Receive()
+	}
+	return line
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -36,15 +35,7 @@ func serveOwnLogin(t *testing.T, host, token string) string {
 		}
 		messages.ServeHTTP(w, r)
 	})
-	site.HandleFunc("/register", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"client_id":"c"}`) })
-	site.HandleFunc("/authorize", func(w http.ResponseWriter, r *http.Request) {
-		answer := url.Values{"code": {"c"}, "state": {r.FormValue("state")}}
-		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+answer.Encode(), http.StatusFound)
-	})
-	site.HandleFunc("/token", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{"access_token":%q,"token_type":"Bearer"}`, token)
-	})
+	harness.HandleLogin(site, func() string { return token })
 	harness.Internet.Serve(t, host, site)
 	return "https://" + host + "/mcp"
 }

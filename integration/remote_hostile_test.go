@@ -70,9 +70,7 @@ func (l lure) serve(t *testing.T, name string) netip.Addr {
 		"response_types_supported":["code"],"code_challenge_methods_supported":["S256"]}`,
 		self, or(l.registration, "/register"), or(l.page, "/authorize"), or(l.token, "/token"))))
 	site.Handle("/register", document(http.StatusCreated, `{"client_id":"c","token_endpoint_auth_method":"none"}`))
-	site.HandleFunc("/authorize", func(w http.ResponseWriter, r *http.Request) {
-		http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=c&state="+r.FormValue("state"), http.StatusFound)
-	})
+	site.HandleFunc("/authorize", harness.ApproveLogin)
 	return harness.Internet.Serve(t, name, site)
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/url"
 	"sync/atomic"
 	"testing"
 
@@ -32,15 +31,9 @@ func serveMembers(t *testing.T, host string) *members {
 		}
 		m.ServeHTTP(w, r)
 	})
-	site.HandleFunc("/register", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"client_id":"c"}`) })
-	site.HandleFunc("/authorize", func(w http.ResponseWriter, r *http.Request) {
-		answer := url.Values{"code": {"c"}, "state": {r.FormValue("state")}}
-		http.Redirect(w, r, r.FormValue("redirect_uri")+"?"+answer.Encode(), http.StatusFound)
-	})
-	site.HandleFunc("/token", func(w http.ResponseWriter, _ *http.Request) {
+	harness.HandleLogin(site, func() string {
 		m.issued.Add(1)
-		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{"access_token":%q,"token_type":"Bearer"}`, m.token())
+		return m.token()
 	})
 	harness.Internet.Serve(t, host, site)
 	return m
@@ -85,7 +78,7 @@ func TestFirstCallAsksForALoginThatHasLapsed(t *testing.T) {
 			Capabilities: &mcp.ClientCapabilities{Elicitation: &mcp.ElicitationCapabilities{URL: &mcp.URLElicitationCapabilities{}}},
 			ElicitationHandler: func(_ context.Context, r *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 				asked.Add(1)
-				return &mcp.ElicitResult{Action: "accept"}, u.Command(u.Path("browser/browser"), r.Params.URL).Run()
+				return &mcp.ElicitResult{Action: "accept"}, u.Browse(r.Params.URL)
 			},
 		}, "corral", "run", "s")
 	}

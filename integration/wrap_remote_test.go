@@ -256,15 +256,7 @@ func TestRealClientsRunAWrappedURL(t *testing.T) {
 			u.Setenv("MY_TOKEN", serviceToken)
 			u.MustRun(codex, "mcp", "add", "s", "--url", url, "--bearer-token-env-var", "MY_TOKEN")
 		})
-		s := u.StartCommand(codex, "app-server")
-		s.Send(`{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"1"}}}`)
-		s.Send(`{"method":"initialized"}`)
-		s.Send(`{"id":2,"method":"mcpServerStatus/list","params":{}}`)
-		line := s.Receive()
-		for !strings.Contains(line, `"id":2`) {
-			line = s.Receive()
-		}
-		harness.Holds(t, line, "greet")
+		harness.Holds(t, serversOfCodex(u, codex), "greet")
 	})
 }
 
