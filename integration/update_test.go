@@ -49,7 +49,11 @@ func TestUpdateMovesAPinInTheCommandAndRollsBack(t *testing.T) {
 		s.Approve("mock")
 		s.says(false, "update mock --rollback --yes", "no previous install")
 		s.says(true, "update mock --check", "1.0.0 -> 2.0.0", "corral update mock@latest")
-		s.says(true, "update mock@latest --yes", "now runs mock 2.0.0")
+		shown := s.Corral("update", "mock@latest", "--yes")
+		harness.Same(t, shown.Code, 0)
+		harness.Holds(t, shown.String(), "checking what the registry offers", "now runs mock 2.0.0")
+		chooses := map[packageManager]string{withNPM: "fetching with npm", withUV: "resolving with uv", withPip: "resolving with pip"}[m]
+		harness.Same(t, strings.Count(shown.String(), chooses), 1)
 		harness.Same(t, s.Read(mockProfile), strings.Replace(before, "1.0.0", "2.0.0", 1))
 		s.reports("2.0.0 word")
 

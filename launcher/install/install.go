@@ -55,6 +55,7 @@ func (in Installer) Mend(r *Request, old *Package) (*Package, error) {
 
 // Peek says what Install would take. It runs no package's code and keeps nothing, so the result has no folder or program.
 func (in Installer) Peek(r *Request) (*Package, error) {
+	in.Progress("checking what the registry offers")
 	// Despite --only-binary, pip builds a dependency that is named by its URL.
 	return job{Installer: in, request: r, peek: true, env: []string{noBuilds}}.complete()
 }

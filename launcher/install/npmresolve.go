@@ -22,7 +22,7 @@ const maxAdmissions = 300
 
 // resolve installs the request without scripts.
 func (n *npmJob) resolve() error {
-	n.Progress(fetching)
+	n.announce(fetching)
 	if _, known := n.defaults["min-release-age-exclude"]; !known && n.age.applies() && len(n.age.exempt) > 0 {
 		n.Progress("this npm lacks min-release-age-exclude, so an exempt dependency is young only if no older version fits")
 	}

@@ -73,7 +73,7 @@ func (j *pythonJob) choosePins() ([]pin, error) {
 	if len(j.request.specs) == 0 {
 		return nil, nil
 	}
-	j.Progress(j.resolving())
+	j.announce(j.resolving())
 	var named []pin
 	for _, s := range j.request.specs {
 		if j.peek && s.name == "" && !strings.Contains(s.text, ".whl") {

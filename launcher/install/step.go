@@ -63,11 +63,16 @@ func (j *job) policy(s step) (sandbox.Policy, error) {
 	return p, err
 }
 
+// announce names a step. A peek's steps go unnamed, as an install with the same ones often follows it.
+func (j *job) announce(doing string) {
+	if doing != "" && !j.peek {
+		j.Progress(doing)
+	}
+}
+
 // run returns the step's standard output.
 func (j *job) run(s step) ([]byte, error) {
-	if s.doing != "" {
-		j.Progress(s.doing)
-	}
+	j.announce(s.doing)
 	j.recallListed()
 	policy, err := j.policy(s)
 	if err != nil {
