@@ -98,7 +98,8 @@ func (s Service) NamedIn(name string) bool {
 }
 
 func (s Service) hasLibrary(name string) bool {
-	return s.NamedIn(name) || slices.ContainsFunc(catalog.WordsOf(name), func(word string) bool { return slices.Contains(s.libraries, word) })
+	isLibrary := func(word string) bool { return slices.Contains(s.libraries, word) }
+	return s.NamedIn(name) || slices.ContainsFunc(catalog.WordsOf(name), isLibrary)
 }
 
 // isCalled takes "acme", and also "acmeapi" and "getacme".
