@@ -67,6 +67,9 @@ func (e *estimate) visit(s *jsonschema.Schema, v value) (read value, words int) 
 		e.budget = -1
 	}
 	v, words = e.visitWhole(s, v)
+	if e.budget.isSpent() {
+		return v, 0
+	}
 	if s.Enum != nil || s.Const != nil || s.UniqueItems {
 		v = e.decoder.readAll(v)
 		e.budget.spend(sizeOf(v) / 64)

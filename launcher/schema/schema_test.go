@@ -86,6 +86,9 @@ func listOf(count int, item func(int) string) string {
 }
 
 func TestWhatCannotBeCheckedSaysWhy(t *testing.T) {
+	names := listOf(10_000, func(i int) string { return fmt.Sprintf(`"%d"`, i) })
+	ways := listOf(100, func(i int) string { return `{"$ref":"#/x/` + strings.Repeat("0", i+1) + `"}` })
+	manyWays := `{"x":[{"required":` + names + `}],"allOf":` + ways + `}`
 	// Each of these lists reads "xxx…" when its strings are run together.
 	alike := listOf(1<<14, func(i int) string {
 		return listOf(28, func(j int) string { return `"` + strings.Repeat("x", (i>>(j/2)+j)%2) + `"` })
@@ -100,6 +103,7 @@ func TestWhatCannotBeCheckedSaysWhy(t *testing.T) {
 		{`{"type":"thing"}`, `{}`, errInvalid},
 		{`[]`, `{}`, errInvalid},
 		{`{"allOf":` + listOf(maxParts, func(int) string { return "{}" }) + `}`, `{}`, errTooLarge},
+		{manyWays, `{}`, errTooLarge},
 		{`{"$ref":"#"}`, `{}`, errCostly},
 		{`{"anyOf":[{"$ref":"#"},{"$ref":"#"}]}`, `{}`, errCostly},
 		{doubling("anyOf", "false"), `{}`, errCostly},

@@ -14,8 +14,9 @@ import (
 // So the library has nothing to fetch, and takes no path that the estimate has not taken.
 
 const (
-	maxParts = 20_000
-	maxPath  = 2 << 10
+	maxParts  = 20_000
+	maxWeight = 4 << 20 // many references to one long list make as many copies
+	maxPath   = 2 << 10
 )
 
 var typeNames = [...]string{"null", "boolean", "object", "array", "number", "integer", "string"}
@@ -30,6 +31,7 @@ type translator struct {
 	refs    []string       // the original of each entry of $defs
 	entries map[string]int // the reverse
 	facts   map[*jsonschema.Schema]*facts
+	weight  int  // of all the values that it holds
 	laxer   bool // it has left out a keyword that the library would get wrong
 	err     error
 }
@@ -167,6 +169,10 @@ func (p part) weigh(v value) {
 	size := sizeOf(v)
 	p.facts[p.to].steps += size / 64
 	p.facts[p.to].words += size
+	p.weight += size
+	if p.weight > maxWeight {
+		p.fail(errTooLarge)
+	}
 }
 
 func (p part) names(v value) []string {
@@ -266,12 +272,12 @@ func (p part) bounds(name, exclusiveName string, outward float64) (inclusive, ex
 
 // pattern returns nil for one that must be left out.
 func (p part) pattern(source string) *pattern {
+	p.weigh(text(source))
 	compiled := p.patterns.get(source)
 	if compiled == nil || !p.patterns.useAgain(compiled) {
 		p.laxer = true
 		return nil
 	}
-	p.weigh(text(source))
 	return compiled
 }
 
