@@ -17,38 +17,20 @@ var toLocal = Change{
 }
 
 func (w writer) remoteJSON(servers, env string) string {
-	w.gaps = []string{"", " ", "\n  ", "\n\t", " \n\n", "/* é,\n */", " // è, \n "}
-	entry := func() string {
-		return w.list("{}", w.shuffle(`"url" : "https://h.example/secret"`, w.pick("", `"type":"http"`, `"type": "sse"`),
+	w.gaps = jsonGaps("é")
+	return w.jsonOf(servers, func() []string {
+		return []string{`"url" : "https://h.example/secret"`, w.pick("", `"type":"http"`, `"type": "sse"`),
 			w.pick("", `"headers": null`, `"headers":`+w.list("{}", w.pick("", `"A": "\u0061 secret"`))),
 			w.pick("", `"oauth": false`, `"oauth":`+w.list("{}", `"clientSecret":"secret"`, `"scopes": [ "a" ]`)),
-			w.pick("", `"timeout": 5`), w.pick("", env+":"+w.list("{}", w.pick("", `"K": "secret"`))))...)
-	}
-	return w.list("{}", servers+": "+w.list("{}", `"a":`+entry(), `"b.c":`+entry(), `"":`+entry()))
+			w.pick("", `"timeout": 5`), w.pick("", env+":"+w.list("{}", w.pick("", `"K": "secret"`)))}
+	})
 }
 
-func (w writer) remoteTOML() (out string) {
-	w.gaps = []string{"", " ", "\n  ", " # é, \n"}
-	style := w.pick("header", "dotted", "inline")
-	for _, name := range []string{"a", `"b.c"`, "''"} {
-		key := "mcp_servers." + name
-		end := w.pick("\n", " # è\n", "\n\n  ", "\n# own line\n")
-		headers := w.pick("", "http_headers.A = 'secret'", "http_headers = "+w.list("{}", w.pick("", "A='secret'")))
-		pairs := w.shuffle(`url = 'https://h.example/secret'`, w.pick("", `bearer_token_env_var="T"`), w.pick("", "enabled = true"), headers)
-		pairs = slices.DeleteFunc(pairs, func(pair string) bool { return pair == "" })
-		switch style {
-		case "header":
-			out += "[" + key + "]" + end + strings.Join(pairs, end) + end
-			if headers == "" {
-				out += w.pick("", "["+key+".http_headers]\n", "\n["+key+".http_headers]\nA = 'secret'\n")
-			}
-		case "dotted":
-			out += key + "." + strings.Join(pairs, end+key+".") + end
-		default:
-			out += key + " = " + w.list("{}", pairs...) + end
-		}
-	}
-	return strings.TrimRight(out, w.pick("", "\n "))
+func (w writer) remoteTOML() string {
+	w.gaps = tomlGaps("é")
+	return w.tomlOf("è", "http_headers", "A", func() []string {
+		return []string{`url = 'https://h.example/secret'`, w.pick("", `bearer_token_env_var="T"`), w.pick("", "enabled = true")}
+	})
 }
 
 func TestUnwrapUndoesConversion(t *testing.T) {

@@ -38,28 +38,40 @@ func (w writer) args() string {
 
 func (w writer) shuffle(items ...string) []string { return rapid.Permutation(items).Draw(w.T, "order") }
 
-func (w writer) json() string {
-	w.gaps = []string{"", " ", "\n  ", "\n\t", " \n\n", "/* secret,\n */", " // secret, \n "}
-	entry := func() string {
-		return w.list("{}", w.shuffle(`"command": "x"`, w.pick("", `"args":null`, `"args" : `+w.args()),
-			w.pick("", `"env": null`, `"env":`+w.list("{}", w.pick("", `"K": "secret"`))))...)
-	}
-	return w.list("{}", `"mcpServers": `+w.list("{}", `"a":`+entry(), `"b.c":`+entry(), `"":`+entry()))
+// jsonOf draws a config of three entries, each with the members that it is given.
+func (w writer) jsonOf(servers string, members func() []string) string {
+	entry := func() string { return w.list("{}", w.shuffle(members()...)...) }
+	return w.list("{}", servers+": "+w.list("{}", `"a":`+entry(), `"b.c":`+entry(), `"":`+entry()))
 }
 
-func (w writer) toml() (out string) {
-	w.gaps = []string{"", " ", "\n  ", " # secret, \n"}
+func jsonGaps(comment string) []string {
+	return []string{"", " ", "\n  ", "\n\t", " \n\n", "/* " + comment + ",\n */", " // " + comment + ", \n "}
+}
+
+func (w writer) json() string {
+	w.gaps = jsonGaps("secret")
+	return w.jsonOf(`"mcpServers"`, func() []string {
+		return []string{`"command": "x"`, w.pick("", `"args":null`, `"args" : `+w.args()),
+			w.pick("", `"env": null`, `"env":`+w.list("{}", w.pick("", `"K": "secret"`)))}
+	})
+}
+
+// tomlOf draws a config of three entries in one of TOML's styles. Each has the given pairs, and may have a table with one key.
+func (w writer) tomlOf(comment, table, inner string, own func() []string) (out string) {
 	style := w.pick("header", "dotted", "inline")
+	secret := inner + " = 'secret'"
 	for _, name := range []string{"a", `"b.c"`, "''"} {
-		key, end := "mcp_servers."+name, w.pick("\n", " # secret\n", "\n\n  ")
-		env := w.pick("", "env.K = 'secret'", "env = "+w.list("{}", w.pick("", "K='secret'")))
-		pairs := w.shuffle(w.pick("command = 'x'", `"command"="""x"""`), w.pick("", "args = "+w.args()), env)
+		key := "mcp_servers." + name
+		end := w.pick("\n", " # "+comment+"\n", "\n\n  ", "\n# own line\n")
+		nested := w.pick("", table+"."+secret, table+" = "+w.list("{}", w.pick("", inner+"='secret'")))
+		pairs := w.shuffle(append(own(), nested)...)
 		pairs = slices.DeleteFunc(pairs, func(pair string) bool { return pair == "" })
 		switch style {
 		case "header":
 			out += "[" + key + "]" + end + strings.Join(pairs, end) + end
-			if env == "" {
-				out += w.pick("", "["+key+".env]\n", "["+key+".env]\nK = 'secret'\n")
+			if nested == "" {
+				header := "[" + key + "." + table + "]\n"
+				out += w.pick("", header, header+secret+"\n", "\n"+header+secret+"\n")
 			}
 		case "dotted":
 			out += key + "." + strings.Join(pairs, end+key+".") + end
@@ -68,6 +80,15 @@ func (w writer) toml() (out string) {
 		}
 	}
 	return strings.TrimRight(out, w.pick("", "\n "))
+}
+
+func tomlGaps(comment string) []string { return []string{"", " ", "\n  ", " # " + comment + ", \n"} }
+
+func (w writer) toml() string {
+	w.gaps = tomlGaps("secret")
+	return w.tomlOf("secret", "env", "K", func() []string {
+		return []string{w.pick("command = 'x'", `"command"="""x"""`), w.pick("", "args = "+w.args())}
+	})
 }
 
 func TestUnwrapUndoesWrap(t *testing.T) {
