@@ -87,6 +87,7 @@ func TestThePagerLeavesNothingOutAndCtrlCChangesNothing(t *testing.T) {
 	harness.Lacks(t, press(terminal, " "), "received")
 	press(terminal, "q")
 	harness.Holds(t, terminal.Answer("y"), "== b", "received")
+	harness.Holds(t, terminal.Answer("n"), clashHeading)
 	harness.Holds(t, terminal.Rest(), "2 wrapped")
 }
 
@@ -154,6 +155,7 @@ func TestOldDataAndFlaggedDefinitionsAddNoQuestion(t *testing.T) {
 			wantedTools = "good bad corral_approve_z"
 		}
 		harness.Holds(t, terminal.Answer("y"), "z: FLAGGED tool bad", "4 [ ] z: FLAGGED tool worse")
+		harness.Holds(t, terminal.Answer("n"), clashHeading) // all test servers have the same basic tools
 		rest := terminal.Rest()
 		harness.Same(t, strings.Count(rest, question), 0)
 		harness.Holds(t, rest, "2 wrapped")

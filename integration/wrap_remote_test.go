@@ -160,6 +160,7 @@ func TestAProjectsURLGetsNothingWithoutATick(t *testing.T) {
 	term.Answer("1 2")
 	term.Answer("y")
 	term.Answer("y")
+	harness.Holds(t, term.Answer("n"), clashHeading)
 	harness.Holds(t, term.Rest(), "2 wrapped, 3 left")
 	harness.Holds(t, s.seen(), serviceToken)
 	harness.Holds(t, private.seen(), "Content-Type")

@@ -18,7 +18,8 @@ func (a *app) wrap() *cobra.Command {
 		Long: `Finds the configs of your MCP clients, at user level and in this folder. It shows
 the command and access, or the URL, of each server, and asks once. Then it installs and
 tries them unattended, and asks once about their tools and what else they need.
-Only then does it point the entries at corral. A table says how each ended.
+Only then does it point the entries at corral. If two servers of one client
+offer a tool of the same name, it proposes prefixes. A table says how each ended.
 
 A .mcp.json that git tracks stays as it is: its servers are confined by overrides
 in Claude Code's local scope.`,

@@ -35,6 +35,7 @@ type Client struct {
 	emptiesUnset bool     // see EmptiesUnset
 	flat         bool     // a project's config may hold its servers at the top, under no key
 	lodges       bool     // see Footprint.Lodges
+	merges       bool     // it loads all its user-level configs at once
 	offKey       offKey   // the one by which its docs let an entry turn itself off, if any
 	borrows      string   // another client's project config that it loads too
 	yamlHead     string   // how an entry starts, if its config is YAML; %[1]s is the name
@@ -187,6 +188,7 @@ func Table() []Client {
 	}, {
 		ID: "opencode", Name: "opencode", servers: []string{"mcp"}, localType: "local", variables: opencodeBraces,
 		offKey:      enabledKey,
+		merges:      true,
 		commandList: true, envKey: "environment",
 		user: []string{
 			".config/opencode/opencode.json", ".config/opencode/opencode.jsonc", ".config/opencode/config.json",
@@ -215,7 +217,7 @@ func Table() []Client {
 		project:  []string{".amazonq/mcp.json", ".amazonq/default.json", ".amazonq/cli-agents/*.json"},
 		commands: []string{".aws/amazonq/cli-agents"},
 	}, {
-		ID: "continue", Name: "Continue", servers: standard, variables: doubleBraces,
+		ID: "continue", Name: "Continue", servers: standard, variables: doubleBraces, merges: true,
 		user:     []string{".continue/config.yaml", ".continue/mcpServers/*.yaml", ".continue/mcpServers/*.json"},
 		project:  []string{".continue/mcpServers/*.yaml", ".continue/mcpServers/*.json"},
 		commands: []string{".continue/mcpServers"},

@@ -56,6 +56,7 @@ func (w Wrapper) Add(add Addition) error {
 	if err := w.join(b, add.Name, a); err != nil {
 		return err
 	}
+	w.noteTenures()
 	w.enrol(b)
 	w.dropUnused(b)
 	w.showFailures(b)
@@ -65,6 +66,7 @@ func (w Wrapper) Add(add Addition) error {
 	if lacks := a.lacks(); lacks != "" {
 		w.Screen.Say(term.Yellow, "It is not ready yet, and needs: "+lacks)
 	}
+	w.partClashesOf(add.Name, f)
 	tracked := add.File == "" && f.Path != "" && w.tracked(f)
 	if tracked {
 		w.Screen.Say(term.Yellow, fmt.Sprintf("git tracks %s, so it is left as it is. To write it all the same, name it with --file.",

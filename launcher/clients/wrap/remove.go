@@ -110,7 +110,7 @@ func (w Wrapper) removeEntry(f clients.File, e clients.Entry) error {
 // forget deletes a server's approval and the rest of its records, and waits for it to stop.
 func (w Wrapper) forget(name string) error {
 	var failures []error
-	for _, path := range append(w.Dirs.Records(name), w.Dirs.Profile(name)) {
+	for _, path := range append(w.Dirs.Records(name), w.tenurePath(name), w.Dirs.Profile(name)) {
 		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 			failures = append(failures, err)
 		}

@@ -61,6 +61,9 @@ func (w Wrapper) writeNewProfile(name string, profile profiles.Profile) error {
 			return err
 		}
 	}
+	if err := os.RemoveAll(w.tenurePath(name)); err != nil { // a new server inherits no names
+		return err
+	}
 	return state.WriteFile(w.Dirs.Profile(name), []byte(profile.Canonical()))
 }
 

@@ -42,9 +42,8 @@ func leakWarnings(client string, plans []*plan.Plan) (warnings []string) {
 		}
 		var private []string
 		for _, p := range plans {
-			apart := p.Profile.Zone != "" && open.Profile.Zone != "" && p.Profile.Zone != open.Profile.Zone
 			hasPrivateData := p.PrivateFiles() || len(credentialsOf(p)) > 0
-			if p != open && !apart && hasPrivateData {
+			if p != open && !zonesApart(p, open) && hasPrivateData {
 				private = append(private, p.Name)
 			}
 		}

@@ -40,6 +40,9 @@ func (w Wrapper) Wrap(paths []string, dryRun bool) error {
 	b := &batch{}
 	defer b.release()
 	table := &outcomes{tally: tally{screen: w.Screen}}
+	if !dryRun {
+		w.noteTenures()
+	}
 	var overrides []personal
 	w.everyEntry(files, &table.tally, func(f clients.File, e clients.Entry) {
 		if overriddenFile(f, e) != "" {
@@ -61,6 +64,7 @@ func (w Wrapper) Wrap(paths []string, dryRun bool) error {
 	}
 	w.dropUnused(b)
 	w.showFailures(b)
+	w.partClashesIn(files, dryRun)
 	table.print(dryRun)
 	return table.err("wrapped")
 }

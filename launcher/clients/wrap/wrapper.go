@@ -19,6 +19,9 @@
 //   - An override runs a profile from the user's personal scope, in place of an entry
 //     that git tracks. That entry, as it was approved, is its origin.
 //   - A fault is why an entry that claims to run a profile is not confined by it.
+//   - A roster is the wrapped servers, with their tools as the clients see them.
+//   - A clash is two servers that offer a tool of one name in one chat. A prefix parts them.
+//   - A tenure is the names that a server has had to itself, and so keeps in a clash.
 //   - A transfer copies one data file into a private home or out of it, if the
 //     border lets it pass.
 //
