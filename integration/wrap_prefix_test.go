@@ -59,6 +59,10 @@ func TestServersOfOneRunBothGetAPrefix(t *testing.T) {
 	s.Refuses("echo", `{"text":"x"}`)
 	u.MustRun("corral", "list", "--check")
 	harness.Lacks(t, u.MustRun("corral", "wrap"), clashHeading)
+
+	u.Write(".qwen/settings.json", standard(entryOffering(u, "my.files", "read")))
+	harness.Holds(t, u.MustRun("corral", "wrap", "--yes"), `The profile puts "my_files_" before`)
+	harness.Holds(t, u.MustRun("corral", "unwrap"), `lose the prefix "my_files2_"`)
 }
 
 func TestANewcomerGetsThePrefixWhereverItStands(t *testing.T) {
@@ -160,11 +164,26 @@ func TestAPrefixThatAClientsRestrictionWouldMissComesUnticked(t *testing.T) {
 	u.Write(".claude.json", standard(first, approvedWith(u, "denied", "send")))
 	u.Write(".claude/settings.json", `{"permissions": {"deny": ["mcp__denied__send"]}}`)
 	shown := u.MustRun("corral", "wrap", "--yes")
-	harness.Holds(t, shown, "excludeTools in ~/.gemini/settings.json", "permissions.deny in ~/.claude/settings.json", "in Claude Code and Gemini CLI")
+	harness.Holds(t, shown, "excludeTools in ~/.gemini/settings.json", "permissions.deny in ~/.claude/settings.json")
+	harness.Holds(t, shown, "in Claude Code and Gemini CLI")
 	harness.Lacks(t, shown, "now begin with")
 
 	u.Write(".claude/settings.json", "{}")
 	harness.Holds(t, u.MustRun("corral", "wrap", "--yes"), `denied now begin with "denied_"`)
+}
+
+func TestASharedNameStaysText(t *testing.T) {
+	t.Parallel()
+	u := harness.NewUser(t)
+	const name = "x\x1b[2J\nready"
+	for _, server := range []string{"a", "b"} {
+		u.Offering(server, harness.Tools(harness.Tool(name, "Works.")), "tools.unpinned = ["+harness.Quote(name)+"]")
+		u.Approve(server)
+	}
+	u.Write(cursorsConfig, standard(wrappedEntry("a"), wrappedEntry("b")))
+	shown := u.MustRun("corral", "wrap", "--yes")
+	harness.Holds(t, shown, `"try", "x`, "[2J")
+	harness.Lacks(t, shown, "\x1b", "\nready")
 }
 
 func TestARemoteServerGetsAPrefix(t *testing.T) {
@@ -181,7 +200,7 @@ func TestAsRootAVettedServerKeepsItsNames(t *testing.T) {
 	m := harness.NewMachine(t)
 	vetOn(t, m, nil, "tool", `command = ["testserver"]`)
 	u := m.NewUser()
-	u.Write(cursorsConfig, standard(approvedWith(u, "own", "send"), plainEntry))
+	u.Write(cursorsConfig, standard(wrappedEntry("own"), plainEntry))
 	u.Offering("own", harness.Tools())
 	u.Approve("own")
 	harness.Holds(t, u.MustRun("corral", "wrap", "--yes"), "tool should keep the names, since it is vetted")

@@ -141,6 +141,7 @@ func (w Wrapper) showCommand(s *enrolment, beside []*plan.Plan) {
 			const warning = "It would run your profile %q, which is not approved for this project as the entry stands."
 			w.Screen.Item(term.Red, "  ! ", fmt.Sprintf(warning, s.name))
 		}
+		w.showInheritedPrefix(s.profile)
 		w.showClauses(a.file, a.entry)
 		w.showReservation(a.draft)
 		if a.scope != nil {

@@ -186,7 +186,7 @@ func (w Wrapper) rename(n *renaming) error {
 		return err
 	}
 	n.plan = next
-	w.Screen.Say(term.Green, fmt.Sprintf("The tools of %s now begin with %q.", n.name, n.prefix))
+	w.Screen.Say(term.Green, fmt.Sprintf("The tools of %s now begin with %q. Restart a client that shows the old names.", n.name, n.prefix))
 	return nil
 }
 
@@ -200,6 +200,14 @@ func (w Wrapper) sayHowToPart(left []clash, offers []*item[*renaming]) {
 			const advice = "to rename the tools of %s later, set prefix = %q under [tools] in %s, and run `corral approve %[1]s`"
 			w.Screen.Item(term.Plain, "hint: ", fmt.Sprintf(advice, n.name, n.prefix, w.Dirs.Abbreviate(w.Dirs.Profile(n.name))))
 		}
+	}
+}
+
+// showInheritedPrefix is for an entry that comes to run a profile which has a prefix already, as for another client.
+func (w Wrapper) showInheritedPrefix(profile profiles.Profile) {
+	if prefix := profile.Tools.Prefix; prefix != "" {
+		const warning = "The profile puts %q before each tool's name. Where this client allows or turns off a tool by name, use the new one."
+		w.Screen.Item(term.Yellow, "  ! ", fmt.Sprintf(warning, prefix))
 	}
 }
 

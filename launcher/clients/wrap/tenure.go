@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"corral/launcher/clients"
 	"corral/launcher/state"
 	"corral/launcher/term"
 )
@@ -32,7 +33,7 @@ func (w Wrapper) loadTenure(name string) tenure {
 }
 
 // noteTenures records which names the servers have to themselves. A command does so before it brings in any other.
-func (w Wrapper) noteTenures() { w.saveTenures(w.rosterOf(nil)) }
+func (w Wrapper) noteTenures(named ...clients.File) { w.saveTenures(w.rosterOf(named)) }
 
 func (w Wrapper) saveTenures(r roster) {
 	open := r.clashes()

@@ -80,10 +80,18 @@ func (w Wrapper) unwrapAll(files []clients.File, t *tally) map[entryKey]string {
 }
 
 func (w Wrapper) whatStays(name string) string {
-	if profile, err := profiles.Load(w.Dirs.Profiles(), name); err == nil && profile.IsRemote() {
-		return fmt.Sprintf("Its profile and any login stay until `corral remove %s`.", name)
+	text := fmt.Sprintf("Its private home stays at %s.", w.Dirs.Abbreviate(w.Dirs.PrivateHome(name)))
+	profile, err := profiles.Load(w.Dirs.Profiles(), name)
+	if err != nil {
+		return text
 	}
-	return fmt.Sprintf("Its private home stays at %s.", w.Dirs.Abbreviate(w.Dirs.PrivateHome(name)))
+	if profile.IsRemote() {
+		text = fmt.Sprintf("Its profile and any login stay until `corral remove %s`.", name)
+	}
+	if prefix := profile.Tools.Prefix; prefix != "" {
+		text += fmt.Sprintf(" Its tools lose the prefix %q.", prefix)
+	}
+	return text
 }
 
 // offerAllBack includes the entries that an earlier run unwrapped: that is how to get their data later.

@@ -41,7 +41,7 @@ func (w Wrapper) Wrap(paths []string, dryRun bool) error {
 	defer b.release()
 	table := &outcomes{tally: tally{screen: w.Screen}}
 	if !dryRun {
-		w.noteTenures()
+		w.noteTenures(files...)
 	}
 	var overrides []personal
 	w.everyEntry(files, &table.tally, func(f clients.File, e clients.Entry) {
