@@ -98,7 +98,8 @@ func isFreeForm(schema object) bool {
 	if properties, _ := schema["properties"].(object); len(properties) > 0 {
 		return false
 	}
-	for _, keyword := range [...]string{"required", "patternProperties", "additionalProperties", "items", "prefixItems", "enum", "const"} {
+	narrowing := [...]string{"required", "patternProperties", "additionalProperties", "items", "prefixItems", "enum", "const"}
+	for _, keyword := range narrowing {
 		if schema[keyword] != nil {
 			return false
 		}
