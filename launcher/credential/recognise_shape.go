@@ -61,22 +61,29 @@ func random(value string) bool {
 // too often, to be words or a row of x's.
 func varied(text string) bool {
 	var seen [256]bool
-	distinct, changes := 0, 0
+	distinct := 0
 	for i := range len(text) {
 		if !seen[text[i]] {
 			seen[text[i]] = true
 			distinct++
 		}
-		if i > 0 && changesClass(classOf(text[i-1]), classOf(text[i])) {
-			changes++
-		}
 	}
 	if distinct < 8 {
 		return false
 	}
+	changes := classChanges(text)
 	changesOften := changes >= 3 && changes*8 >= min(len(text), 48)
 	// Some keys, such as AWS's, have no small letters, and so few changes.
 	return changesOften || only(text, uppercase+digits)
+}
+
+func classChanges(text string) (changes int) {
+	for i := 1; i < len(text); i++ {
+		if changesClass(classOf(text[i-1]), classOf(text[i])) {
+			changes++
+		}
+	}
+	return changes
 }
 
 // changesClass counts neither a separator, nor a capital that begins a word.

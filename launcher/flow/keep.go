@@ -1,0 +1,121 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"corral/launcher/credential"
+)
+
+// Find tries a passage at every letter, so Keep can leave gaps: a copy is found once it is a gap longer than
+// a passage. The gaps widen in the part of a long result that a model is seldom given.
+const (
+	narrowGap  = 2
+	wideGap    = 8
+	narrowPart = 64 << 10 // letters
+)
+
+// largeResult is the size in bytes from which Keep returns before it has finished.
+const largeResult = 32 << 10
+
+// Keep takes the fingerprints of a result, whose parts must not change afterwards. Private says whether the server has
+// private access. Every Find that begins after Keep has returned, in any launcher, knows the result: a large one
+// is worked on while the client reads it, and Find waits for that.
+func (s *Store) Keep(result []jsontext.Value, private bool) error {
+	if err := s.lock(); err != nil {
+		return err
+	}
+	s.memory.writing = true
+	finish := func() {
+		s.newWriter(private).write(unescape(textOf(result, withKeys)))
+		s.memory.writing = false
+		s.unlock()
+	}
+	size := 0
+	for _, part := range result {
+		size += len(part)
+	}
+	if size < largeResult {
+		finish()
+	} else {
+		go finish()
+	}
+	return nil
+}
+
+// A writer adds the fingerprints of one result.
+type writer struct {
+	*Store
+	private bool
+	result  ordinal
+	page    page   // the one being filled
+	began   uint64 // when the first page that this result went to was opened
+	full    bool
+}
+
+func (s *Store) newWriter(private bool) *writer {
+	s.memory.results = min(s.memory.results+1, lastOrdinal)
+	w := &writer{Store: s, private: private, result: s.memory.results, began: s.memory.opened + 1}
+	server := ownerOf(s.server)
+	if own := s.memory.pagesWhere(func(h *head) bool { return h.owner == server && h.private == private }); own != nil {
+		w.page = slices.MaxFunc(own, byAge)
+		w.began = w.page.opened
+	}
+	return w
+}
+
+func (w *writer) write(text string) {
+	key := &w.memory.key
+	for secret := range credential.InText(text) {
+		letters := lettersOf(secret)
+		if len(letters) >= shortestCredential && w.add(key.print(ofOpening, letters[:shortestCredential])) {
+			w.page.credentials = true
+			w.add(key.print(ofCredential, letters[:min(len(letters), longestCredential)]))
+		}
+	}
+	for link := range linksIn(text) {
+		for _, f := range key.steps(link.of(text)) {
+			w.add(f)
+		}
+	}
+	letters := lettersOf(withoutNames(text))
+	gap := narrowGap
+	for at := 0; at+passageLength <= len(letters) && !w.full; at += gap {
+		w.add(key.print(ofPassage, letters[at:at+passageLength]))
+		if at >= narrowPart {
+			gap = wideGap
+		}
+	}
+}
+
+// add reports whether there was room.
+func (w *writer) add(f fingerprint) bool {
+	needsPage := w.page.head == nil || w.page.used >= pageLoad
+	if needsPage && !w.turnPage() {
+		return false
+	}
+	w.page.add(f, w.result)
+	return true
+}
+
+// turnPage does not let the end of a result push out its start, which a model is more likely to have read.
+func (w *writer) turnPage() bool {
+	if w.full {
+		return false
+	}
+	server := ownerOf(w.server)
+	next, found := w.memory.nextPage(server)
+	holdsThisResult := found && next.owner == server && next.opened >= w.began && next.opened > 0
+	if !found || holdsThisResult {
+		w.full = true
+		w.report(errNoRoom)
+		return false
+	}
+	if next.opened != 0 && next.private {
+		w.report(errOldest)
+	}
+	w.memory.open(next, server, w.private)
+	w.page = next
+	return true
+}

@@ -1,0 +1,154 @@
+package flow
+
+import (
+	"iter"
+	"path"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"corral/launcher/credential"
+	"corral/launcher/wordlist"
+)
+
+// A model passes the names of files and commits from server to server all day. They are left out when a result
+// is kept, and not when a call is looked at: private text stays so when it is dressed up as a path.
+
+// shortestName is the length in bytes below which a name stays in, as too short to make a passage.
+const shortestName = 20
+
+// documentTypes are the endings of files whose names people write with spaces.
+const documentTypes = ".pdf .doc .docx .xls .xlsx .ppt .pptx .odt .ods .odp .txt .md .csv .json .html " +
+	".png .jpg .jpeg .gif .svg .webp .heic .mp3 .mp4 .mov .zip .epub"
+
+// withoutNames takes the paths and the ids of commits out of a text.
+func withoutNames(text string) string {
+	text = without(text, spacedNames(text))
+	return without(text, func(yield func(span) bool) {
+		for word := range longWords(text) {
+			isName := isPath(word.of(text)) || isCommit(text[:word.start], word.of(text))
+			if isName && !yield(word) {
+				return
+			}
+		}
+	})
+}
+
+func without(text string, parts iter.Seq[span]) string {
+	var rest strings.Builder
+	done := 0
+	for part := range parts {
+		rest.WriteString(text[done:part.start])
+		done = part.end
+	}
+	if done == 0 {
+		return text
+	}
+	rest.WriteString(text[done:])
+	return rest.String()
+}
+
+// spacedNames yields the names that may hold spaces, and that end a line.
+func spacedNames(text string) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		start := 0
+		for line := range strings.Lines(text) {
+			end := start + len(line)
+			if at, found := spacedName(line); found && !yield(span{start + at, end}) {
+				return
+			}
+			start = end
+		}
+	}
+}
+
+// spacedName finds an entry of a listing, a whole path, or a document's name in quotes.
+func spacedName(line string) (start int, found bool) {
+	const longest = 300
+	if len(line) > longest {
+		return 0, false
+	}
+	if strings.HasPrefix(line, "[FILE] ") || strings.HasPrefix(line, "[DIR] ") {
+		return 0, true
+	}
+	line = strings.TrimRight(line, "\"', \r\n")
+	ending := path.Ext(line)
+	if !isFileType(ending) || !wordlist.Has(documentTypes, ending) {
+		return 0, false
+	}
+	if isRooted(line) && !strings.HasPrefix(line, "//") {
+		return 0, true
+	}
+	quote := strings.LastIndexByte(line, '"')
+	return quote, quote >= 0 && !strings.Contains(line[quote:], "://")
+}
+
+var inWord = func() (table [256]bool) {
+	for c := range len(table) {
+		table[c] = c >= utf8.RuneSelf || letterOf(rune(c)) != 0 || strings.ContainsRune("/._-~@+", rune(c))
+	}
+	return table
+}()
+
+// longWords yields the runs of characters that could be a name. Most text has few, so it looks ahead and reads backwards.
+func longWords(text string) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		for start := 0; start+shortestName <= len(text); {
+			end := start + shortestName
+			gap := end - 1
+			for gap >= start && inWord[text[gap]] {
+				gap--
+			}
+			if gap >= start {
+				start = gap + 1
+				continue
+			}
+			for end < len(text) && inWord[text[end]] {
+				end++
+			}
+			if !yield(span{start, end}) {
+				return
+			}
+			start = end
+		}
+	}
+}
+
+func isRooted(word string) bool {
+	return strings.HasPrefix(word, "/") || strings.HasPrefix(word, "~/") || strings.HasPrefix(word, "./")
+}
+
+func isFileType(ending string) bool {
+	const longest = len(".xhtml")
+	isShort := len(ending) > 1 && len(ending) <= longest
+	return isShort && unicode.IsLower(rune(ending[1]))
+}
+
+// isPath also takes the names of packages and branches, but no link, mail address or key.
+func isPath(word string) bool {
+	const longest = 4096
+	word = strings.TrimRight(word, ".")
+	first, _, hasSlash := strings.Cut(word, "/")
+	isLink := strings.HasPrefix(word, "//") && !strings.HasPrefix(word, "///")
+	isAddress := strings.LastIndexByte(first, '@') > 0
+	// Some scripts have no spaces, so that a sentence is one word.
+	maybeProse := !isRooted(word) && strings.ContainsFunc(first, func(r rune) bool { return r >= utf8.RuneSelf })
+	if len(word) > longest || isLink || isAddress || maybeProse {
+		return false
+	}
+	if isFileType(path.Ext(word)) {
+		return true
+	}
+	return hasSlash && strings.ContainsFunc(word, unicode.IsLower) && !credential.LooksRandom(word)
+}
+
+// isCommit takes a hash only where it is called a commit, since many keys look the same.
+func isCommit(before, word string) bool {
+	const sha1, sha256, label = 40, 64, "commit"
+	isHash := len(word) == sha1 || len(word) == sha256
+	if !isHash || strings.Trim(word, "0123456789abcdef") != "" {
+		return false
+	}
+	before = strings.TrimRight(before, " :'\"\n")
+	return len(before) >= len(label) && strings.EqualFold(before[len(before)-len(label):], label)
+}

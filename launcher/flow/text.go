@@ -1,0 +1,113 @@
+package flow
+
+import (
+	"bytes"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A span is the part of a text, or of its letters, from start up to end.
+type span struct{ start, end int }
+
+func (s span) of(text string) string { return text[s.start:s.end] }
+
+// A keyRule says whether the keys of JSON objects count as text.
+type keyRule bool
+
+const (
+	withKeys   keyRule = true
+	valuesOnly keyRule = false
+)
+
+// textOf returns the strings and numbers in JSON values, a line each. Many results hold their text twice,
+// for old clients and for new, so a long string is taken once.
+func textOf(values []jsontext.Value, keys keyRule) string {
+	const long = 64
+	var text strings.Builder
+	taken := map[string]bool{}
+	for _, value := range values {
+		d := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+		for {
+			within, count := d.StackIndex(d.StackDepth())
+			token, err := d.ReadToken()
+			if err != nil {
+				break
+			}
+			isText := token.Kind() == '"' || token.Kind() == '0'
+			isSkippedKey := keys == valuesOnly && within == '{' && count%2 == 0
+			if !isText || isSkippedKey {
+				continue
+			}
+			line := token.String()
+			if len(line) >= long {
+				if taken[line] {
+					continue
+				}
+				taken[line] = true
+			}
+			text.Grow(len(line) + 1)
+			text.WriteString(line)
+			text.WriteByte('\n')
+		}
+	}
+	return text.String()
+}
+
+// Text is compared by its letters: a byte for each letter or digit of any script, whatever its case.
+// Spaces and signs have none, so that no change in them hides a copy.
+
+var asciiLetters = func() (table [utf8.RuneSelf]byte) {
+	for r := range rune(utf8.RuneSelf) {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			table[r] = byte(unicode.ToLower(r))
+		}
+	}
+	return table
+}()
+
+// letterOf returns 0 for what is no letter or digit. Beyond ASCII, letters that lie far apart share a byte.
+func letterOf(r rune) byte {
+	switch {
+	case r < utf8.RuneSelf:
+		return asciiLetters[r]
+	case !unicode.IsLetter(r) && !unicode.IsDigit(r):
+		return 0
+	}
+	return byte(unicode.ToLower(unicode.ToUpper(r))) | utf8.RuneSelf
+}
+
+// lettersOf reads URL escapes too.
+func lettersOf(text string) []byte { return appendLetters(nil, unpercent(text)) }
+
+func appendLetters(letters []byte, text string) []byte {
+	n := len(letters)
+	letters = append(letters, make([]byte, len(text))...)
+	for _, r := range text {
+		letter := letterOf(r)
+		letters[n] = letter
+		n += int(min(letter, 1)) // an if would be mispredicted at every word
+	}
+	return letters[:n]
+}
+
+// wordsAt returns the part of a text that has some of its letters.
+func wordsAt(text string, letters span) string {
+	start := 0
+	seen := 0
+	for i, r := range text {
+		if letterOf(r) == 0 {
+			continue
+		}
+		if seen == letters.start {
+			start = i
+		}
+		seen++
+		if seen == letters.end {
+			return text[start : i+utf8.RuneLen(r)]
+		}
+	}
+	return text[start:]
+}
