@@ -28,7 +28,7 @@ type loans struct {
 	list []loan
 }
 
-// A loan is of a host, or of a path that was real when the user saw it.
+// A loan is of a host, a flow, or a path that was real when the user saw it.
 type loan struct{ audit.Allowance }
 
 func isReal(path string) bool {
@@ -73,6 +73,9 @@ func (l loan) addTo(dirs state.Dirs, old *plan.Plan) (*plan.Plan, error) {
 
 // isDismissed reports whether the profile's never names any of what a loan gives.
 func (l loan) isDismissed(dirs state.Dirs, approved *plan.Plan) bool {
+	if l.IsFlow() {
+		return approved.Profile.DismissesFlow(l.Value)
+	}
 	if l.IsHost() {
 		return denials.DismissesAnyOf(approved.Profile, l.Value)
 	}
@@ -84,7 +87,7 @@ func (l loan) isDismissed(dirs state.Dirs, approved *plan.Plan) bool {
 
 // isHidden reports whether the profile's files.deny holds what a loan gives.
 func (l loan) isHidden(dirs state.Dirs, approved *plan.Plan) bool {
-	return !l.IsHost() && slices.ContainsFunc(approved.Profile.Files.Deny, func(hidden string) bool {
+	return l.IsPath() && slices.ContainsFunc(approved.Profile.Files.Deny, func(hidden string) bool {
 		real, _, _ := sandbox.Trace(dirs.Expand(hidden)) // what is absent is judged by where it would be
 		return slices.ContainsFunc(l.Parts(), func(part audit.Allowance) bool { return sandbox.Within(part.Value, real) })
 	})
@@ -103,7 +106,7 @@ func (s *session) IsOpen(want audit.Allowance) bool {
 		if catalog.IsTelemetry(want.Value) || isMetadataName(want.Value) {
 			return false
 		}
-	} else if !isReal(want.Value) { // a question shows one name, which must be that of what a yes gives
+	} else if want.IsPath() && !isReal(want.Value) { // a question shows one name, which must be that of what a yes gives
 		return false
 	}
 	adviser, err := s.adviserFor(want)
@@ -112,6 +115,11 @@ func (s *session) IsOpen(want audit.Allowance) bool {
 	}
 	suggested, _ := adviser.Vet(want)
 	return suggested == want
+}
+
+// IsRefused is part of guard.Grants.
+func (s *session) IsRefused(want audit.Allowance) bool {
+	return s.wasRefused(want) || loan{want}.isDismissed(s.dirs, s.inForce)
 }
 
 // wasRefused reports whether a no of this session holds for a path, or for any of the hosts and ports of a pattern.
@@ -126,7 +134,7 @@ func (s *session) wasRefused(want audit.Allowance) bool {
 
 func (s *session) adviserFor(want audit.Allowance) (denials.Adviser, error) {
 	adviser := denials.Adviser{Profile: s.inForce.Profile, PrivateHome: s.dirs.PrivateHome(s.name), Since: s.began}
-	if want.IsHost() {
+	if !want.IsPath() {
 		return adviser, nil
 	}
 	files, err := s.inForce.Access(s.dirs, plan.Here())
@@ -177,7 +185,7 @@ func (s *session) Settle(want audit.Allowance, choice ask.Choice) error {
 		event.Kind = audit.Elicitation
 	}
 	s.log.Add(event)
-	if choice.Grants() && !want.IsHost() {
+	if choice.Grants() && want.IsPath() {
 		_, err := s.prepare() // as under a profile with edits that are not approved, there may be no restart
 		return err
 	}

@@ -46,6 +46,8 @@ func Run(name string) int {
 	defer log().Close()
 	log().SetPackage(ledger.Package(first.Plan))
 	s := newSession(dirs, first, prepare, lent, log(), presence)
+	stopSharing := s.shareFingerprints()
+	defer stopSharing()
 	if !first.waits() {
 		s.relay.Do(func() { s.whenReady(func(error) {}) })
 	}

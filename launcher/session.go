@@ -51,6 +51,7 @@ type session struct {
 	launch   Launch
 	inForce  *plan.Plan        // the latest approval, with the loans
 	refused  []audit.Allowance // by the user, in this session
+	private  bool              // the server has had private access
 	history  history
 	approval string // the stamp of its file, when that was last read
 	trim     *time.Timer

@@ -54,6 +54,9 @@ func (q Question) deed() string {
 // Fits reports whether the question can be put while the server runs: one line tells all that a yes would give.
 func (q Question) Fits() bool {
 	const longestName = 400
+	if q.Allowance.IsFlow() {
+		return true
+	}
 	return q.deed() != "" && len(q.Allowance.Value) <= longestName
 }
 
@@ -68,20 +71,35 @@ const origin = "The server tried that just now. It chose the name in quotes."
 // Form returns the question for a client to show. If a client may cut its line short,
 // and with that the end of a host's name, the name also stands in fields that need no answer.
 func (q Question) Form() mcp.Elicitation {
+	if q.Allowance.IsFlow() {
+		return q.flowForm()
+	}
 	var boxes []mcp.Checkbox
 	if len(term.Wrap(q.line(), lineWidth)) > 1 {
-		pieces := term.Wrap(term.Distrust(q.Allowance.Value).String(), fieldWidth)
-		for i, piece := range pieces {
-			title := fmt.Sprintf("name (%d/%d)", i+1, len(pieces))
-			boxes = append(boxes, mcp.Checkbox{Name: fmt.Sprintf("a%03d", i), Title: title, Description: piece})
-		}
+		boxes = appendShown(boxes, "name", q.Allowance.Value)
 	}
-	choice := mcp.Choice{Name: answerField, Title: "Answer", Description: meanings, Options: options()}
-	return mcp.NewForm(q.line()+"\n"+origin, boxes).WithChoice(choice)
+	return choiceForm(q.line()+"\n"+origin, boxes)
+}
+
+func choiceForm(message string, boxes []mcp.Checkbox) mcp.Elicitation {
+	return mcp.NewForm(message, boxes).WithChoice(mcp.Choice{Name: answerField, Title: "Answer", Description: meanings, Options: options()})
+}
+
+// appendShown adds fields that need no answer, and that together show a text whole.
+func appendShown(boxes []mcp.Checkbox, title, text string) []mcp.Checkbox {
+	pieces := term.Wrap(term.Distrust(text).String(), fieldWidth)
+	for i, piece := range pieces {
+		name := fmt.Sprintf("a%03d", len(boxes)) // some clients sort the fields by name
+		boxes = append(boxes, mcp.Checkbox{Name: name, Title: fmt.Sprintf("%s (%d/%d)", title, i+1, len(pieces)), Description: piece})
+	}
+	return boxes
 }
 
 // Notice returns the question for the desktop, and false if a desktop might cut off the end of the name.
 func (q Question) Notice() (notice Notice, fits bool) {
+	if q.Allowance.IsFlow() {
+		return q.flowNotice()
+	}
 	summary := fmt.Sprintf("corral: the server %q needs more access", q.Server)
 	return Notice{Summary: summary, Body: q.line() + "\n" + origin + "\n" + meanings, Buttons: options()}, fitsDesktop(q.line())
 }

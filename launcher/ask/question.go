@@ -20,6 +20,7 @@ type Question struct {
 	Server    string          `json:"server"`
 	Allowance audit.Allowance `json:"allowance"` // the server chose its value
 	Time      time.Time       `json:"time"`
+	Flow      Flow            `json:"-"` // what a question about a flow shows; it is never stored
 }
 
 func (q Question) path(dirs state.Dirs) string {

@@ -14,9 +14,9 @@ const (
 	longestValue = 256
 )
 
-// InText yields the credentials that a text holds: well-known tokens, the passwords
-// of URLs, and values that are named as credentials and could be one. Some may come twice.
-func InText(text string) iter.Seq[string] {
+// Labelled yields the credentials that a text marks as such: the passwords of URLs, and
+// values that are named as credentials and could be one. Some may come twice.
+func Labelled(text string) iter.Seq[string] {
 	signs := [...]struct {
 		mark string
 		find func(before, after string) string
@@ -28,11 +28,6 @@ func InText(text string) iter.Seq[string] {
 		{"word is ", toldPassword},
 	}
 	return func(yield func(string) bool) {
-		for _, token := range tokensIn(text) {
-			if !yield(token) {
-				return
-			}
-		}
 		for _, sign := range signs {
 			for from := 0; ; {
 				at := strings.Index(text[from:], sign.mark)

@@ -22,7 +22,7 @@ func inVariable(name, value string, counts func(string) bool) []string {
 
 	parts := slices.Concat(keyLines(value), withDecoded(namedFields(value)), withDecoded(addressParts(value, declared)))
 	parts = slices.DeleteFunc(parts, func(part string) bool { return !counts(part) })
-	found := append(tokensIn(value), parts...)
+	found := append(TokensIn(value), parts...)
 
 	// Of a URL, a header or JSON, only the parts are secret.
 	isStructured := len(found) > 0 && strings.ContainsAny(value, ` "`)
@@ -43,7 +43,8 @@ func withoutFlag(word string) string {
 	return word
 }
 
-func tokensIn(text string) (tokens []string) {
+// TokensIn returns the well-known tokens in a text.
+func TokensIn(text string) (tokens []string) {
 	for {
 		token, _, rest := nextToken(text)
 		if token == "" {

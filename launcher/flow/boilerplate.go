@@ -35,7 +35,7 @@ var stockWords = [...]string{
 	`4 5 8 10 36 64 537 1999 2000 2001 accept applewebkit application body browser button charset chrome class com compatible
 	content css device div doctype edge en encoded encoding equiv gecko head href html http https id ie initial input intel
 	javascript json khtml lang like link linux mac macintosh meta module nt os rel safari scale schema script span src stylesheet
-	submit svg text title type ua url urlencoded us utf viewport w3 win64 windows x x64 x86 xhtml xml xmlns xmlschema`,
+	submit svg text title type ua url urlencoded us utf viewport w3 width win64 windows x x64 x86 xhtml xml xmlns xmlschema`,
 	// The phrases that every program has.
 	`add all args argv array assert async await bash bin catch coding console const context create def default dev dependencies
 	document dom domcontentloaded else element elements env err error event export extends fmt from func function future get import

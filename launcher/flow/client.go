@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// Client names the process that this launcher serves: its nearest ancestor that has not just passed its own
+// clientName names the process that this launcher serves: its nearest ancestor that has not just passed its own
 // stdin or stdout on, as a shell or a wrapper script does. A pid is used again, so the name has the start time too.
-func Client() (string, error) {
+func clientName() (string, error) {
 	pid := os.Getppid()
 	if pid == 0 { // the parent is outside this container
 		return "outside", nil

@@ -23,9 +23,9 @@ type Flow struct {
 
 // Find returns a flow for each other server whose text a call's arguments hold.
 // Arguments that are too long count as a flow from every server that has returned private text.
-func (s *Store) Find(arguments jsontext.Value) ([]Flow, error) {
-	if err := s.lock(); err != nil {
-		return nil, err
+func (s *Store) Find(arguments jsontext.Value) []Flow {
+	if !s.lock() {
+		return nil
 	}
 	defer s.unlock()
 	search := s.newSearch()
@@ -41,7 +41,7 @@ func (s *Store) Find(arguments jsontext.Value) ([]Flow, error) {
 		search.through(textOf([]jsontext.Value{arguments}, withKeys), maxLayers)
 	}
 	slices.SortFunc(search.found, func(a, b Flow) int { return strings.Compare(a.From, b.From) })
-	return search.found, nil
+	return search.found
 }
 
 // A search is for the flows in one call.

@@ -1,6 +1,9 @@
 package flow
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // A weight is how much a letter of a call counts towards a flow.
 type weight uint8
@@ -24,7 +27,8 @@ func (s *search) judge(r reading, source pages) (Flow, bool) {
 	}
 	weights := s.weigh(r, firstSeen(len(r.letters), passages, credentials))
 	for _, c := range credentials {
-		if middle := (c.letters.start + c.letters.end) / 2; weights[middle] != harmless {
+		counts := slices.Max(weights[c.letters.start:c.letters.end]) != harmless
+		if counts && !s.knewCredential(r.letters[c.letters.start:c.letters.end], c.first) {
 			return Flow{Passage: wordsAt(r.text, c.letters), Credential: true}, true
 		}
 	}
@@ -42,9 +46,16 @@ func (s *search) judge(r reading, source pages) (Flow, bool) {
 	return Flow{}, false
 }
 
+// knewCredential reports whether one was no secret before a result. It excuses no other text:
+// a server could return every likely run of a few letters as a credential.
+func (s *search) knewCredential(letters []byte, before ordinal) bool {
+	first := s.known.first(s.key.print(ofCredential, letters))
+	return first != 0 && first < before
+}
+
 // weigh takes the result in which the source first had each letter.
 func (s *search) weigh(r reading, private []ordinal) []weight {
-	known := firstSeen(len(r.letters), s.key.passagesIn(r.letters, s.known), s.key.credentialsIn(r.letters, s.known))
+	known := firstSeen(len(r.letters), s.key.passagesIn(r.letters, s.known))
 	linked := firstSeen(len(r.letters), r.links)
 	weights := make([]weight, len(r.letters))
 	for i, first := range private {

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,9 +23,9 @@ const largeResult = 32 << 10
 // Keep takes the fingerprints of a result, whose parts must not change afterwards. Private says whether the server has
 // private access. Every Find that begins after Keep has returned, in any launcher, knows the result: a large one
 // is worked on while the client reads it, and Find waits for that.
-func (s *Store) Keep(result []jsontext.Value, private bool) error {
-	if err := s.lock(); err != nil {
-		return err
+func (s *Store) Keep(result []jsontext.Value, private bool) {
+	if !s.lock() {
+		return
 	}
 	s.memory.writing = true
 	finish := func() {
@@ -41,7 +42,6 @@ func (s *Store) Keep(result []jsontext.Value, private bool) error {
 	} else {
 		go finish()
 	}
-	return nil
 }
 
 // A writer adds the fingerprints of one result.
@@ -50,28 +50,28 @@ type writer struct {
 	private bool
 	result  ordinal
 	page    page   // the one being filled
-	began   uint64 // when the first page that this result went to was opened
+	began   uint64 // when the first page that this result went to was opened; 0 until there is one
 	full    bool
 }
 
 func (s *Store) newWriter(private bool) *writer {
 	s.memory.results = min(s.memory.results+1, lastOrdinal)
-	w := &writer{Store: s, private: private, result: s.memory.results, began: s.memory.opened + 1}
+	w := &writer{Store: s, private: private, result: s.memory.results}
 	server := ownerOf(s.server)
 	if own := s.memory.pagesWhere(func(h *head) bool { return h.owner == server && h.private == private }); own != nil {
 		w.page = slices.MaxFunc(own, byAge)
-		w.began = w.page.opened
 	}
 	return w
 }
 
 func (w *writer) write(text string) {
 	key := &w.memory.key
-	for secret := range credential.InText(text) {
-		letters := lettersOf(secret)
-		if len(letters) >= shortestCredential && w.add(key.print(ofOpening, letters[:shortestCredential])) {
-			w.page.credentials = true
-			w.add(key.print(ofCredential, letters[:min(len(letters), longestCredential)]))
+	for secret := range credential.Labelled(text) {
+		w.addCredential(secret)
+	}
+	for word := range longWords(text) {
+		for _, token := range credential.TokensIn(word.of(text)) {
+			w.addCredential(token)
 		}
 	}
 	for link := range linksIn(text) {
@@ -89,12 +89,22 @@ func (w *writer) write(text string) {
 	}
 }
 
+func (w *writer) addCredential(secret string) {
+	key := &w.memory.key
+	letters := lettersOf(secret)
+	if len(letters) >= shortestCredential && w.add(key.print(ofOpening, letters[:shortestCredential])) {
+		w.page.credentials = true
+		w.add(key.print(ofCredential, letters[:min(len(letters), longestCredential)]))
+	}
+}
+
 // add reports whether there was room.
 func (w *writer) add(f fingerprint) bool {
 	needsPage := w.page.head == nil || w.page.used >= pageLoad
 	if needsPage && !w.turnPage() {
 		return false
 	}
+	w.began = cmp.Or(w.began, w.page.opened)
 	w.page.add(f, w.result)
 	return true
 }
@@ -106,7 +116,7 @@ func (w *writer) turnPage() bool {
 	}
 	server := ownerOf(w.server)
 	next, found := w.memory.nextPage(server)
-	holdsThisResult := found && next.owner == server && next.opened >= w.began && next.opened > 0
+	holdsThisResult := found && w.began != 0 && next.owner == server && next.opened >= w.began
 	if !found || holdsThisResult {
 		w.full = true
 		w.report(errNoRoom)

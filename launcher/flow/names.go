@@ -90,7 +90,7 @@ var inWord = func() (table [256]bool) {
 	return table
 }()
 
-// longWords yields the runs of characters that could be a name. Most text has few, so it looks ahead and reads backwards.
+// longWords yields the runs of characters that could be a name or a token. Most text has few, so it looks ahead and reads backwards.
 func longWords(text string) iter.Seq[span] {
 	return func(yield func(span) bool) {
 		for start := 0; start+shortestName <= len(text); {

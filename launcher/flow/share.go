@@ -33,15 +33,19 @@ const (
 	turnByte          // by one, while it uses it
 )
 
-// Join gives a server's launcher the fingerprints of a client. The rosters are in folder.
+// Join gives a server's launcher the fingerprints of its client. The rosters are in folder.
 // Lost hears, from any goroutine, when a result is not recognised as it should be.
-func Join(folder, client, server string, lost func(why error)) (*Store, error) {
+func Join(folder, server string, lost func(why error)) (*Store, error) {
+	client, err := clientName()
+	if err != nil {
+		return nil, err
+	}
 	unlock, err := state.Lock(folder)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	s := &Store{server: server, lost: lost, folder: folder, told: map[error]bool{}}
+	s := &Store{server: server, lost: lost, folder: folder, told: map[string]bool{}}
 	prefix := layout + "." + client + "."
 	segment, found := s.attachListed(prefix)
 	if !found {
@@ -57,10 +61,9 @@ func Join(folder, client, server string, lost func(why error)) (*Store, error) {
 	return s, setLock(s.roster, memberByte, unix.F_RDLCK)
 }
 
-// Leave waits for a result that is being kept. The store must not be used afterwards.
+// Leave is for a launcher that is about to exit. It waits for a result that is being kept, and lets no other begin.
 func (s *Store) Leave() {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	unlock, err := state.Lock(s.folder)
 	if err != nil {
 		return // the next to join clears the roster away

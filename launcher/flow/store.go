@@ -24,8 +24,8 @@ type Store struct {
 	roster *os.File
 	memory *memory
 
-	mu   sync.Mutex     // among goroutines, what the lock on the roster is among launchers
-	told map[error]bool // the losses that have been reported
+	mu   sync.Mutex      // among goroutines, what the lock on the roster is among launchers
+	told map[string]bool // the losses that have been reported
 }
 
 // The ways in which fingerprints are lost.
@@ -36,17 +36,18 @@ var (
 )
 
 // lock waits until no other launcher or goroutine uses the memory. The kernel frees it if the holder dies.
-func (s *Store) lock() error {
+func (s *Store) lock() (held bool) {
 	s.mu.Lock()
 	if err := setLock(s.roster, turnByte, unix.F_WRLCK); err != nil {
+		s.report(fmt.Errorf("the fingerprints could not be locked, so a message was not looked at: %w", err))
 		s.mu.Unlock()
-		return fmt.Errorf("locking the fingerprints: %w", err)
+		return false
 	}
 	if s.memory.writing {
 		s.memory.writing = false
 		s.report(errStopped)
 	}
-	return nil
+	return true
 }
 
 func (s *Store) unlock() {
@@ -54,10 +55,10 @@ func (s *Store) unlock() {
 	s.mu.Unlock()
 }
 
-// report tells of each kind of loss once. The caller holds the lock.
+// report tells of each kind of loss once. The caller holds mu.
 func (s *Store) report(loss error) {
-	if !s.told[loss] {
-		s.told[loss] = true
+	if !s.told[loss.Error()] {
+		s.told[loss.Error()] = true
 		s.lost(loss)
 	}
 }

@@ -2,9 +2,12 @@ package flow
 
 import (
 	"bytes"
+	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -22,38 +25,49 @@ const (
 	valuesOnly keyRule = false
 )
 
-// textOf returns the strings and numbers in JSON values, a line each. Many results hold their text twice,
-// for old clients and for new, so a long string is taken once.
+// textOf returns the strings and numbers in JSON values, a line each, with their escapes. Many results
+// hold their text twice, for old clients and for new, so a long string is taken once.
 func textOf(values []jsontext.Value, keys keyRule) string {
 	const long = 64
-	var text strings.Builder
+	var lines []string
 	taken := map[string]bool{}
 	for _, value := range values {
-		d := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-		for {
-			within, count := d.StackIndex(d.StackDepth())
-			token, err := d.ReadToken()
-			if err != nil {
-				break
-			}
-			isText := token.Kind() == '"' || token.Kind() == '0'
-			isSkippedKey := keys == valuesOnly && within == '{' && count%2 == 0
-			if !isText || isSkippedKey {
-				continue
-			}
-			line := token.String()
+		for line := range scalarsIn(value, keys) {
 			if len(line) >= long {
 				if taken[line] {
 					continue
 				}
 				taken[line] = true
 			}
-			text.Grow(len(line) + 1)
-			text.WriteString(line)
-			text.WriteByte('\n')
+			lines = append(lines, line)
 		}
 	}
-	return text.String()
+	return strings.Join(lines, "\n")
+}
+
+// scalarsIn yields strings without their quotes, and numbers. They share the value's memory, as it may be large.
+func scalarsIn(value jsontext.Value, keys keyRule) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		d := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+		whole := unsafe.String(unsafe.SliceData(value), len(value))
+		for {
+			within, count := d.StackIndex(d.StackDepth())
+			before := d.InputOffset()
+			token, err := d.ReadToken()
+			if err != nil {
+				return
+			}
+			scalar := strings.TrimLeft(whole[before:d.InputOffset()], ",: \t\r\n")
+			if token.Kind() == '"' {
+				scalar = scalar[1 : len(scalar)-1]
+			}
+			isText := token.Kind() == '"' || token.Kind() == '0'
+			isSkippedKey := keys == valuesOnly && within == '{' && count%2 == 0
+			if isText && !isSkippedKey && !yield(scalar) {
+				return
+			}
+		}
+	}
 }
 
 // Text is compared by its letters: a byte for each letter or digit of any script, whatever its case.
@@ -70,10 +84,14 @@ var asciiLetters = func() (table [utf8.RuneSelf]byte) {
 
 // letterOf returns 0 for what is no letter or digit. Beyond ASCII, letters that lie far apart share a byte.
 func letterOf(r rune) byte {
-	switch {
-	case r < utf8.RuneSelf:
+	if r < utf8.RuneSelf {
 		return asciiLetters[r]
-	case !unicode.IsLetter(r) && !unicode.IsDigit(r):
+	}
+	return wideLetterOf(r)
+}
+
+func wideLetterOf(r rune) byte {
+	if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
 		return 0
 	}
 	return byte(unicode.ToLower(unicode.ToUpper(r))) | utf8.RuneSelf
@@ -84,7 +102,7 @@ func lettersOf(text string) []byte { return appendLetters(nil, unpercent(text)) 
 
 func appendLetters(letters []byte, text string) []byte {
 	n := len(letters)
-	letters = append(letters, make([]byte, len(text))...)
+	letters = slices.Grow(letters, len(text))[:n+len(text)]
 	for _, r := range text {
 		letter := letterOf(r)
 		letters[n] = letter

@@ -25,6 +25,8 @@ const (
 type Grants interface {
 	// IsOpen reports whether the user may be asked for something, and has yet to decide about it.
 	IsOpen(audit.Allowance) bool
+	// IsRefused reports whether the user has said no to it, for this session or for good.
+	IsRefused(audit.Allowance) bool
 	// Settle puts the user's choice in force.
 	Settle(audit.Allowance, ask.Choice) error
 }
@@ -107,12 +109,17 @@ func (a *asking) inWayOf(r *request, want audit.Allowance) *inquiry {
 
 // raise asks for something during a call, and calls done when that is settled or cannot be.
 func (a *asking) raise(r *request, want audit.Allowance, done func()) {
+	a.raiseQuestion(r, ask.Question{Server: a.server, Allowance: want}, done)
+}
+
+func (a *asking) raiseQuestion(r *request, question ask.Question, done func()) {
+	want := question.Allowance
 	if a.requests.of(r.asked) != r || !a.isOpen(want) {
 		done()
 		return
 	}
 	if other := a.inWayOf(r, want); other != nil {
-		other.waiters = append(other.waiters, func() { a.raise(r, want, done) })
+		other.waiters = append(other.waiters, func() { a.raiseQuestion(r, question, done) })
 		return
 	}
 	had := &r.round.questions
@@ -121,7 +128,6 @@ func (a *asking) raise(r *request, want audit.Allowance, done func()) {
 		return
 	}
 	had.raised = append(had.raised, want)
-	question := ask.Question{Server: a.server, Allowance: want}
 	if a.stopped || had.unanswered || r.suspended {
 		a.leave(question)
 		done()

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"corral/launcher/audit"
+	"corral/launcher/flow"
 	"corral/launcher/jsonrpc"
 	"corral/launcher/mcp"
 	"corral/launcher/state"
@@ -39,6 +40,7 @@ type Guard struct {
 	notes         *notes
 	asking        *asking
 	linkQuestions *linkQuestions
+	flows         *flows
 }
 
 // A check looks at any message, and passes those that are not its business.
@@ -75,6 +77,7 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 	channels := channels{relay: relay, parked: parkedCalls{}}
 	g.asking = &asking{server: server, dirs: dirs, requests: requests, session: g.session, channels: channels, relay: relay, log: log}
 	g.linkQuestions = &linkQuestions{profile: &g.profile, asking: g.asking, notes: notes, log: log}
+	g.flows = &flows{server: server, dirs: dirs, requests: requests, asking: g.asking, log: log}
 	confirmation := confirmation{
 		server: server, tools: tools, dirs: dirs, requests: requests, session: g.session, rounds: g.rounds, channels: channels, log: log,
 	}
@@ -98,6 +101,7 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 		labels{log}.check,
 		schemas.checkCall,
 		rules{tools, dirs.Home, log}.check,
+		g.flows.check,
 		confirmation.check,
 		g.zone.checkAgain,
 		staleness{requests, log}.check,
@@ -110,6 +114,7 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 		links{server, prompts}.check,
 		newTasks(prompts, g.session, relay).check,
 		schemas.checkResult, // before anything of corral's is added to a result
+		g.flows.keep,
 		warning{requests, log}.check,
 		logMark{server}.check,
 		doubt{requests}.check,
@@ -244,6 +249,12 @@ func (g *Guard) ListsTools() bool {
 
 // AskFor has the guard ask the user for what the server is refused during a call.
 func (g *Guard) AskFor(grants Grants) { g.asking.grants = grants }
+
+// WatchFlows has the guard keep the server's results in the store, and look for other servers' in its calls.
+func (g *Guard) WatchFlows(store *flow.Store, standing func() Standing) {
+	g.flows.store = store
+	g.flows.standing = standing
+}
 
 // StopAsking is for when the client has finished. What waits for the user goes on without them.
 func (g *Guard) StopAsking() { g.asking.stop() }

@@ -17,6 +17,8 @@ import (
 // choices are grants that only remember.
 type choices map[audit.Allowance]ask.Choice
 
+func (c choices) IsRefused(a audit.Allowance) bool { return c[a] == ask.No }
+
 func (c choices) IsOpen(a audit.Allowance) bool { return c[a] == ask.NoChoice }
 
 func (c choices) Settle(a audit.Allowance, choice ask.Choice) error {

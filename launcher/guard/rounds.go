@@ -50,6 +50,7 @@ type round struct {
 	asked     bool       // the question was corral's
 	reply     mcp.Answer // the user's to that question
 	confirmed bool
+	cleared   bool // its flows have been let through
 
 	state   jsontext.Value // the server's
 	answers mcp.Answers    // to be given beside the client's, or in their place if asked

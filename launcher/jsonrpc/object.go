@@ -186,3 +186,12 @@ func Unquote(value jsontext.Value) string {
 	text, _ := jsontext.AppendUnquote(nil, value) // bad UTF-8 is replaced
 	return string(text)
 }
+
+// Values returns the values of the members, in order.
+func (o Object) Values() []jsontext.Value {
+	values := make([]jsontext.Value, len(o))
+	for i, member := range o {
+		values[i] = member.Value
+	}
+	return values
+}

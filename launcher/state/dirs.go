@@ -36,6 +36,9 @@ func (d Dirs) Logs() string { return filepath.Join(d.State, "logs") }
 // Scratch holds what a launch needs only while it runs.
 func (d Dirs) Scratch() string { return filepath.Join(d.State, "run") }
 
+// Flows holds the empty files by which the launchers of one client find their fingerprints.
+func (d Dirs) Flows() string { return filepath.Join(d.State, "flows") }
+
 // PrivateHome is what one server sees as HOME.
 func (d Dirs) PrivateHome(name string) string { return filepath.Join(d.Data, "homes", name) }
 

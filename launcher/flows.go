@@ -1,0 +1,36 @@
+package launcher
+
+import (
+	"fmt"
+
+	"corral/launcher/audit"
+	"corral/launcher/flow"
+	"corral/launcher/guard"
+	"corral/launcher/term"
+	"corral/sandbox/ondisk"
+)
+
+// shareFingerprints joins the other launchers of this client. Every session does, since the fingerprints last while any of them has them.
+func (s *session) shareFingerprints() (leave func()) {
+	store, err := flow.Join(s.dirs.Flows(), s.name, s.logLoss)
+	if err != nil {
+		s.logLoss(fmt.Errorf("no fingerprints can be kept, so text to and from other servers is not noticed: %w", err))
+		return func() {}
+	}
+	s.guard.WatchFlows(store, s.standing)
+	return store.Leave
+}
+
+func (s *session) logLoss(why error) {
+	s.log.Add(audit.Event{Event: audit.Flagged, Kind: audit.Flow, Action: "keep", Reason: term.OneLine(why)})
+}
+
+// standing counts a server as private from when it first is: it may remember what it could reach.
+func (s *session) standing() guard.Standing {
+	profile := s.inForce.Profile
+	if !s.private {
+		loggedIn := profile.IsRemote() && ondisk.Exists(s.dirs.Login(s.name))
+		s.private = loggedIn || s.inForce.HasPrivateAccess()
+	}
+	return guard.Standing{Profile: profile, Private: s.private}
+}
