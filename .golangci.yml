@@ -84,6 +84,12 @@ linters:
             - pkg: corral/launcher/plan
             - pkg: corral/launcher/review
             - pkg: corral/sandbox$
+        # Fingerprints know no profile and no protocol.
+        flow:
+          list-mode: lax
+          files: ["**/launcher/flow/*", "!$test"]
+          allow: [corral/launcher/credential, corral/launcher/state, corral/launcher/wordlist]
+          deny: [{ pkg: corral/ }]
         # A session approves and installs nothing.
         session:
           files: ["**/launcher/*.go", "**/launcher/start/*", "**/launcher/local/*", "**/launcher/remote/**", "!$test"]

@@ -21,6 +21,7 @@ type chooser struct {
 	mu     sync.Mutex
 	word   string // or "cancel" or "decline"
 	asked  []string
+	last   string // the whole of the latest question
 	before func() // the answer
 }
 
@@ -39,11 +40,18 @@ func (c *chooser) questions() string {
 	return asked
 }
 
+func (c *chooser) latest() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.last
+}
+
 func (c *chooser) choose(message string) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	first, _, _ := strings.Cut(message, "\n")
 	c.asked = append(c.asked, first)
+	c.last = message
 	if c.before != nil {
 		c.before()
 	}

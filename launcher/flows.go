@@ -10,7 +10,8 @@ import (
 	"corral/sandbox/ondisk"
 )
 
-// shareFingerprints joins the other launchers of this client. Every session does, since the fingerprints last while any of them has them.
+// shareFingerprints joins the other launchers of this client. Every session does,
+// since the fingerprints last only while some launcher has them.
 func (s *session) shareFingerprints() (leave func()) {
 	store, err := flow.Join(s.dirs.Flows(), s.name, s.logLoss)
 	if err != nil {
@@ -22,7 +23,7 @@ func (s *session) shareFingerprints() (leave func()) {
 }
 
 func (s *session) logLoss(why error) {
-	s.log.Add(audit.Event{Event: audit.Flagged, Kind: audit.Flow, Action: "keep", Reason: term.OneLine(why)})
+	s.log.Add(audit.Event{Event: audit.Flagged, Kind: audit.Flow, Action: audit.Keep, Reason: term.OneLine(why)})
 }
 
 // standing counts a server as private from when it first is: it may remember what it could reach.

@@ -20,7 +20,10 @@ var only = flag.String("only", "", "measure only the rows that have this text")
 func BenchmarkTargets(b *testing.B) {
 	table := tableHead
 	fs := newFilesystem(b)
-	rows := slices.Concat(startRows(b, fs), baselineRows(b), runningRows(b, fs), fileRows(b), networkRows(b), remoteRows(b), growthRows(b))
+	rows := slices.Concat(
+		startRows(b, fs), baselineRows(b), runningRows(b, fs), flowRows(b, fs),
+		fileRows(b), networkRows(b), remoteRows(b), growthRows(b),
+	)
 	for _, c := range rows {
 		if strings.Contains(c.what, *only) {
 			table += c.row()

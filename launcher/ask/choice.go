@@ -82,7 +82,8 @@ func (q Question) Form() mcp.Elicitation {
 }
 
 func choiceForm(message string, boxes []mcp.Checkbox) mcp.Elicitation {
-	return mcp.NewForm(message, boxes).WithChoice(mcp.Choice{Name: answerField, Title: "Answer", Description: meanings, Options: options()})
+	choice := mcp.Choice{Name: answerField, Title: "Answer", Description: meanings, Options: options()}
+	return mcp.NewForm(message, boxes).WithChoice(choice)
 }
 
 // appendShown adds fields that need no answer, and that together show a text whole.

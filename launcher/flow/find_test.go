@@ -140,6 +140,7 @@ func TestWhatIsNoFlow(t *testing.T) {
 		{"Commit: '" + commit + "'", "https://git.example/acme/shop/commit/" + commit},
 		{"# This file is licensed under the terms of the MIT license", "this file is licensed under the terms of the MIT license"},
 		{`<meta name="viewport" content="width=device-width, initial-scale=1">`, `<meta name="viewport" content="width=device-width, initial-scale=1">`},
+		{" * Copyright (c) 2026 Acme Platform Holdings", "Copyright (c) 2026 Acme Platform Holdings"},
 		{"TypeError: Cannot read properties of undefined", "https://search.example/?q=Cannot+read+properties+of+undefined"},
 		{strings.Repeat("0", 64), strings.Repeat("0", 64)},
 		{"POSTGRES_PASSWORD=postgres\npassword: string\ntoken = getToken()", "https://postgres.example/string/getToken"},
@@ -228,4 +229,13 @@ func FuzzAnyTextIsSafeToKeepAndFind(f *testing.F) {
 			t.Errorf("got %v", found)
 		}
 	})
+}
+
+func TestNumbersAreNoBoilerplate(t *testing.T) {
+	const accounts = "8100 2534 1005 3218 4410 5021"
+	c := newClient(t)
+	c.returns("files", accounts)
+	if c.sends(accounts) == nil {
+		t.Error("they passed")
+	}
 }

@@ -33,8 +33,8 @@ func (s *search) judge(r reading, source pages) (Flow, bool) {
 		}
 	}
 	for run := range heavyRuns(weights) {
-		for stock := range boilerplateIn(r.letters[run.start:run.end]) {
-			clear(weights[run.start+stock.start : run.start+stock.end])
+		for _, stock := range boilerplateIn(r.letters, run) {
+			clear(weights[max(stock.start, run.start):min(stock.end, run.end)])
 		}
 		for rest := range heavyRuns(weights[run.start:run.end]) {
 			rest = span{run.start + rest.start, run.start + rest.end}

@@ -62,13 +62,16 @@ func spacedNames(text string) iter.Seq[span] {
 	}
 }
 
-// spacedName finds an entry of a listing, a whole path, or a document's name in quotes.
+// spacedName finds an entry of a listing, the holder of a copyright, a whole path, or a document's name in quotes.
 func spacedName(line string) (start int, found bool) {
 	const longest = 300
 	if len(line) > longest {
 		return 0, false
 	}
 	if strings.HasPrefix(line, "[FILE] ") || strings.HasPrefix(line, "[DIR] ") {
+		return 0, true
+	}
+	if strings.HasPrefix(strings.TrimLeft(line, "/#*- "), "Copyright ") {
 		return 0, true
 	}
 	line = strings.TrimRight(line, "\"', \r\n")

@@ -24,7 +24,7 @@ const (
 
 // The lengths, in letters.
 const (
-	passageLength      = 23
+	passageLength      = 21
 	shortestCredential = 6
 	longestCredential  = 32
 )

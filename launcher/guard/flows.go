@@ -88,7 +88,8 @@ func (f *flows) decide(m *jsonrpc.Message, r *request, found []flow.Flow) verdic
 		return f.leave(m, needing)
 	}
 	name, arguments := mcp.AsToolCall(m)
-	question := ask.Question{Server: f.server, Allowance: want, Flow: ask.Flow{Flow: needing[0], Call: name, Arguments: string(arguments)}}
+	shown := ask.Flow{Flow: needing[0], Call: name, Arguments: string(arguments)}
+	question := ask.Question{Server: f.server, Allowance: want, Flow: shown}
 	return later(func(resume func(verdict)) {
 		f.asking.raiseQuestion(r, question, func() {
 			if f.requests.of(m) != r { // it was cancelled

@@ -42,14 +42,14 @@ func leakWarnings(client string, plans []*plan.Plan) (warnings []string) {
 		}
 		var private []string
 		for _, p := range plans {
-			hasPrivateData := p.PrivateFiles() || len(credentialsOf(p)) > 0
-			if p != open && !zonesApart(p, open) && hasPrivateData {
+			if p != open && !zonesApart(p, open) && p.HasPrivateAccess() {
 				private = append(private, p.Name)
 			}
 		}
 		if len(private) > 0 {
 			warnings = append(warnings, fmt.Sprintf("%s loads %s, with private files or secrets, beside %s, with open network: "+
-				"the model can be led to carry data from one to the other. Put them in different zones.",
+				"the model can be led to carry data from one to the other. You are asked about a copy, but not about a paraphrase. "+
+				"To keep them apart, put them in different zones.",
 				client, strings.Join(private, ", "), open.Name))
 		}
 	}
