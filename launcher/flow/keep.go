@@ -69,7 +69,8 @@ func (w *writer) write(text string) {
 	for secret := range credential.Labelled(text) {
 		w.addCredential(secret)
 	}
-	for word := range longWords(text) {
+	words := longWords(text)
+	for _, word := range words {
 		for _, token := range credential.TokensIn(word.of(text)) {
 			w.addCredential(token)
 		}
@@ -79,7 +80,7 @@ func (w *writer) write(text string) {
 			w.add(f)
 		}
 	}
-	letters := lettersOf(withoutNames(text))
+	letters := lettersBeside(text, namesIn(text, words))
 	gap := narrowGap
 	for at := 0; at+passageLength <= len(letters) && !w.full; at += gap {
 		w.add(key.print(ofPassage, letters[at:at+passageLength]))

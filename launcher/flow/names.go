@@ -1,8 +1,9 @@
 package flow
 
 import (
-	"iter"
+	"cmp"
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -21,48 +22,37 @@ const shortestName = 20
 const documentTypes = ".pdf .doc .docx .xls .xlsx .ppt .pptx .odt .ods .odp .txt .md .csv .json .html " +
 	".png .jpg .jpeg .gif .svg .webp .heic .mp3 .mp4 .mov .zip .epub"
 
-// withoutNames takes the paths and the ids of commits out of a text.
-func withoutNames(text string) string {
-	text = without(text, spacedNames(text))
-	return without(text, func(yield func(span) bool) {
-		for word := range longWords(text) {
-			isName := isPath(word.of(text)) || isCommit(text[:word.start], word.of(text))
-			if isName && !yield(word) {
-				return
-			}
+// namesIn returns where the paths and the ids of commits lie in a text, given its long words. They may overlap.
+func namesIn(text string, words []span) (names []span) {
+	for _, word := range words {
+		if isPath(word.of(text)) || isCommit(text[:word.start], word.of(text)) {
+			names = append(names, word)
 		}
-	})
+	}
+	start := 0
+	for line := range strings.Lines(text) {
+		if at, found := spacedName(line); found {
+			names = append(names, span{start + at, start + len(line)})
+		}
+		start += len(line)
+	}
+	return names
 }
 
-func without(text string, parts iter.Seq[span]) string {
-	var rest strings.Builder
+// lettersBeside returns the letters of a text that lie in none of the parts.
+func lettersBeside(text string, parts []span) []byte {
+	slices.SortFunc(parts, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	letters := make([]byte, 0, len(text))
 	done := 0
-	for part := range parts {
-		rest.WriteString(text[done:part.start])
-		done = part.end
+	for _, part := range parts {
+		letters = appendLetters(letters, unpercent(text[done:max(done, part.start)]))
+		done = max(done, part.end)
 	}
-	if done == 0 {
-		return text
-	}
-	rest.WriteString(text[done:])
-	return rest.String()
+	return appendLetters(letters, unpercent(text[done:]))
 }
 
-// spacedNames yields the names that may hold spaces, and that end a line.
-func spacedNames(text string) iter.Seq[span] {
-	return func(yield func(span) bool) {
-		start := 0
-		for line := range strings.Lines(text) {
-			end := start + len(line)
-			if at, found := spacedName(line); found && !yield(span{start + at, end}) {
-				return
-			}
-			start = end
-		}
-	}
-}
-
-// spacedName finds an entry of a listing, the holder of a copyright, a whole path, or a document's name in quotes.
+// spacedName finds a name that may hold spaces, and that ends a line: an entry of
+// a listing, the holder of a copyright, a whole path, or a document's name in quotes.
 func spacedName(line string) (start int, found bool) {
 	const longest = 300
 	if len(line) > longest {
@@ -93,28 +83,26 @@ var inWord = func() (table [256]bool) {
 	return table
 }()
 
-// longWords yields the runs of characters that could be a name or a token. Most text has few, so it looks ahead and reads backwards.
-func longWords(text string) iter.Seq[span] {
-	return func(yield func(span) bool) {
-		for start := 0; start+shortestName <= len(text); {
-			end := start + shortestName
-			gap := end - 1
-			for gap >= start && inWord[text[gap]] {
-				gap--
-			}
-			if gap >= start {
-				start = gap + 1
-				continue
-			}
-			for end < len(text) && inWord[text[end]] {
-				end++
-			}
-			if !yield(span{start, end}) {
-				return
-			}
-			start = end
+// longWords returns the runs of characters that could be a name or a token.
+// Most text has few, so it looks ahead and reads backwards.
+func longWords(text string) (words []span) {
+	for start := 0; start+shortestName <= len(text); {
+		end := start + shortestName
+		gap := end - 1
+		for gap >= start && inWord[text[gap]] {
+			gap--
 		}
+		if gap >= start {
+			start = gap + 1
+			continue
+		}
+		for end < len(text) && inWord[text[end]] {
+			end++
+		}
+		words = append(words, span{start, end})
+		start = end
 	}
+	return words
 }
 
 func isRooted(word string) bool {

@@ -106,7 +106,7 @@ func appendLetters(letters []byte, text string) []byte {
 	for _, r := range text {
 		letter := letterOf(r)
 		letters[n] = letter
-		n += int(min(letter, 1)) // an if would be mispredicted at every word
+		n += min(int(letter), 1) // an if would be mispredicted at every word
 	}
 	return letters[:n]
 }
