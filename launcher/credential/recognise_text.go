@@ -54,7 +54,8 @@ func assigned(before, after string) string {
 	}
 	name := before[strings.LastIndexFunc(before, isNotInName)+1:]
 	value, quoted := valueAt(after)
-	if isPlaceholder(value) || !NamesArgument(name) {
+	isNextName := strings.HasPrefix(after, "\n") && strings.ContainsAny(value, ":=") // this one's value is empty
+	if isNextName || isPlaceholder(value) || !NamesArgument(name) {
 		return ""
 	}
 	if namesPassword(name) {
@@ -93,7 +94,7 @@ func isNotInName(r rune) bool {
 
 // valueAt returns the quoted string or the word that a text begins with.
 func valueAt(text string) (value string, quoted bool) {
-	text = strings.TrimLeft(text, " \t>*")
+	text = strings.TrimLeft(text, " \t\n>*")
 	if text != "" && strings.ContainsRune("\"'`", rune(text[0])) {
 		value, _, _ = strings.Cut(text[1:], text[:1])
 		value, _, _ = strings.Cut(value, "\n")

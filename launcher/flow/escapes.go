@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -10,8 +11,10 @@ import (
 // The decoders of the standard library refuse such text whole.
 
 // unescape undoes the escapes of JSON, however often they were applied.
-func unescape(text string) string {
-	return replaceAfter(text, `\`, func(rest string) (string, int) {
+func unescape(text string) string { return string(appendUnescaped(nil, text)) }
+
+func appendUnescaped(plain []byte, text string) []byte {
+	return appendReplaced(plain, text, `\`, func(rest string) (string, int) {
 		escape := strings.TrimLeft(rest, `\`)
 		meaning, length := backslashEscape(escape)
 		return meaning, len(rest) - len(escape) + length
@@ -42,12 +45,17 @@ func backslashEscape(text string) (meaning string, length int) {
 
 // unpercent undoes the escapes of URLs, once.
 func unpercent(text string) string {
-	return replaceAfter(text, "%", func(rest string) (string, int) {
-		if code, ok := hexAt(rest, 2); ok {
-			return string([]byte{byte(code)}), 2
-		}
-		return "%", 0
-	})
+	if !strings.Contains(text, "%") {
+		return text
+	}
+	return string(appendReplaced(nil, text, "%", percentEscape))
+}
+
+func percentEscape(text string) (meaning string, length int) {
+	if code, ok := hexAt(text, 2); ok {
+		return string([]byte{byte(code)}), 2
+	}
+	return "%", 0
 }
 
 func hexAt(text string, digits int) (code uint64, ok bool) {
@@ -58,21 +66,17 @@ func hexAt(text string, digits int) (code uint64, ok bool) {
 	return code, err == nil
 }
 
-// replaceAfter replaces each mark, and as many bytes after it as read says, with their meaning.
-func replaceAfter(text, mark string, read func(rest string) (meaning string, length int)) string {
-	if !strings.Contains(text, mark) {
-		return text
-	}
-	var plain strings.Builder
-	plain.Grow(len(text))
+// appendReplaced replaces each mark, and as many bytes after it as read says, with their meaning.
+func appendReplaced(plain []byte, text, mark string, read func(rest string) (meaning string, length int)) []byte {
+	plain = slices.Grow(plain, len(text))
 	for {
 		before, rest, found := strings.Cut(text, mark)
-		plain.WriteString(before)
+		plain = append(plain, before...)
 		if !found {
-			return plain.String()
+			return plain
 		}
 		meaning, length := read(rest)
-		plain.WriteString(meaning)
+		plain = append(plain, meaning...)
 		text = rest[length:]
 	}
 }

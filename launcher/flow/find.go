@@ -36,9 +36,9 @@ func (s *Store) Find(arguments jsontext.Value) []Flow {
 			search.found = append(search.found, Flow{From: server.String()})
 		}
 	default:
-		// A copy of JSON has its keys, and one that was cut into several arguments has not.
-		search.through(textOf([]jsontext.Value{arguments}, valuesOnly), maxLayers)
-		search.through(textOf([]jsontext.Value{arguments}, withKeys), maxLayers)
+		valuesOnly, withKeys := textsOf(arguments)
+		search.through(valuesOnly, maxLayers)
+		search.through(withKeys, maxLayers)
 	}
 	slices.SortFunc(search.found, func(a, b Flow) int { return strings.Compare(a.From, b.From) })
 	return search.found

@@ -88,10 +88,11 @@ func TestThePassageIsShownDecoded(t *testing.T) {
 
 func TestCopiesInTheShapeOfTheArguments(t *testing.T) {
 	c := newClient(t)
-	c.store("crm").Keep([]jsontext.Value{jsontext.Value(`{"name":"Ingrid","born":19840312,"city":"Bodø"}`)}, true)
+	c.store("crm").Keep([]jsontext.Value{jsontext.Value(`{"name":"Ingrid","born":19840312,"city":"Bodø","pin":482913}`)}, true)
 	c.returns("files", memo)
 	for arguments, from := range map[string]string{
-		`{"body":{"name":"Ingrid","born":19840312,"city":"Bodø"}}`:                        "crm",
+		`{"body":{"name":"Ingrid","born":19840312,"city":"Bodø"}}`: "crm",
+		`{"code":"482913"}`: "crm",
 		`{"first":"Halvorsen accepts","second":["4.2 million","for the"]}`:                "files",
 		`{"headers":{"Halvorsen accepts 4.2 million for the":""}}`:                        "files",
 		`{"text":"{\"name\": \"Ingrid\",\n \"born\": 19840312, \"city\": \"Bod\u00f8\""}`: "crm",
@@ -237,5 +238,18 @@ func TestNumbersAreNoBoilerplate(t *testing.T) {
 	c.returns("files", accounts)
 	if c.sends(accounts) == nil {
 		t.Error("they passed")
+	}
+}
+
+func TestEveryPartOfALongResultIsKnown(t *testing.T) {
+	c := newClient(t)
+	text := prose(1, 200<<10)
+	c.returns("files", text)
+	letters := string(lettersOf(text))
+	const enough = passageLength + wideGap - 1
+	for at := 0; at+enough <= len(letters); at += 5 {
+		if c.sends(letters[at:at+enough]) == nil {
+			t.Fatalf("the letters at %d are not", at)
+		}
 	}
 }

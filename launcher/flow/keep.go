@@ -29,7 +29,10 @@ func (s *Store) Keep(result []jsontext.Value, private bool) {
 	}
 	s.memory.writing = true
 	finish := func() {
-		s.newWriter(private).write(unescape(textOf(result, withKeys)))
+		w := s.newWriter(private)
+		for piece := range piecesOf(result) {
+			w.write(piece)
+		}
 		s.memory.writing = false
 		s.unlock()
 	}
@@ -52,6 +55,9 @@ type writer struct {
 	page    page   // the one being filled
 	began   uint64 // when the first page that this result went to was opened; 0 until there is one
 	full    bool
+
+	letters []byte // those that begin no passage yet
+	passed  int    // how many came before them
 }
 
 func (s *Store) newWriter(private bool) *writer {
@@ -80,14 +86,22 @@ func (w *writer) write(text string) {
 			w.add(f)
 		}
 	}
-	letters := lettersBeside(text, namesIn(text, words))
-	gap := narrowGap
-	for at := 0; at+passageLength <= len(letters) && !w.full; at += gap {
-		w.add(key.print(ofPassage, letters[at:at+passageLength]))
-		if at >= narrowPart {
-			gap = wideGap
+	w.letters = appendLettersBeside(w.letters, text, namesIn(text, words))
+	w.addPassages()
+}
+
+func (w *writer) addPassages() {
+	at := 0
+	for at+passageLength <= len(w.letters) {
+		w.add(w.memory.key.print(ofPassage, w.letters[at:at+passageLength]))
+		if w.passed+at < narrowPart {
+			at += narrowGap
+		} else {
+			at += wideGap
 		}
 	}
+	w.passed += at
+	w.letters = slices.Delete(w.letters, 0, at)
 }
 
 func (w *writer) addCredential(secret string) {

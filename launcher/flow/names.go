@@ -39,10 +39,9 @@ func namesIn(text string, words []span) (names []span) {
 	return names
 }
 
-// lettersBeside returns the letters of a text that lie in none of the parts.
-func lettersBeside(text string, parts []span) []byte {
+// appendLettersBeside appends the letters of a text that lie in none of the parts.
+func appendLettersBeside(letters []byte, text string, parts []span) []byte {
 	slices.SortFunc(parts, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	letters := make([]byte, 0, len(text))
 	done := 0
 	for _, part := range parts {
 		letters = appendLetters(letters, unpercent(text[done:max(done, part.start)]))

@@ -1,74 +1,15 @@
 package flow
 
 import (
-	"bytes"
-	"iter"
 	"slices"
-	"strings"
 	"unicode"
 	"unicode/utf8"
-	"unsafe"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A span is the part of a text, or of its letters, from start up to end.
 type span struct{ start, end int }
 
 func (s span) of(text string) string { return text[s.start:s.end] }
-
-// A keyRule says whether the keys of JSON objects count as text.
-type keyRule bool
-
-const (
-	withKeys   keyRule = true
-	valuesOnly keyRule = false
-)
-
-// textOf returns the strings and numbers in JSON values, a line each, with their escapes. Many results
-// hold their text twice, for old clients and for new, so a long string is taken once.
-func textOf(values []jsontext.Value, keys keyRule) string {
-	const long = 64
-	var lines []string
-	taken := map[string]bool{}
-	for _, value := range values {
-		for line := range scalarsIn(value, keys) {
-			if len(line) >= long {
-				if taken[line] {
-					continue
-				}
-				taken[line] = true
-			}
-			lines = append(lines, line)
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-// scalarsIn yields strings without their quotes, and numbers. They share the value's memory, as it may be large.
-func scalarsIn(value jsontext.Value, keys keyRule) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		d := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-		whole := unsafe.String(unsafe.SliceData(value), len(value))
-		for {
-			within, count := d.StackIndex(d.StackDepth())
-			before := d.InputOffset()
-			token, err := d.ReadToken()
-			if err != nil {
-				return
-			}
-			scalar := strings.TrimLeft(whole[before:d.InputOffset()], ",: \t\r\n")
-			if token.Kind() == '"' {
-				scalar = scalar[1 : len(scalar)-1]
-			}
-			isText := token.Kind() == '"' || token.Kind() == '0'
-			isSkippedKey := keys == valuesOnly && within == '{' && count%2 == 0
-			if isText && !isSkippedKey && !yield(scalar) {
-				return
-			}
-		}
-	}
-}
 
 // Text is compared by its letters: a byte for each letter or digit of any script, whatever its case.
 // Spaces and signs have none, so that no change in them hides a copy.
