@@ -25,7 +25,7 @@ func proseOf(size int) string {
 }
 
 // reads times the reading of a text. A large result's fingerprints are taken while the client reads it, and
-// the next result waits for them. So the reads follow each other at once, and an untimed one ends the round.
+// the next result waits for them. So an untimed read ends each round, which keeps that work out of the other side's.
 func (fs filesystem) reads(command []string, size, repeats int) measure {
 	text := sync.OnceValue(func() string { return fs.note(fmt.Sprintf("prose%d.txt", size), proseOf(size)) })
 	last := sync.OnceValue(func() string { return fs.note("last.txt", "done") })
@@ -48,8 +48,9 @@ func flowRows(b *testing.B, fs filesystem) []comparison {
 	return []comparison{
 		versus("small call", 200, 100, ratioAtMost(1.05)),
 		{what + "small call to a server with \"*\", after 1 MB from another", "ms", fs.openCalls(), against, plain.openCalls(), ratioAtMost(1.05)},
-		versus("read 1 MB", 1<<20, 10, ratioAtMost(1.15)),
-		versus("read 10 MB", 10<<20, 3, ratioAtMost(1.15)),
+		versus("read 1 MB", 1<<20, 1, ratioAtMost(1.15)),
+		versus("read 1 MB, ten times without a pause", 1<<20, 10, ratioAtMost(1.15)),
+		versus("read 10 MB", 10<<20, 1, ratioAtMost(1.15)),
 		{what + "read 10 MB, and be ready for the next call", "ms", fs.covers(10 << 20), "1 MB", fs.covers(1 << 20), ratioAtMost(10)},
 	}
 }
