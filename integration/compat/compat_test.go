@@ -98,10 +98,12 @@ func (c compatCase) run(b *testing.B, offers *[]offer) {
 	type config struct {
 		Servers map[string]configEntry `json:"mcpServers"`
 	}
-	file := u.Write("client/mcp.json", fill(harness.ToJSON(config{map[string]configEntry{c.name: {words[0], words[1:], c.env}}})))
+	// The user's own config: from any other, `wrap --yes` copies none of the user's data.
+	const configName = ".cursor/mcp.json"
+	file := u.Write(configName, fill(harness.ToJSON(config{map[string]configEntry{c.name: {words[0], words[1:], c.env}}})))
 	wrap := u.Corral("wrap", file, "--yes")
 	var wrapped config
-	harness.NoError(b, json.Unmarshal([]byte(u.Read("client/mcp.json")), &wrapped))
+	harness.NoError(b, json.Unmarshal([]byte(u.Read(configName)), &wrapped))
 	entry := wrapped.Servers[c.name]
 	if wrap.Code != 0 || filepath.Base(entry.Command) != "corral" {
 		b.Fatalf("not wrapped: %v", wrap)
@@ -134,7 +136,9 @@ func (c compatCase) run(b *testing.B, offers *[]offer) {
 		c.check(run)
 	}
 	if b.Failed() {
-		b.Fatalf("profile:\n%s\ndenied: %q", profileText, run.denied())
+		// Printed, since a benchmark's log is cut to ten lines.
+		fmt.Printf("wrap:\n%v\nprofile:\n%s\n", wrap, profileText)
+		b.Fatalf("denied: %q", run.denied())
 	}
 	profile, err := profiles.Parse(c.name, []byte(profileText))
 	harness.NoError(b, err)
