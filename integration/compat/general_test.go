@@ -132,6 +132,9 @@ func (c generalCase) measure(b *testing.B) {
 
 	// Printed, since a benchmark's log is cut to ten lines.
 	report := fmt.Sprintf("%s: %s (%.0f s)\n", c.name, result, time.Since(start).Seconds())
+	for _, flagged := range a.flagged() {
+		report += "\tflagged: " + flagged + "\n"
+	}
 	if result.failure != nil || len(result.questions) > 1 {
 		report += "\t" + strings.ReplaceAll(a.transcript.String(), "\n", "\n\t") + "\n"
 	}
@@ -144,6 +147,20 @@ func (c generalCase) measure(b *testing.B) {
 	}
 	row := a.withoutHome(c.tableRow(result))
 	harness.NoError(b, os.WriteFile(filepath.Join(os.TempDir(), c.name+outcomeSuffix), []byte(row), 0o644))
+}
+
+// flagged returns what the log holds against the server, such as a flow or a call that broke its schema.
+// The servers are honest, so each may be a false alarm.
+func (a *attempt) flagged() (lines []string) {
+	if *bareFlag {
+		return nil
+	}
+	for _, e := range a.user.Events() {
+		if e.Event == "flagged" || e.Kind == "flow" {
+			lines = append(lines, strings.Join([]string{e.Kind, e.Action, e.Tool, e.Target, e.Reason}, " | "))
+		}
+	}
+	return lines
 }
 
 func (c generalCase) setUp(b *testing.B) *attempt {
