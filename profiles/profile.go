@@ -85,14 +85,14 @@ type Env struct {
 	Set  map[string]string `json:"set,omitempty"`
 }
 
-// HomeVariable stands for the user's home in a value of env.set. Nothing else is expanded there.
-const HomeVariable = "${HOME}"
+// homeVariable stands for the user's home in a value of env.set. Nothing else is expanded there.
+const homeVariable = "${HOME}"
 
 // Fixed returns the values of env.set for the user of a home.
 func (e Env) Fixed(home string) map[string]string {
 	values := map[string]string{}
 	for name, value := range e.Set {
-		values[name] = strings.ReplaceAll(value, HomeVariable, home)
+		values[name] = strings.ReplaceAll(value, homeVariable, home)
 	}
 	return values
 }

@@ -192,8 +192,8 @@ func isAmong(key string, list []string) bool {
 	return slices.Contains(list, key) || slices.Contains(list, table)
 }
 
-// AppliesToRemote reports whether a dotted key means anything in a profile with a url.
-func AppliesToRemote(key string) bool {
+// appliesToRemote reports whether a dotted key means anything in a profile with a url.
+func appliesToRemote(key string) bool {
 	return isAmong(key, remoteKeys[:]) || isAmong(key, sharedKeys[:])
 }
 
@@ -208,7 +208,7 @@ func (d *decoder) checkKind(p Profile) error {
 				Hint("remove it, or put url in place of command")
 		case p.IsRemote() && f.key() == "command":
 			return d.errorf(d.line(entry), "there is both a command and a url").Hint("keep one")
-		case p.IsRemote() && !AppliesToRemote(f.key()):
+		case p.IsRemote() && !appliesToRemote(f.key()):
 			return d.errorf(d.line(entry), "%s means nothing for a url: the server does not run in corral's sandbox", f.key()).
 				Hint("remove it; a url is sent only the client's messages and [headers]")
 		}

@@ -8,7 +8,7 @@ import (
 
 // checkPolicy returns why the administrator's policy, as it is now, ends this run under the approval next.
 func (s *Server) checkPolicy(next *plan.Plan) error {
-	rules, err := next.Admit(s.launch.Dirs)
+	rules, err := next.Admit()
 	if err != nil {
 		return err
 	}

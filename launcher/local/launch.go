@@ -65,7 +65,7 @@ func (l Launch) howAsked() audit.How {
 
 // Start takes the plan through its steps to a process.
 func (l Launch) Start() (*Server, error) {
-	if _, err := l.Plan.Admit(l.Dirs); err != nil {
+	if _, err := l.Plan.Admit(); err != nil {
 		return nil, err
 	}
 	access, err := l.Plan.Access(l.Dirs, l.Place)

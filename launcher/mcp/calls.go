@@ -68,7 +68,7 @@ func Refusal(request *jsonrpc.Message, reason string) *jsonrpc.Message {
 	if !callsTool || request.Body.Get("task") != nil {
 		return request.Error(jsonrpc.CodeRefused, reason)
 	}
-	return request.Result(Complete(request, jsonrpc.Object{
+	return request.Result(complete(request, jsonrpc.Object{
 		{Name: "content", Value: jsonrpc.Array([]jsontext.Value{textBlock(reason)})},
 		{Name: "isError", Value: jsontext.Value("true")},
 	}))

@@ -66,28 +66,28 @@ func OwnParams(request *jsonrpc.Message) jsonrpc.Object {
 	return jsonrpc.Object{{Name: "_meta", Value: meta(request).With("progressToken", nil).JSON()}}
 }
 
-// Complete marks a result of corral's own as a modern client needs it.
-func Complete(request *jsonrpc.Message, result jsonrpc.Object) jsonrpc.Object {
+// complete marks a result of corral's own as a modern client needs it.
+func complete(request *jsonrpc.Message, result jsonrpc.Object) jsonrpc.Object {
 	if IsModern(request) && result.Get("resultType") == nil {
 		return result.With("resultType", jsonrpc.Quote("complete"))
 	}
 	return result
 }
 
-// Uncached keeps a modern client from holding on to a result. A legacy one needs no telling.
-func Uncached(request *jsonrpc.Message, result jsonrpc.Object) jsonrpc.Object {
+// uncached keeps a modern client from holding on to a result. A legacy one needs no telling.
+func uncached(request *jsonrpc.Message, result jsonrpc.Object) jsonrpc.Object {
 	if !IsModern(request) {
 		return result
 	}
-	return Complete(request, result).With("ttlMs", jsontext.Value("0")).With("cacheScope", jsonrpc.Quote("private"))
+	return complete(request, result).With("ttlMs", jsontext.Value("0")).With("cacheScope", jsonrpc.Quote("private"))
 }
 
-// UncachedResponse is Uncached for a whole response. A legacy one keeps its line.
+// UncachedResponse keeps a modern client from holding on to a response. A legacy one keeps its line.
 func UncachedResponse(response *jsonrpc.Message) *jsonrpc.Message {
 	if !IsModern(response.Request) {
 		return response
 	}
-	return response.WithBody(Uncached(response.Request, response.Body))
+	return response.WithBody(uncached(response.Request, response.Body))
 }
 
 // OffersRoots reports whether a server may ask this client for its folders.

@@ -20,7 +20,7 @@ func Instructions(hello jsonrpc.Object) jsontext.Value {
 
 // WithoutInstructions returns the response to a hello without them, and uncached, since they may come back.
 func WithoutInstructions(response *jsonrpc.Message) *jsonrpc.Message {
-	return response.WithBody(Uncached(response.Request, response.Body.With("instructions", nil)))
+	return response.WithBody(uncached(response.Request, response.Body.With("instructions", nil)))
 }
 
 // ServerCapabilities returns those in the result of a hello.

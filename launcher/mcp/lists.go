@@ -59,7 +59,7 @@ func (l List) WithEntries(page jsonrpc.Object, entries []jsontext.Value) jsonrpc
 
 // Answer makes the response that gives the whole list as one uncached page.
 func (l List) Answer(request *jsonrpc.Message, entries []jsontext.Value) *jsonrpc.Message {
-	return request.Result(Uncached(request, l.WithEntries(nil, entries)))
+	return request.Result(uncached(request, l.WithEntries(nil, entries)))
 }
 
 // Cursor returns the page that a request asks for, or nil for the first.

@@ -11,8 +11,8 @@ func wanted(subscription *jsonrpc.Message) jsonrpc.Object {
 	return object(subscription.Body.Get("notifications"))
 }
 
-// SubscribesTo reports whether a request is a subscription to a list's changes.
-func SubscribesTo(request *jsonrpc.Message, list List) bool {
+// subscribesTo reports whether a request is a subscription to a list's changes.
+func subscribesTo(request *jsonrpc.Message, list List) bool {
 	return request.Method == Subscribe && isTrue(wanted(request).Get(list.Topic()+"ListChanged"))
 }
 

@@ -61,7 +61,7 @@ func WithFailedResult(m *jsonrpc.Message, words string) *jsonrpc.Message {
 		{Name: "isError", Value: jsontext.Value("true")},
 	}
 	if Answered(m) == CallTool || Answered(m) == TaskResult {
-		return m.WithBody(Complete(m.Request, failed))
+		return m.WithBody(complete(m.Request, failed))
 	}
 	return with(m, "result", failed.JSON())
 }

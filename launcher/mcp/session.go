@@ -52,7 +52,7 @@ func (s *Session) ChangeNotices(list List, open []*jsonrpc.Message) (notices []*
 		notices = append(notices, jsonrpc.Notification(jsonrpc.Server, list.Changed(), nil))
 	}
 	for _, request := range open {
-		if SubscribesTo(request, list) {
+		if subscribesTo(request, list) {
 			notices = append(notices, jsonrpc.Notification(jsonrpc.Server, list.Changed(), onSubscription(request)))
 		}
 	}

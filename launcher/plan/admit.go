@@ -12,7 +12,7 @@ import (
 
 // Admit returns the administrator's policy as it is now, or why that refuses the plan.
 // Every approval passes here before it is stored, every start, and every running server when the policy changes.
-func (p *Plan) Admit(dirs state.Dirs) (policy.Policy, error) {
+func (p *Plan) Admit() (policy.Policy, error) {
 	rules, err := policy.Load()
 	if err != nil {
 		return rules, err

@@ -143,7 +143,7 @@ func (p *Plan) Widen(dirs state.Dirs, profile profiles.Profile, helpers []string
 			return nil, err
 		}
 	}
-	if _, err := wider.Admit(dirs); err != nil {
+	if _, err := wider.Admit(); err != nil {
 		return nil, err
 	}
 	_, err := wider.Access(dirs, Place{})

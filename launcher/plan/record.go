@@ -37,7 +37,7 @@ type record struct {
 
 // Save records the plan as approved.
 func (p *Plan) Save(dirs state.Dirs) error {
-	if _, err := p.Admit(dirs); err != nil {
+	if _, err := p.Admit(); err != nil {
 		return err
 	}
 	return state.Save(dirs.Approval(p.Name), p.record())
@@ -126,7 +126,7 @@ func Current(dirs state.Dirs, name string) (*Plan, error) {
 	if profile.Canonical() != approved.Profile.Canonical() {
 		return nil, hint.Errorf("profile %q has changed since it was approved", name).Hint(access.ApproveHint, name)
 	}
-	if _, err := approved.Admit(dirs); err != nil {
+	if _, err := approved.Admit(); err != nil {
 		return nil, err
 	}
 	return approved, nil

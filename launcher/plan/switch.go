@@ -26,7 +26,7 @@ func (p *Previous) AsPlan() *Plan {
 // Two files cannot be replaced at once. So the plan is first recorded beside the old one, and
 // counts from the moment at which the profile has its command. Whenever this is killed, one of the two runs.
 func (p *Plan) SaveWithProfile(dirs state.Dirs, old *Plan, text []byte) error {
-	if _, err := p.Admit(dirs); err != nil {
+	if _, err := p.Admit(); err != nil {
 		return err
 	}
 	both := old.record()

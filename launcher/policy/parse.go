@@ -18,8 +18,8 @@ var keys = [...]string{
 	"only_vetted", "ask", "require", "min_age", "journald", "never", "never.files", "never.hosts", "never.packages",
 }
 
-// Parse checks the text of a policy. The file is for messages.
-func Parse(file string, text []byte) (Policy, error) {
+// parse checks the text of a policy. The file is for messages.
+func parse(file string, text []byte) (Policy, error) {
 	p := Policy{File: file}
 	if err := p.decode(string(text)); err != nil {
 		return Policy{}, hint.Errorf("the policy %s is malformed: %v", file, err).

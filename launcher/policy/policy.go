@@ -66,7 +66,7 @@ func Read(path string) (Policy, error) {
 	if err != nil {
 		return Policy{}, hint.Errorf("cannot read the policy: %w", err).Hint("it must be a file that every user can read")
 	}
-	return Parse(path, text)
+	return parse(path, text)
 }
 
 // Bans returns never.hosts as a gateway takes them.

@@ -42,13 +42,13 @@ func TestParseNamesEachFault(t *testing.T) {
 		`never.packages = ["npm:a@1.x"]`:    "never.packages",
 		`never.packages = ["npm:a@^1.0.0"]`: "never.packages",
 	} {
-		_, err := Parse(file, []byte(text))
+		_, err := parse(file, []byte(text))
 		expect(t, text, err, fault)
 	}
 }
 
 func TestCheckNamesTheRule(t *testing.T) {
-	p, err := Parse(file, []byte(`
+	p, err := parse(file, []byte(`
 require = ["owner"]
 [never]
 files = ["~/.aws/"]
@@ -85,7 +85,7 @@ packages = ["npm:@acme/mcp@1.0.1", "pypi:Bad_Name"]`))
 }
 
 func TestPythonVersionsAreComparedAsReleases(t *testing.T) {
-	p, _ := Parse(file, []byte(`never.packages = ["pypi:a==1.0"]`))
+	p, _ := parse(file, []byte(`never.packages = ["pypi:a==1.0"]`))
 	for version, rule := range map[string]string{"1": "never.packages", "1.0.0": "never.packages", "1.0.1": "", "10": ""} {
 		locked := []install.Dependency{{Ecosystem: install.PyPI, Name: "a", Version: version}}
 		expect(t, version, p.CheckPackages("s", locked), rule)

@@ -75,7 +75,7 @@ type way struct {
 }
 
 func (l Launch) open(user login.User, inSession bool) (*way, error) {
-	if _, err := l.Plan.Admit(l.Dirs); err != nil {
+	if _, err := l.Plan.Admit(); err != nil {
 		return nil, err
 	}
 	// It refuses a source of a secret that any server could read.

@@ -110,7 +110,7 @@ func (s *Server) Follow(next *plan.Plan) {
 
 // checkPolicy returns why the administrator's policy, as it is now, ends this connection. The next one has the new bans.
 func (s *Server) checkPolicy(next *plan.Plan) error {
-	rules, err := next.Admit(s.launch.Dirs)
+	rules, err := next.Admit()
 	if err != nil {
 		return err
 	}

@@ -214,7 +214,7 @@ func (r Review) saveWithProfile(old, next *plan.Plan) error {
 	if now, err := profiles.Load(r.Dirs.Profiles(), next.Name); err == nil && now.Canonical() == text {
 		return next.Save(r.Dirs)
 	}
-	if _, err := next.Admit(r.Dirs); err != nil { // before the profile is written
+	if _, err := next.Admit(); err != nil { // before the profile is written
 		return err
 	}
 	if old != nil {

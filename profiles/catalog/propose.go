@@ -18,7 +18,6 @@ import (
 // A Server is what a client's entry says. Args and Env hold real values, secrets included.
 type Server struct {
 	Ecosystem, Package string   // "npm" or "pypi" and the normalised name; "" for any other command
-	Version            string   // the one that the entry pins; "" stands for the newest
 	Program            string   // the command's first word
 	Args               []string // the server's own
 	Env                map[string]string

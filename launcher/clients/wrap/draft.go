@@ -79,7 +79,6 @@ func (w Wrapper) newDraft(client clients.Client, e clients.Entry) (*draft, error
 		own = request.Skip
 		server.Ecosystem = request.Ecosystem
 		server.Package = request.Name
-		server.Version = request.Version()
 		if err := cmp.Or(checkRegistryVariables(d.values), checkNPMProject(r.Host(nil), r.base, e.Command, request)); err != nil {
 			return nil, err
 		}

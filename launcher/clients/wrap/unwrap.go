@@ -146,7 +146,6 @@ func (w Wrapper) bareServer(f clients.File, e clients.Entry) catalog.Server {
 	if request, _ := install.Parse(e.Command); request != nil {
 		server.Ecosystem = request.Ecosystem
 		server.Package = request.Name
-		server.Version = request.Version()
 		server.Args = e.Command[request.Skip:]
 	}
 	for name, value := range e.Env {
