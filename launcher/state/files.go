@@ -22,23 +22,6 @@ func WriteFile(path string, text []byte) error {
 	return renameio.WriteFile(path, text, 0o600, renameio.WithTempDir(dir))
 }
 
-// Lock waits until no other process holds the folder, which it creates if need be.
-func Lock(dir string) (unlock func(), err error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	f, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	unlock = func() { _ = f.Close() }
-	if err := unix.Flock(int(f.Fd()), unix.LOCK_EX); err != nil {
-		unlock()
-		return nil, err
-	}
-	return unlock, nil
-}
-
 // RemoveTree removes a folder that a server could write, whatever modes it set.
 func RemoveTree(dir string) error {
 	if os.RemoveAll(dir) == nil {
