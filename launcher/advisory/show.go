@@ -24,10 +24,10 @@ func (r *Report) Show(screen *term.Screen) {
 	if !r.Newest.IsZero() {
 		source += ", last changed on " + r.Newest.Format(time.DateOnly)
 	}
-	screen.Say(term.Plain, fmt.Sprintf("Checked %s against %s.", counted(r.Checked, "package"), source))
+	screen.Say(term.Plain, fmt.Sprintf("Checked %s against %s.", term.Count(r.Checked, "package"), source))
 	switch r.Status {
 	case Findings:
-		screen.Say(term.Red, counted(len(r.Findings), "finding")+".")
+		screen.Say(term.Red, term.Count(len(r.Findings), "finding")+".")
 	case Incomplete:
 		screen.Say(term.Yellow, "Incomplete: nothing was found, but not everything could be checked.")
 	case Clean:
@@ -99,11 +99,4 @@ func firstFew(names []string) string {
 		return strings.Join(names, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

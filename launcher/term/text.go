@@ -114,3 +114,11 @@ func Without[T comparable](list, others []T) []T {
 	}
 	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return drop[item] })
 }
+
+// Count returns a number with its noun, whose plural must end in a plain "s".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -15,6 +15,7 @@ import (
 	"corral/launcher/clients"
 	"corral/launcher/install"
 	"corral/launcher/policy"
+	"corral/launcher/term"
 	"corral/launcher/vetted"
 	"corral/profiles"
 	"corral/sandbox/hint"
@@ -48,7 +49,7 @@ type Compliance struct {
 // Err fails if there is a finding, or if there was nothing to check: a wrong path must not pass.
 func (c Compliance) Err() error {
 	if len(c.Findings) > 0 {
-		return hint.Errorf("the check failed, with %s", count(len(c.Findings), "finding")).Hint("each names its file and its rule")
+		return hint.Errorf("the check failed, with %s", term.Count(len(c.Findings), "finding")).Hint("each names its file and its rule")
 	}
 	if len(c.Checked) == 0 {
 		return hint.Errorf("no profile, export or client's config was found").Hint("name such files, or a folder that holds them")

@@ -67,7 +67,7 @@ func (d *docket) addSecrets(names string) {
 func (d *docket) addDefinitions() {
 	flagged := d.pending.Flagged()
 	if plain := d.pending.Unflagged(); len(plain) > 0 {
-		text := fmt.Sprintf("%s of %s", count(len(plain), "definition"), d.name)
+		text := fmt.Sprintf("%s of %s", term.Count(len(plain), "definition"), d.name)
 		if len(flagged) > 0 {
 			text += fmt.Sprintf(", and not the %d flagged", len(flagged))
 		}

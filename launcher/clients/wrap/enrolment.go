@@ -8,6 +8,7 @@ import (
 	"corral/launcher/clients"
 	"corral/launcher/plan"
 	"corral/launcher/review"
+	"corral/launcher/term"
 	"corral/profiles"
 )
 
@@ -87,19 +88,11 @@ func (a *applicant) lacks() string {
 	}
 	if s.held > 0 {
 		lacking = append(lacking,
-			fmt.Sprintf("your word on %s, held until then: `corral approve %s`", count(s.held, "flagged definition"), s.name))
+			fmt.Sprintf("your word on %s, held until then: `corral approve %s`", term.Count(s.held, "flagged definition"), s.name))
 	}
 	if s.survey != nil && len(s.survey.Varying) > 0 {
 		lacking = append(lacking,
-			fmt.Sprintf("tools.unpinned for %s whose text differs at each start", count(len(s.survey.Varying), "definition")))
+			fmt.Sprintf("tools.unpinned for %s whose text differs at each start", term.Count(len(s.survey.Varying), "definition")))
 	}
 	return strings.Join(lacking, "; ")
-}
-
-// count returns a number with its noun.
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

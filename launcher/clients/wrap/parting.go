@@ -145,7 +145,7 @@ func (n *renaming) choice() term.Choice {
 	for _, s := range n.seats {
 		users = append(users, s.File.Client.Name)
 	}
-	text := fmt.Sprintf("%s: prefix %q for its %s in %s, so %.64s becomes %.88s", n.name, n.prefix, count(len(n.tools), "tool"),
+	text := fmt.Sprintf("%s: prefix %q for its %s in %s, so %.64s becomes %.88s", n.name, n.prefix, term.Count(len(n.tools), "tool"),
 		strings.Join(union(users, nil), " and "), term.Distrust(n.names()[0]), term.Distrust(n.prefix+n.tools[0]))
 	if n.obstacle != "" {
 		text += "; not ticked, since " + n.obstacle
@@ -192,7 +192,8 @@ func (w Wrapper) rename(n *renaming) error {
 
 func (w Wrapper) sayHowToPart(left []clash, offers []*item[*renaming]) {
 	for _, c := range left {
-		w.Screen.Say(term.Yellow, fmt.Sprintf("%s and %s still share %s.", c.a.name, c.b.name, count(len(c.names), "tool name")))
+		shared := term.Count(len(c.names), "tool name")
+		w.Screen.Say(term.Yellow, fmt.Sprintf("%s and %s still share %s.", c.a.name, c.b.name, shared))
 	}
 	for _, offer := range offers {
 		n := offer.value
