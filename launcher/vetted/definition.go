@@ -86,7 +86,7 @@ func linesOf(value jsontext.Value) []string {
 func escapeJSON(text string) string {
 	var b strings.Builder
 	for _, r := range strings.ReplaceAll(text, "''", `'\u0027`) {
-		if r == '\n' || isVisible(r) {
+		if r == '\n' || !term.Invisible(r) {
 			b.WriteRune(r)
 			continue
 		}

@@ -54,7 +54,7 @@ func textOf(t testing.TB, f *File) string {
 
 func TestAnyWordsSurviveAndNoneIsUnseen(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{"a", " ", "\n", "\r\n", "'", "'''", `"`, `"""`, `\`, "\u202e", "\U000E0041", "\x1b", "é", "[end]", "\ufe0f"}
+	pieces := []string{"a", " ", "\n", "\r\n", "'", "'''", `"`, `"""`, `\`, "\u202e", "\U000E0041", "\x1b", "é", "[end]", "\ufe0f", "\u2800"}
 	for range 200 {
 		var words strings.Builder
 		for range random.IntN(8) {
@@ -72,7 +72,7 @@ func TestAnyWordsSurviveAndNoneIsUnseen(t *testing.T) {
 		if textOf(t, read) != text || !reflect.DeepEqual(read.Profile, file.Profile) || !reflect.DeepEqual(read.Package, file.Package) {
 			t.Fatalf("it changed on the way:\n%s", text)
 		}
-		if strings.ContainsAny(text, "\r\x1b\u202e\U000E0041\ufe0f") {
+		if strings.ContainsAny(text, "\r\x1b\u202e\U000E0041\ufe0f\u2800") {
 			t.Fatalf("an unseen character is in %q", text)
 		}
 	}

@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"corral/launcher/install"
 	"corral/launcher/pins"
+	"corral/launcher/term"
 )
 
 // Text returns the file. It holds no date, and all is sorted, so the same server gives the same text.
@@ -113,7 +113,7 @@ func escape(text string) string {
 		switch {
 		case r == '\\':
 			b.WriteString(`\\`)
-		case isVisible(r):
+		case !term.Invisible(r):
 			b.WriteRune(r)
 		case r > 0xFFFF:
 			fmt.Fprintf(&b, `\U%08X`, r)
@@ -122,8 +122,4 @@ func escape(text string) string {
 		}
 	}
 	return b.String()
-}
-
-func isVisible(r rune) bool {
-	return unicode.IsPrint(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
