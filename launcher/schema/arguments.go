@@ -22,7 +22,10 @@ func newDeclarations(input jsontext.Value) *declarations {
 }
 
 func (d *declarations) check(arguments jsontext.Value) *Misfit {
-	members, _ := decode(arguments)
+	members, decoder := decode(arguments)
+	if decoder.gaveUp() {
+		return unchecked(errTooMany)
+	}
 	s := search{declarations: d, budget: budgetFor(arguments)}
 	return s.inObject(members.(object), s.shapeOf([]value{d.document.root}))
 }
@@ -36,7 +39,6 @@ type search struct {
 // A shape is all the schemas that could apply to one value.
 type shape struct {
 	parts   []object
-	free    bool  // one of them is for an object of any members, or for any value at all
 	unknown error // why there may be more parts
 }
 
@@ -48,12 +50,10 @@ func (s *search) shapeOf(schemas []value) shape {
 		schemas = schemas[1:]
 		part, isObject := next.(object)
 		if !isObject {
-			sh.free = sh.free || next == true
 			continue
 		}
 		others := alternatives(part)
-		refs := references(part)
-		for _, ref := range refs {
+		for _, ref := range references(part) {
 			s.budget.spend(len(ref) / bytesPerStep)
 			if followed[ref] {
 				continue
@@ -67,9 +67,6 @@ func (s *search) shapeOf(schemas []value) shape {
 		}
 		s.budget.spend(len(others))
 		sh.parts = append(sh.parts, part)
-		if len(others)+len(refs) == 0 && isFreeForm(part) {
-			sh.free = true
-		}
 		schemas = append(schemas, others...)
 	}
 	return sh
@@ -91,23 +88,6 @@ func alternatives(schema object) (others []value) {
 		others = slices.AppendSeq(others, maps.Values(branches))
 	}
 	return others
-}
-
-// isFreeForm reports whether a schema takes an object, and says nothing of its members.
-func isFreeForm(schema object) bool {
-	if properties, _ := schema["properties"].(object); len(properties) > 0 {
-		return false
-	}
-	narrowing := [...]string{"required", "patternProperties", "additionalProperties", "items", "prefixItems", "enum", "const"}
-	for _, keyword := range narrowing {
-		if schema[keyword] != nil {
-			return false
-		}
-	}
-	if types, is := schema["type"].(list); is {
-		return slices.Contains(types[:min(len(types), len(typeNames))], value(text("object")))
-	}
-	return schema["type"] == nil || schema["type"] == text("object")
 }
 
 func (s *search) inObject(members object, sh shape) *Misfit {
@@ -132,12 +112,12 @@ func (s *search) inObject(members object, sh shape) *Misfit {
 func (s *search) within(v value, schemas []value) *Misfit {
 	switch v := v.(type) {
 	case object:
-		if sh := s.shapeOf(schemas); !sh.free {
-			return s.inObject(v, sh)
+		if !s.isFreeForm("object", schemas) {
+			return s.inObject(v, s.shapeOf(schemas))
 		}
 	case list:
-		if sh := s.shapeOf(schemas); !sh.free {
-			return s.inList(v, sh)
+		if !s.isFreeForm("array", schemas) {
+			return s.inList(v, s.shapeOf(schemas))
 		}
 	}
 	return nil

@@ -11,13 +11,14 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Why a schema cannot be used.
+// Why a check cannot be made.
 var (
 	errOutside  = errors.New("the schema has a $ref to something outside it, which corral never fetches")
 	errDangling = errors.New("the schema has a $ref to a part that it lacks")
 	errInvalid  = errors.New("the schema is not valid JSON Schema")
 	errTooLarge = errors.New("the schema is too large")
 	errCostly   = errors.New("the schema loops, or would take too long")
+	errTooMany  = errors.New("there are more than a million values")
 )
 
 // A document is a whole schema as the server wrote it. It is the only place where a reference is looked up.

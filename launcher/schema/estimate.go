@@ -12,7 +12,8 @@ const (
 	// A step is about one visit of the library's to a small schema.
 	baseSteps    = 200_000
 	stepsPerByte = 4
-	bytesPerStep = 256 // to copy, compare or hash
+	maxSteps     = 2_000_000 // a few seconds
+	bytesPerStep = 256       // to copy, compare or hash
 
 	maxDepth = 1000 // of schemas within schemas, through references too
 	// maxWords bounds the library's errors, of which it keeps a copy for each level.
@@ -22,7 +23,9 @@ const (
 // A budget is the steps that are left.
 type budget int
 
-func budgetFor(raw jsontext.Value) budget { return budget(baseSteps + stepsPerByte*len(raw)) }
+func budgetFor(raw jsontext.Value) budget {
+	return budget(min(baseSteps+stepsPerByte*len(raw), maxSteps))
+}
 
 // spend reports whether there were enough.
 func (b *budget) spend(steps int) bool {

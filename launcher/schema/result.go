@@ -36,6 +36,9 @@ func compile(raw jsontext.Value) (*compiled, error) {
 
 func (c *compiled) check(raw jsontext.Value) *Misfit {
 	v, decoder := decode(raw)
+	if decoder.gaveUp() {
+		return unchecked(errTooMany)
+	}
 	e := estimate{facts: c.facts, decoder: decoder, budget: budgetFor(raw)}
 	v, _ = e.visit(c.resolved.Schema(), v)
 	if e.budget.isSpent() {

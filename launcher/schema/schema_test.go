@@ -112,6 +112,8 @@ func TestWhatCannotBeCheckedSaysWhy(t *testing.T) {
 		{`{"items":{"$ref":"#"}}`, strings.Repeat("[", 9000) + strings.Repeat("]", 9000), errCostly},
 		{`{"pattern":"(x?){1000}y"}`, `"` + strings.Repeat("x", 1<<20) + `"`, errCostly},
 		{`{"uniqueItems":true}`, alike, errCostly},
+		{`{"items":{"allOf":[{},{},{},{},{}]}}`, "[" + strings.Repeat("0,", maxSteps/5) + "0]", errCostly},
+		{`{}`, `{"a":[` + strings.Repeat("0,", maxValues) + `"]"],"b":{}}`, errTooMany},
 	} {
 		if m := checkResult(c.schema, c.result); m == nil || *m != *unchecked(c.why) {
 			t.Errorf("%.80s: %+v", c.schema, m)
@@ -153,6 +155,17 @@ func TestArguments(t *testing.T) {
 		{`{"properties":{"next":{"$ref":"#"}},"allOf":[{"$ref":"#"}]}`, `{"next":{"next":{"x":1}}}`, "next.next.x"},
 		{`{"properties":{"a":{"type":"any","required":true,"$ref":"https://schemas.test/"}}}`, `{"a":1}`, ""},
 		{doubling("anyOf", a), `{"a":1,"x":1}`, "x"},
+		{`{"properties":{"o":{"type":"object","properties":{},"required":[]}}}`, `{"o":{"x":1}}`, ""},
+		{`{"properties":{"o":{"type":["object","array"],"items":` + a + `}}}`, `{"o":{"x":1}}`, ""},
+		{`{"properties":{"o":{"enum":[{"x":1}]}}}`, `{"o":{"x":1}}`, ""},
+		{`{"properties":{"o":{"$ref":"#/$defs/any"}},"$defs":{"any":{}}}`, `{"o":{"x":1}}`, ""},
+		{`{"properties":{"o":{"anyOf":[{"const":"none"},` + a + `]}}}`, `{"o":{"x":1}}`, "o.x"},
+		{`{"properties":{"o":{"allOf":[` + a + `,{"description":"A thing."}]}}}`, `{"o":{"x":1}}`, "o.x"},
+		{`{"properties":{"o":{"anyOf":[{"not":{}},` + a + `]}}}`, `{"o":{"x":1}}`, "o.x"},
+		{`{"properties":{"o":{"properties":{"a":{}},"oneOf":[{"minProperties":1}]}}}`, `{"o":{"x":1}}`, "o.x"},
+		{`{"properties":{"o":{"if":{},"then":` + a + `}}}`, `{"o":{"x":1}}`, "o.x"},
+		{`{"properties":{"o":{"unevaluatedProperties":false}}}`, `{"o":{"x":1}}`, "o.x"},
+		{`{"properties":{"l":{"anyOf":[{"type":"object"},{"type":"array","items":` + a + `}]}}}`, `{"l":[{"x":1}]}`, "l.0.x"},
 	} {
 		got := ""
 		if m := checkArguments(c.schema, c.arguments); m != nil {

@@ -1,7 +1,7 @@
 // Package schema holds a tool's arguments and results to the JSON Schemas in its definition.
 //
 // Schemas and values are both hostile. No reference is followed out of its schema, and
-// the time of a check is bounded by the size of the value. It knows nothing of messages or profiles.
+// the time of a check is bounded, as is its memory. It knows nothing of messages or profiles.
 package schema
 
 import (
@@ -22,7 +22,7 @@ type Misfit struct {
 
 func unchecked(why error) *Misfit { return &Misfit{Problem: why.Error(), Unchecked: true} }
 
-// A Tool is the schemas of one definition. Each is read at its first use.
+// A Tool is the schemas of one definition. Each is read at its first use. Results may be checked from any goroutine.
 type Tool struct {
 	input  func() *declarations
 	output func() (*compiled, error) // nil if it has none

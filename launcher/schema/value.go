@@ -29,16 +29,32 @@ func (text) String() string   { return "" }
 // longString is the size from which a string is decoded only if a keyword needs its text.
 const longString = 512
 
+// maxValues bounds the memory of a check, since two bytes of JSON can become a map.
+const maxValues = 1_000_000
+
 // A decoder reads JSON that is known to be valid, as all of a message and of a definition is.
 // So it can leap over a string, where a library would check each byte again.
 type decoder struct {
-	rest []byte
-	long map[unread]jsontext.Value
+	rest   []byte
+	long   map[unread]jsontext.Value
+	values int // so far
 }
 
 func decode(raw jsontext.Value) (value, *decoder) {
 	d := &decoder{rest: raw}
 	return d.value(), d
+}
+
+// gaveUp reports whether there were too many values, so that only the first were decoded.
+func (d *decoder) gaveUp() bool { return d.values > maxValues }
+
+// leaves takes the bracket that closes an object or a list, if that is next.
+func (d *decoder) leaves(bracket byte) bool {
+	if d.peek() != bracket {
+		return d.gaveUp()
+	}
+	d.take(1)
+	return true
 }
 
 // peek skips to the next value or closing bracket, and returns its first byte.
@@ -61,23 +77,22 @@ func (d *decoder) take(n int) []byte {
 }
 
 func (d *decoder) value() value {
+	d.values++
 	switch d.peek() {
 	case '{':
 		members := object{}
 		d.take(1)
-		for d.peek() != '}' {
+		for !d.leaves('}') {
 			name := jsonrpc.Unquote(d.quoted())
 			members[name] = d.value()
 		}
-		d.take(1)
 		return members
 	case '[':
 		items := list{}
 		d.take(1)
-		for d.peek() != ']' {
+		for !d.leaves(']') {
 			items = append(items, d.value())
 		}
-		d.take(1)
 		return items
 	case '"':
 		return d.string()
