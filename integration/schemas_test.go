@@ -55,6 +55,24 @@ func TestDeparturesFromASchemaAreFlagged(t *testing.T) {
 	})
 }
 
+func TestALongResultIsCheckedToo(t *testing.T) {
+	t.Parallel()
+	u := harness.NewUser(t)
+	tools := harness.Tools(typedTool("count", countSchema))
+	u.Offering("lax", tools)
+	u.Offering("strict", tools, "tools.validate = true")
+	u.Approve("lax")
+	u.Approve("strict")
+	long := strings.Repeat("word ", 20_000)
+	lax := u.Connect("lax", harness.Legacy)
+	lax.Accepts("count", giving(`{"n":1,"s":"`+long+`"}`))
+	lax.Accepts("count", giving(`{"n":1,"s":"`+long+`["}`))
+	lax.Close()
+	harness.Same(t, strings.Count(u.Denials("lax"), "flagged call"), 1)
+	harness.Holds(t, u.MustRun("corral", "logs", "lax", "--denied"), "#/properties/s")
+	u.Connect("strict", harness.Legacy).Refuses("count", giving(`{"n":1,"s":"`+long+`["}`), "pattern")
+}
+
 func TestValidateRefusesWhatWouldBeFlagged(t *testing.T) {
 	inBothEras(t, func(t *testing.T, u *harness.User, e harness.Era) {
 		key := harness.Token("")

@@ -41,6 +41,7 @@ type Guard struct {
 	asking        *asking
 	linkQuestions *linkQuestions
 	flows         *flows
+	schemas       *schemas
 }
 
 // A check looks at any message, and passes those that are not its business.
@@ -81,7 +82,7 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 	confirmation := confirmation{
 		server: server, tools: tools, dirs: dirs, requests: requests, session: g.session, rounds: g.rounds, channels: channels, log: log,
 	}
-	schemas := newSchemas(tools, g.approvals, requests, log)
+	g.schemas = newSchemas(tools, g.approvals, requests, log)
 
 	g.checks = []check{
 		g.session.follow,
@@ -99,7 +100,7 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 		(&rateLimit{limits: limits, log: log}).check,
 		g.rounds.resume,
 		labels{log}.check,
-		schemas.checkCall,
+		g.schemas.checkCall,
 		rules{tools, dirs.Home, log}.check,
 		g.flows.check,
 		confirmation.check,
@@ -113,7 +114,7 @@ func New(server string, profile profiles.Profile, dirs state.Dirs, auditLog *aud
 		g.rounds.screen,
 		links{server, prompts}.check,
 		newTasks(prompts, g.session, relay).check,
-		schemas.checkResult, // before anything of corral's is added to a result
+		g.schemas.checkResult, // before anything of corral's is added to a result
 		g.flows.keep,
 		warning{requests, log}.check,
 		logMark{server}.check,
@@ -259,9 +260,10 @@ func (g *Guard) WatchFlows(store *flow.Store, standing func() Standing) {
 // StopAsking is for when the client has finished. What waits for the user goes on without them.
 func (g *Guard) StopAsking() { g.asking.stop() }
 
-// Close stores what was withheld, and ends the calls that still wait for the client.
+// Close stores what was withheld, ends the calls that still wait for the client, and lets the last check finish.
 func (g *Guard) Close() {
 	g.StopAsking()
 	g.approvals.save()
 	g.rounds.abandonAll()
+	g.schemas.checking.Wait()
 }

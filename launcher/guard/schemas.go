@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,6 +21,8 @@ const (
 	maxSchemas = 256 // tools whose schemas are kept compiled
 	maxTaskKey = 4 << 10
 	maxPlace   = 120 // characters of a place that are repeated
+	// longResult is the size of structured content from which the client does not wait for a check that can only flag.
+	longResult = 64 << 10
 
 	validateAdvice = "The user's profile for this server has tools.validate = true. " +
 		"Tell the user: the server must be mended, or that line taken out. `corral logs` has more."
@@ -36,6 +39,7 @@ type schemas struct {
 	compiled map[string]*schema.Tool    // by the definition's hash
 	tasks    map[string]pins.Definition // the tool that began each task
 	begun    []string                   // their keys, oldest first
+	checking sync.WaitGroup             // of a long result
 }
 
 func newSchemas(tools *profiles.Tools, approvals *approvals, requests inFlight, log logbook) *schemas {
@@ -127,7 +131,7 @@ func (s *schemas) judge(m *jsonrpc.Message, r *request) (pins.Definition, *schem
 	if r != nil && mcp.Answered(m) == mcp.CallTool {
 		s.noteTask(mcp.StartedTask(m), r.tool)
 		if result, has := mcp.ResultOfCall(m); has && !result.IsError() {
-			return r.tool, s.of(r.tool).CheckResult(result.Structured())
+			return r.tool, s.misfitOf(r.tool, result)
 		}
 		return r.tool, nil
 	}
@@ -137,11 +141,27 @@ func (s *schemas) judge(m *jsonrpc.Message, r *request) (pins.Definition, *schem
 	case !has || result.IsError():
 		return tool, nil
 	case known:
-		return tool, s.of(tool).CheckResult(result.Structured())
+		return tool, s.misfitOf(tool, result)
 	case slices.ContainsFunc(s.approvals.pinned().List(), hasOutputSchema):
 		return tool, &schema.Misfit{Problem: "it is of a task that this session does not know", Unchecked: true}
 	}
 	return tool, nil
+}
+
+// misfitOf returns nil for a result that fits, and for a long one that is checked while it goes to the client.
+func (s *schemas) misfitOf(tool pins.Definition, result mcp.ToolResult) *schema.Misfit {
+	compiled := s.of(tool)
+	structured := result.Structured()
+	if s.tools.Validate || len(structured) < longResult {
+		return compiled.CheckResult(structured)
+	}
+	s.checking.Wait() // one at a time, so that a server cannot pile them up
+	s.checking.Go(func() {
+		if misfit := compiled.CheckResult(structured); misfit != nil {
+			s.flag(nil, tool, aboutResult(misfit)+placeOf(misfit))
+		}
+	})
+	return nil
 }
 
 func hasOutputSchema(d pins.Definition) bool {
