@@ -33,7 +33,7 @@ func roleOf(keyword string) role {
 		return prose
 	case "properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies":
 		return names
-	case "const", "enum", "default", "examples", "example":
+	case "const", "enum", "default", "examples", "example", "dependentRequired", "discriminator":
 		return data
 	}
 	return keywords
