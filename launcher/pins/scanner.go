@@ -8,6 +8,7 @@ import (
 
 	"corral/launcher/scan"
 	"corral/launcher/state"
+	"corral/profiles"
 )
 
 // A Scanner looks for poison in one server's definitions.
@@ -19,16 +20,18 @@ func NewScanner(dirs state.Dirs, server string) Scanner {
 	for _, other := range dirs.Names() {
 		if other != server {
 			set, _ := Approved(dirs, other) // that server's own review reports it
-			foreign.Add(other, set)
+			profile, _ := profiles.Load(dirs.Profiles(), other)
+			foreign.Add(other, profile.Tools.Prefix, set)
 		}
 	}
 	return foreign
 }
 
-// Add notes another server's tools.
-func (s Scanner) Add(server string, set Set) {
+// Add notes another server's tools, by their own names and by those that the model sees.
+func (s Scanner) Add(server, prefix string, set Set) {
 	for _, tool := range set.Tools() {
 		s[tool] = server
+		s[prefix+tool] = server
 	}
 }
 

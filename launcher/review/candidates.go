@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"corral/launcher/pins"
+	"corral/launcher/plan"
 	"corral/launcher/scan"
 	"corral/launcher/term"
 )
@@ -27,8 +28,8 @@ func (r Review) candidates(survey *Survey, offered, approved pins.Set, beside []
 	for id, variants := range offered {
 		all[id] = append(slices.Clone(variants), slices.DeleteFunc(all[id], offered.Has)...)
 	}
-	owners := r.otherTools(name, beside)
-	scanner := owners.Without(all.Tools())
+	scanner := r.otherTools(name, beside).Without(all.Tools())
+	owners := r.ownersOfNames(name, beside)
 	for _, d := range all.List() {
 		if !r.concerns(survey, d) {
 			continue
@@ -44,7 +45,7 @@ func (r Review) candidates(survey *Survey, offered, approved pins.Set, beside []
 		isTool := d.Kind == pins.Tool
 		isNew := approved[d.ID()] == nil
 		if isTool && isNew {
-			c.namesake = owners[d.Name]
+			c.namesake = owners[survey.plan.Profile.Tools.Prefix+d.Name]
 		}
 		// An unpinned tool is shown once, and again only when it is flagged.
 		unpinned := isTool && survey.plan.Profile.Tools.IsUnpinned(d.Name)
@@ -60,7 +61,29 @@ func (r Review) otherTools(server string, beside []*Survey) pins.Scanner {
 	owners := pins.NewScanner(r.Dirs, server)
 	for _, other := range beside {
 		if other != nil && other.plan.Name != server {
-			owners.Add(other.plan.Name, other.Offered)
+			owners.Add(other.plan.Name, other.plan.Profile.Tools.Prefix, other.Offered)
+		}
+	}
+	return owners
+}
+
+// ownersOfNames returns the other servers, by the names under which a client gets their tools.
+func (r Review) ownersOfNames(server string, beside []*Survey) map[string]string {
+	owners := map[string]string{}
+	add := func(other *plan.Plan, definitions pins.Set) {
+		for _, tool := range definitions.Tools() {
+			if settings := other.Profile.Tools; settings.Offers(tool) {
+				owners[settings.Prefix+tool] = other.Name
+			}
+		}
+	}
+	for _, other := range plan.Others(r.Dirs, server) {
+		pinned, _ := pins.Approved(r.Dirs, other.Name) // that server's own review reports it
+		add(other, pinned)
+	}
+	for _, other := range beside {
+		if other != nil && other.plan.Name != server {
+			add(other.plan, other.Offered)
 		}
 	}
 	return owners
