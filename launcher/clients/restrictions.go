@@ -3,12 +3,42 @@ package clients
 import (
 	"slices"
 	"strings"
+	"unicode"
+
+	"corral/profiles"
 )
 
 // A Restriction is a list in a client's own settings that limits a server's tools by their names.
 type Restriction struct {
 	File, Key string
-	Tools     []string // in which * stands for any text
+	patterns  []string // in which * stands for any text
+	lead      string   // what the client puts before a tool's name there, if the list is for all its servers
+}
+
+// Changes reports whether the list would treat a tool differently under another name.
+func (r Restriction) Changes(tool, renamed string) bool {
+	return slices.ContainsFunc(r.patterns, func(pattern string) bool {
+		return r.matches(pattern, tool) != r.matches(pattern, renamed)
+	})
+}
+
+func (r Restriction) matches(pattern, tool string) bool {
+	if r.lead != "" {
+		tool = forModels(r.lead + tool)
+	}
+	_, matches := profiles.Match(pattern, tool)
+	return matches
+}
+
+// forModels spells a name as clients do for a model, whose API takes few signs.
+func forModels(name string) string {
+	return strings.Map(func(r rune) rune {
+		isPlain := unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-'
+		if isPlain && r <= unicode.MaxASCII {
+			return r
+		}
+		return '_'
+	}, name)
 }
 
 // restrictingKeys are the keys by which an entry says which tools are on, or which are off.
@@ -25,29 +55,37 @@ var restrictingKeys = [...]string{
 func (c *Config) Restrictions(e Entry, home, folder string) (found []Restriction) {
 	for _, key := range restrictingKeys {
 		if tools, _ := c.doc.root().at(e.key...).at(key).words(); len(tools) > 0 {
-			found = append(found, Restriction{File: c.File.Path, Key: key, Tools: tools})
+			found = append(found, Restriction{File: c.File.Path, Key: key, patterns: tools})
 		}
 	}
-	if c.File.Client.ID != "claude-code" {
-		return found
+	switch c.File.Client.ID {
+	case "claude-code":
+		return append(found, claudeRestrictions(e, home, folder)...)
+	case "opencode":
+		return append(found, c.opencodeRestrictions(e)...)
 	}
+	return found
+}
+
+func claudeRestrictions(e Entry, home, folder string) (found []Restriction) {
 	folders := slices.DeleteFunc([]string{e.Project, folder}, func(dir string) bool { return dir == "" })
 	for _, path := range claudeSettings(home, folders) {
 		for _, key := range []string{"deny", "ask"} {
-			if tools := claudeToolsOf(e, listAt(path, "permissions", key)); len(tools) > 0 {
-				found = append(found, Restriction{File: path, Key: "permissions." + key, Tools: tools})
-			}
+			rules := listAt(path, "permissions", key)
+			found = append(found, Restriction{File: path, Key: "permissions." + key, patterns: rules, lead: "mcp__" + e.Name + "__"})
 		}
 	}
 	return found
 }
 
-// claudeToolsOf returns the entry's tools that Claude Code's permission rules name.
-func claudeToolsOf(e Entry, rules []string) (tools []string) {
-	for _, rule := range rules {
-		if tool, isEntrys := strings.CutPrefix(rule, "mcp__"+e.Name+"__"); isEntrys {
-			tools = append(tools, tool)
+// opencodeRestrictions reads the two tables whose keys are tools.
+func (c *Config) opencodeRestrictions(e Entry) (found []Restriction) {
+	for _, key := range []string{"tools", "permission"} {
+		list := Restriction{File: c.File.Path, Key: key, lead: e.Name + "_"}
+		for _, rule := range c.doc.root().at(key).children() {
+			list.patterns = append(list.patterns, rule.name)
 		}
+		found = append(found, list)
 	}
-	return tools
+	return found
 }

@@ -82,13 +82,13 @@ type renaming struct {
 
 // renamings decides who is renamed. Where a server that should yield stays as it is, so does its rival by default:
 // a hostile one could arrange to stay, with a long name for one tool, and would then have the names to itself.
-func (r roster) renamings(clashes []clash, obstacleOf func(*member) string) (all []*renaming) {
+func (r roster) renamings(clashes []clash, obstacleOf func(*renaming) string) (all []*renaming) {
 	renamingFor := func(m *member) *renaming {
 		if i := slices.IndexFunc(all, func(n *renaming) bool { return n.member == m }); i >= 0 {
 			return all[i]
 		}
 		n := r.renamingOf(m, all)
-		n.obstacle = cmp.Or(n.obstacle, obstacleOf(m))
+		n.obstacle = cmp.Or(n.obstacle, obstacleOf(n))
 		all = append(all, n)
 		return n
 	}

@@ -37,7 +37,7 @@ func TestDefaultPrefixesPartServersAndHandOverNoName(t *testing.T) {
 		before := r.clashes()
 		renamed := map[*member]bool{}
 		allByDefault := true
-		for _, n := range r.renamings(before, func(*member) string { return "" }) {
+		for _, n := range r.renamings(before, func(*renaming) string { return "" }) {
 			if n.obstacle != "" {
 				allByDefault = false
 				continue
@@ -69,7 +69,7 @@ func TestAServerThatCannotYieldGetsNoRivalRenamedThroughAThird(t *testing.T) {
 		return &member{name: name, plan: &plan.Plan{}, tools: union(tools, nil), seats: []seat{entry}}
 	}
 	r := roster{offering("trusted", "send"), offering("hostile", "send", "y"), offering("stuck", "y", strings.Repeat("t", 64))}
-	renamings := r.renamings(r.clashes(), func(*member) string { return "" })
+	renamings := r.renamings(r.clashes(), func(*renaming) string { return "" })
 	if len(renamings) != len(r) {
 		t.Fatalf("%d renamings", len(renamings))
 	}

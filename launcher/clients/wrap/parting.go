@@ -155,17 +155,11 @@ func (n *renaming) choice() term.Choice {
 
 // brokenRestriction says which list of a client's would miss the member's tools under other names, or returns "".
 // The client would then turn on tools that the user had turned off, or the reverse.
-func (w Wrapper) brokenRestriction(m *member) string {
-	names := m.names()
-	namesATool := func(pattern string) bool {
-		return pattern != "*" && slices.ContainsFunc(names, func(name string) bool {
-			_, matches := profiles.Match(pattern, name)
-			return matches
-		})
-	}
-	for _, s := range m.seats {
+func (w Wrapper) brokenRestriction(n *renaming) string {
+	for _, s := range n.seats {
 		for _, list := range s.restrictions {
-			if slices.ContainsFunc(list.Tools, namesATool) {
+			changes := func(tool string) bool { return list.Changes(n.plan.Profile.Tools.Prefix+tool, n.prefix+tool) }
+			if slices.ContainsFunc(n.tools, changes) {
 				return fmt.Sprintf("%s in %s names its tools, and you must change them there too", list.Key, w.Dirs.Abbreviate(list.File))
 			}
 		}
