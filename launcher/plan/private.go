@@ -14,10 +14,11 @@ const harmlessVariables = "LANG LANGUAGE TZ TERM COLORTERM NO_COLOR FORCE_COLOR 
 	"NODE_ENV NODE_NO_WARNINGS PYTHONIOENCODING PYTHONUNBUFFERED PYTHONUTF8 DO_NOT_TRACK"
 
 // HasPrivateAccess reports whether the server can return something that a stranger could not get: it has files,
-// private hosts or a credential. A remote server's login is no part of a profile, so the caller adds that.
+// private hosts, a port to which the user's programs connect, or a credential.
+// A remote server's login is no part of a profile, so the caller adds that.
 func (l *Lock) HasPrivateAccess() bool {
 	profile := l.Profile
-	if len(profile.Network.AllowPrivate) > 0 || len(profile.Secrets) > 0 {
+	if len(profile.Network.AllowPrivate) > 0 || len(profile.Network.Listen) > 0 || len(profile.Secrets) > 0 {
 		return true
 	}
 	if profile.IsRemote() {

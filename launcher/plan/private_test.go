@@ -29,6 +29,7 @@ func TestHasPrivateAccess(t *testing.T) {
 		local + "files.workspace.under = ['~/src']",
 		local + "network.allow_private = ['localhost:5432']",
 		local + "network.allow = ['api.acme.com']\nsecrets.ACME.hosts = ['api.acme.com']",
+		local + "network.listen = [3055]",
 		local + "env.pass = ['DATABASE_URL']",
 		local + "env.set.API_TOKEN = 'abc'",
 		local + "env.set.DB = 'postgres://me:hunter2@db.acme.com/x'",
@@ -37,6 +38,8 @@ func TestHasPrivateAccess(t *testing.T) {
 		remote + "headers.X-Team = 'a'",
 		remote + "network.allow_private = ['mcp.acme.com']",
 		"url = 'http://localhost:3000/mcp'",
+		"url = 'https://mcp.acme.com/s/ZjQ3YTk4MWMtOWUyYi00ZDdmLWI2YTEtM2M4ZTVmMGQ5YjI3/mcp'",
+		"url = 'https://mcp.acme.com/3f2b8c1e-7a4d-4e9b-b6c5-0d1e2f3a4b5c/mcp'",
 		"url = 'https://mcp.acme.com/${ID}'",
 		"url = 'https://mcp.acme.com/mcp?api_key=abc'",
 	}
