@@ -2,6 +2,7 @@ package credential
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -14,8 +15,8 @@ const (
 	longestValue = 256
 )
 
-// Labelled yields the credentials that a text marks as such: the passwords of URLs, and
-// values that are named as credentials and could be one. Some may come twice.
+// Labelled yields the credentials that a text marks as such: the passwords of URLs and of
+// tables, and values that are named as credentials and could be one. Some may come twice.
 func Labelled(text string) iter.Seq[string] {
 	signs := [...]struct {
 		mark string
@@ -23,9 +24,15 @@ func Labelled(text string) iter.Seq[string] {
 	}{
 		{"=", assigned},
 		{":", assigned},
+		{">", assigned}, // XML
+		{"|", assigned}, // a row of a table
+		{"',", defined},
 		{"://", urlPassword},
 		{"Bearer ", bearerToken},
 		{"word is ", toldPassword},
+		{"assword ", lastWordPassword},
+		{"assword\t", lastWordPassword},
+		{"ASSWORD ", lastWordPassword},
 	}
 	return func(yield func(string) bool) {
 		for _, sign := range signs {
@@ -43,18 +50,19 @@ func Labelled(text string) iter.Seq[string] {
 				}
 			}
 		}
+		passwordColumns(text)(yield)
 	}
 }
 
 // assigned returns the value in an assignment, a header, JSON or YAML, if that is a credential.
 func assigned(before, after string) string {
-	before = strings.TrimRight(before, " \t\"'*`:")
+	before = withoutQualifier(strings.TrimRight(before, " \t\"'*`:]"))
 	if !endsLikeCredential(before) {
 		return ""
 	}
 	name := before[strings.LastIndexFunc(before, isNotInName)+1:]
 	value, quoted := valueAt(after)
-	isNextName := strings.HasPrefix(after, "\n") && strings.ContainsAny(value, ":=") // this one's value is empty
+	isNextName := !quoted && isAtLineEnd(after) && strings.ContainsAny(value, ":=") // this one's value is empty
 	if isNextName || isPlaceholder(value) || !NamesArgument(name) {
 		return ""
 	}
@@ -62,8 +70,49 @@ func assigned(before, after string) string {
 		isLiteral := quoted || name == strings.ToUpper(name)
 		return ifPassword(value, isLiteral)
 	}
-	const shortestKey = 8
-	if len(value) >= shortestKey && hasDigit(value) && !strings.Contains(value, " ") {
+	if mayNameIdentifier(name) && !LooksRandom(value) {
+		return ""
+	}
+	return ifKey(value)
+}
+
+// defined returns the value in a call such as define('DB_PASSWORD', 'value').
+func defined(before, after string) string {
+	quote := strings.LastIndexByte(before, '\'')
+	if quote < 0 || !strings.HasSuffix(before[:quote], "(") {
+		return ""
+	}
+	return assigned(before, after)
+}
+
+// withoutQualifier takes off the end of a name that only says which of several it is, as in API_KEY_2 and DB_PASSWORD_PROD.
+func withoutQualifier(name string) string {
+	name = strings.TrimRight(name, digits+"_")
+	last := strings.LastIndexByte(name, '_')
+	if last < 0 {
+		return name
+	}
+	qualifiers := []string{"prod", "production", "live", "staging", "dev", "test", "old", "new", "backup", "base", "value"}
+	if slices.ContainsFunc(qualifiers, func(word string) bool { return strings.EqualFold(word, name[last+1:]) }) {
+		return name[:last]
+	}
+	return name
+}
+
+// mayNameIdentifier reports whether a name's "key" may be that of an issue, a cache or a map.
+func mayNameIdentifier(name string) bool {
+	if !hasEnding(name, "key") {
+		return false
+	}
+	isVariable := name == strings.ToUpper(name) && name != "KEY"
+	isAPIKey := hasEnding(name, "apikey")
+	return !isVariable && !isAPIKey && !hasWord(name, "api", "access", "secret", "private", "auth", "license", "master", "app")
+}
+
+// ifKey returns a value that a program could have made to be a credential.
+func ifKey(value string) string {
+	const shortest = 8
+	if len(value) >= shortest && hasDigit(value) && !strings.ContainsAny(value, " \t") {
 		return value
 	}
 	return ""
@@ -79,9 +128,15 @@ func namesPassword(name string) bool {
 	return hasEnding(name, "password", "passwd", "passphrase", "passcode", "pass", "pwd", "pw", "secret", "pin")
 }
 
+// hasEnding takes endings of small letters, and finds them in any case.
 func hasEnding(name string, endings ...string) bool {
+	if name == "" {
+		return false
+	}
+	last := byte(unicode.ToLower(rune(name[len(name)-1])))
 	for _, ending := range endings {
-		if len(name) >= len(ending) && strings.EqualFold(name[len(name)-len(ending):], ending) {
+		mayFit := len(name) >= len(ending) && last == ending[len(ending)-1]
+		if mayFit && strings.EqualFold(name[len(name)-len(ending):], ending) {
 			return true
 		}
 	}
@@ -94,17 +149,31 @@ func isNotInName(r rune) bool {
 
 // valueAt returns the quoted string or the word that a text begins with.
 func valueAt(text string) (value string, quoted bool) {
-	text = strings.TrimLeft(text, " \t\n>*")
+	text = strings.TrimLeft(text, " \t\r\n>*")
 	if text != "" && strings.ContainsRune("\"'`", rune(text[0])) {
 		value, _, _ = strings.Cut(text[1:], text[:1])
 		value, _, _ = strings.Cut(value, "\n")
 		return value, true
 	}
-	if end := strings.IndexAny(text, " \t\r\n\"',;<&"); end >= 0 {
-		return text[:end], false
+	word := upTo(text, " \t\r\n")
+	// These signs end a value in code or in a query. After only a few characters, they are more likely to be part of it.
+	const few = 6
+	value = upTo(word, "\"',;<&")
+	if value != "" && len(value) < few {
+		return word, false
 	}
-	return text, false
+	return value, false
 }
+
+// upTo returns the start of a text that has none of some characters.
+func upTo(text, ends string) string {
+	if end := strings.IndexAny(text, ends); end >= 0 {
+		return text[:end]
+	}
+	return text
+}
+
+func isAtLineEnd(rest string) bool { return rest == "" || rest[0] == '\n' || rest[0] == '\r' }
 
 // isPlaceholder reports whether a value only stands for a credential, or is code that gets one.
 func isPlaceholder(value string) bool {
@@ -114,14 +183,15 @@ func isPlaceholder(value string) bool {
 	if hasDigit(value) {
 		return strings.HasSuffix(value, ")") || strings.HasSuffix(value, "(")
 	}
-	return Named(value) || strings.ContainsAny(value, "(.$") || hasWord(value, "your", "example", "change", "changeme", "replace")
+	isCode := strings.ContainsAny(value, "(.") || value[0] == '$'
+	return isCode || Named(value) || hasWord(value, "your", "example", "change", "changeme", "replace")
 }
 
 // ifPassword returns a value that no ordinary text would have by chance. One without a digit or
 // a sign must be long, and known to be no name in a program.
 func ifPassword(value string, isLiteral bool) string {
 	const shortestPhrase = 12
-	isOdd := hasDigit(value) || strings.ContainsAny(strings.TrimRight(value, "!"), "!@#%^&*")
+	isOdd := hasDigit(value) || strings.ContainsAny(strings.TrimRight(value, "!"), "!@#$%^&*")
 	isPhrase := isLiteral && len(value) >= shortestPhrase
 	if isOdd || isPhrase {
 		return value
@@ -132,10 +202,7 @@ func ifPassword(value string, isLiteral bool) string {
 func hasDigit(text string) bool { return strings.ContainsAny(text, digits) }
 
 func urlPassword(_, after string) string {
-	if end := strings.IndexAny(after, " \t\r\n\"'/"); end >= 0 {
-		after = after[:end]
-	}
-	login, _ := cutLogin(after)
+	login, _ := cutLogin(upTo(after, " \t\r\n\"'/"))
 	_, password, _ := strings.Cut(login, ":")
 	if isPlaceholder(password) {
 		return ""
@@ -143,11 +210,15 @@ func urlPassword(_, after string) string {
 	return ifPassword(password, true)
 }
 
-func bearerToken(_, after string) string {
-	if token := run(after, "_-+/=.~"); hasDigit(token) {
-		return token
+func bearerToken(_, after string) string { return ifKey(run(after, "_-+/=.~")) }
+
+// lastWordPassword returns the word after "password", where that ends a line, as in a .netrc or a Dockerfile.
+func lastWordPassword(_, after string) string {
+	value := strings.TrimSpace(upTo(after, "\r\n"))
+	if strings.ContainsAny(value, " \t") || isPlaceholder(value) {
+		return ""
 	}
-	return ""
+	return ifPassword(value, false)
 }
 
 func toldPassword(before, after string) string {
