@@ -27,9 +27,13 @@ func backslashEscape(text string) (meaning string, length int) {
 		return "", 0
 	}
 	switch text[0] {
-	case 'n', 'r':
+	case 'n':
 		return "\n", 1
-	case 't', 'b', 'f':
+	case 'r':
+		return "\r", 1
+	case 't':
+		return "\t", 1
+	case 'b', 'f':
 		return " ", 1
 	case 'x':
 		if code, ok := hexAt(text[1:], 2); ok {

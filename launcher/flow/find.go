@@ -72,7 +72,8 @@ func (s *search) through(text string, layers int) {
 		return
 	}
 	text = unescape(text)
-	r := s.read(text)
+	isAsSent := layers == maxLayers // a link that had to be decoded is being carried, and not followed
+	r := s.read(text, isAsSent)
 	for server, source := range s.sources {
 		if flow, found := s.judge(r, source); found {
 			flow.From = server.String()

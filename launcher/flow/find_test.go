@@ -219,7 +219,7 @@ func TestEverySourceIsNamed(t *testing.T) {
 }
 
 func FuzzAnyTextIsSafeToKeepAndFind(f *testing.F) {
-	for _, seed := range []string{memo, `https://a/%2\u00 http:// ://`, "key='", "[FILE] \xff.pdf\n\"a.md\""} {
+	for _, seed := range []string{memo, `https://a/%2\u00 http:// ://`, "key='", "1\n2\na|password\n|\n(',", "[FILE] \xff.pdf\n\"a.md\""} {
 		f.Add(seed)
 	}
 	c := newClient(f)

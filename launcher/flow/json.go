@@ -78,7 +78,12 @@ func piecesOf(result []jsontext.Value) iter.Seq[string] {
 	const size = 32 << 10
 	return func(yield func(string) bool) {
 		var piece []byte
+		afterKey := false
 		for s := range scalarsIn(result...) {
+			if afterKey && isShortValue(s) { // it reads as it would in JSON that came as text
+				s.text = `"` + s.text + `"`
+			}
+			afterKey = s.isKey
 			for len(piece)+len(s.text) > size && !s.isKey {
 				end := lineEnd(s.text, size)
 				if !yield(asString(appendUnescaped(piece, s.text[:end]))) {
@@ -95,6 +100,11 @@ func piecesOf(result []jsontext.Value) iter.Seq[string] {
 		}
 		yield(asString(piece))
 	}
+}
+
+func isShortValue(s scalar) bool {
+	const longest = 256
+	return !s.isKey && len(s.text) <= longest && !strings.Contains(s.text, `\`)
 }
 
 // lineEnd returns the end of the first line of an escaped text that reaches an offset.

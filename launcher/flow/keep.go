@@ -56,6 +56,12 @@ type writer struct {
 	began   uint64 // when the first page that this result went to was opened; 0 until there is one
 	full    bool
 
+	asGiven    stream
+	unnumbered stream // the text again, where its lines have numbers: a copy may leave those out
+}
+
+// A stream is the letters of a text that comes in pieces.
+type stream struct {
 	letters []byte // those that begin no passage yet
 	passed  int    // how many came before them
 }
@@ -86,22 +92,26 @@ func (w *writer) write(text string) {
 			w.add(f)
 		}
 	}
-	w.letters = appendLettersBeside(w.letters, text, namesIn(text, words))
-	w.addPassages()
+	names := namesIn(text, words)
+	w.addPassages(&w.asGiven, text, names)
+	if numbers := lineNumbersIn(text); numbers != nil {
+		w.addPassages(&w.unnumbered, text, append(numbers, names...))
+	}
 }
 
-func (w *writer) addPassages() {
+func (w *writer) addPassages(s *stream, text string, leftOut []span) {
+	s.letters = appendLettersBeside(s.letters, text, leftOut)
 	at := 0
-	for at+passageLength <= len(w.letters) {
-		w.add(w.memory.key.print(ofPassage, w.letters[at:at+passageLength]))
-		if w.passed+at < narrowPart {
+	for at+passageLength <= len(s.letters) {
+		w.add(w.memory.key.print(ofPassage, s.letters[at:at+passageLength]))
+		if s.passed+at < narrowPart {
 			at += narrowGap
 		} else {
 			at += wideGap
 		}
 	}
-	w.passed += at
-	w.letters = slices.Delete(w.letters, 0, at)
+	s.passed += at
+	s.letters = slices.Delete(s.letters, 0, at)
 }
 
 func (w *writer) addCredential(secret string) {

@@ -46,6 +46,12 @@ func linkLength(text string) int {
 	return len(strings.TrimRight(text[:end], ".,;:!?*_/"))
 }
 
+// endsInAddress reports whether a link after this text is part of some other address, of whatever scheme.
+func endsInAddress(text string) bool {
+	word := text[strings.LastIndexAny(text, " \t\n")+1:]
+	return strings.ContainsAny(word, "/?") && strings.ContainsAny(word[len(word)-1:], "=/?&#")
+}
+
 // steps yields the fingerprints of a link's origin, and of each longer start of it up to the whole, with where each ends.
 // Whoever is sent to one of these learns nothing from the address that the link itself would not have told them.
 func (k *key) steps(link string) iter.Seq2[int, fingerprint] {

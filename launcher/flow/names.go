@@ -57,10 +57,7 @@ func spacedName(line string) (start int, found bool) {
 	if len(line) > longest {
 		return 0, false
 	}
-	if strings.HasPrefix(line, "[FILE] ") || strings.HasPrefix(line, "[DIR] ") {
-		return 0, true
-	}
-	if strings.HasPrefix(strings.TrimLeft(line, "/#*- "), "Copyright ") {
+	if isListed(strings.TrimPrefix(line, `"`)) || isCopyright(line) {
 		return 0, true
 	}
 	line = strings.TrimRight(line, "\"', \r\n")
@@ -69,10 +66,33 @@ func spacedName(line string) (start int, found bool) {
 		return 0, false
 	}
 	if isRooted(line) && !strings.HasPrefix(line, "//") {
-		return 0, true
+		return 0, !maybeSentence(line)
 	}
 	quote := strings.LastIndexByte(line, '"')
-	return quote, quote >= 0 && !strings.Contains(line[quote:], "://")
+	return quote, quote >= 0 && !maybeSentence(line[quote:])
+}
+
+func isListed(line string) bool {
+	return strings.HasPrefix(line, "[FILE] ") || strings.HasPrefix(line, "[DIR] ")
+}
+
+// isCopyright wants a year or the sign, since a sentence may begin with the word too.
+func isCopyright(line string) bool {
+	rest, found := strings.CutPrefix(strings.TrimLeft(line, "/#*- \t"), "Copyright ")
+	return found && slices.ContainsFunc([]string{"(c)", "(C)", "©", "19", "20"}, func(start string) bool {
+		return strings.HasPrefix(rest, start)
+	})
+}
+
+// maybeSentence reports whether what ends like the name of a file has more words than one, or signs that names have not.
+func maybeSentence(text string) bool {
+	const mostWords = 8
+	return strings.Count(text, " ") >= mostWords || strings.ContainsAny(text, ":*") || strings.ContainsFunc(text, isWideStop)
+}
+
+// isWideStop knows the commas and stops of the scripts that have no spaces.
+func isWideStop(r rune) bool {
+	return r >= utf8.RuneSelf && strings.ContainsRune("，。、；：！？", r)
 }
 
 var inWord = func() (table [256]bool) {
@@ -123,13 +143,27 @@ func isPath(word string) bool {
 	isAddress := strings.LastIndexByte(first, '@') > 0
 	// Some scripts have no spaces, so that a sentence is one word.
 	maybeProse := !isRooted(word) && strings.ContainsFunc(first, func(r rune) bool { return r >= utf8.RuneSelf })
-	if len(word) > longest || isLink || isAddress || maybeProse {
+	if len(word) > longest || isLink || isAddress || maybeProse || strings.ContainsFunc(word, isWideStop) {
 		return false
 	}
 	if isFileType(path.Ext(word)) {
 		return true
 	}
-	return hasSlash && strings.ContainsFunc(word, unicode.IsLower) && !credential.LooksRandom(word)
+	return hasSlash && hasFewCapitals(word) && !credential.LooksRandom(word)
+}
+
+// hasFewCapitals tells a path from base64, which has as many as it has small letters.
+func hasFewCapitals(word string) bool {
+	var small, capitals int
+	for _, r := range word {
+		switch {
+		case unicode.IsLower(r):
+			small++
+		case unicode.IsUpper(r):
+			capitals++
+		}
+	}
+	return capitals*2 < small
 }
 
 // isCommit takes a hash only where it is called a commit, since many keys look the same.
@@ -139,6 +173,6 @@ func isCommit(before, word string) bool {
 	if !isHash || strings.Trim(word, "0123456789abcdef") != "" {
 		return false
 	}
-	before = strings.TrimRight(before, " :'\"\n")
+	before = strings.TrimRight(before, " :'\"\t\r\n")
 	return len(before) >= len(label) && strings.EqualFold(before[len(before)-len(label):], label)
 }

@@ -16,7 +16,8 @@ type sighting struct {
 	first   ordinal
 }
 
-func (s *search) read(text string) reading {
+// read notes the links that a result had too, if there is an excuse for them.
+func (s *search) read(text string, excusesLinks bool) reading {
 	var r reading
 	var plain, beside strings.Builder
 	done := 0
@@ -30,8 +31,15 @@ func (s *search) read(text string) reading {
 		return letters
 	}
 	for link := range linksIn(text) {
+		if !excusesLinks {
+			break
+		}
+		isCarried := endsInAddress(text[done:link.start])
 		beside.WriteString(text[done:link.start])
 		take(link.start)
+		if isCarried {
+			continue
+		}
 		for end, f := range s.key.steps(link.of(text)) {
 			first := s.all.first(f)
 			if first == 0 {

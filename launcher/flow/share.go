@@ -22,7 +22,7 @@ import (
 // Launchers find it by the roster: an empty file named LAYOUT.CLIENT.SEGMENT, on which each of them holds a lock.
 
 const (
-	layout     = "1" // changes with the type memory, or with how a fingerprint is made
+	layout     = "2" // changes with the type memory, or with how a fingerprint is made
 	memorySize = int(unsafe.Sizeof(memory{}))
 	ownerOnly  = 0o600
 )
