@@ -125,6 +125,30 @@ func TestWrapTriesAgainAServerThatGainedAccess(t *testing.T) {
 	harness.Holds(t, terminal.Rest(), `ready    "s"`)
 }
 
+func TestWrapCopiesAGraphUnaskedOnlyFromTheUsersOwnConfig(t *testing.T) {
+	t.Parallel()
+	const memory = "@modelcontextprotocol/server-memory"
+	const oldGraph = ".npm/_npx/1/node_modules/" + memory + "/dist/memory.jsonl"
+	registry := harness.NewNPMRegistry(t)
+	registry.Publish(harness.NPMRelease{Name: memory, Version: "1.0.0"})
+	wrapIn := func(config string) (shown, graph string) {
+		u := harness.NewUser(t)
+		u.UseNPMRegistry(registry, "")
+		u.Write(oldGraph, "my graph")
+		file := u.Write(config, standard(`"memory": {"command": "npx", "args": ["-y", "`+memory+`"]}`))
+		shown = u.MustRun("corral", "wrap", file, "--yes")
+		harness.Same(t, u.Read(oldGraph), "my graph")
+		return shown, u.Exec("memory", "/bin/sh", "-c", `cat "$MEMORY_FILE_PATH"`).Stdout
+	}
+	_, graph := wrapIn(cursorsConfig)
+	harness.Same(t, graph, "my graph")
+	for _, config := range []string{"project/.mcp.json", "elsewhere/servers.json"} {
+		shown, graph := wrapIn(config)
+		harness.Same(t, graph, "")
+		harness.Holds(t, shown, "Not ticked: memory: get a copy of ~/"+oldGraph)
+	}
+}
+
 func TestAnEntryDoesNotShareAWiderNewProfile(t *testing.T) {
 	t.Parallel()
 	u := harness.NewUser(t)
