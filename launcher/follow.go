@@ -46,6 +46,7 @@ func (s *session) catchUp() {
 // takeUp applies the records as they are now to the server, the guard and the next start.
 func (s *session) takeUp() {
 	s.approval = approvalStamp(s.dirs, s.name)
+	// Read apart from prepare: a server that runs must follow its approval even when no other could start.
 	next, err := plan.Recorded(s.dirs, s.name)
 	if err != nil {
 		if s.run != nil {

@@ -56,6 +56,7 @@ func Run(name string) int {
 }
 
 // prepareLaunch makes every check of a start that needs no process, so that a session is refused at once if any would be.
+// The access that it finds only chooses the stored answers. No sandbox is built from it: the start looks again.
 func prepareLaunch(dirs state.Dirs, name string, lent *loans, log func() *audit.Log) (Launch, error) {
 	stamp := approvalStamp(dirs, name)
 	approved, err := plan.Current(dirs, name)

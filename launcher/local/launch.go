@@ -64,6 +64,7 @@ func (l Launch) howAsked() audit.How {
 }
 
 // Start takes the plan through its steps to a process.
+// It asks the policy and follows the granted paths itself, even if its caller has: either may have changed since.
 func (l Launch) Start() (*Server, error) {
 	if _, err := l.Plan.Admit(); err != nil {
 		return nil, err

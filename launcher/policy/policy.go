@@ -50,6 +50,7 @@ type Never struct {
 func VettedPath(name string) string { return filepath.Join(ServersDir, name+".toml") }
 
 // Load returns this machine's policy.
+// Nothing is cached, so that each check is against the file as it is then: a start can wait minutes for a secret.
 func Load() (Policy, error) {
 	if _, err := os.Lstat(Path); errors.Is(err, fs.ErrNotExist) {
 		return Policy{}, nil
