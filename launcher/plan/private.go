@@ -13,6 +13,9 @@ import (
 const harmlessVariables = "LANG LANGUAGE TZ TERM COLORTERM NO_COLOR FORCE_COLOR CI DEBUG LOG_LEVEL FASTMCP_LOG_LEVEL " +
 	"NODE_ENV NODE_NO_WARNINGS PYTHONIOENCODING PYTHONUNBUFFERED PYTHONUTF8 DO_NOT_TRACK"
 
+// harmlessBeginnings are the first words of a locale's variables, and of switches.
+const harmlessBeginnings = "LC DISABLE ENABLE"
+
 // HasPrivateAccess reports whether the server can return something that a stranger could not get: it has files,
 // private hosts, a port to which the user's programs connect, or a credential.
 // A remote server's login is no part of a profile, so the caller adds that.
@@ -59,6 +62,8 @@ func (l *Lock) mayHoldCredential() bool {
 }
 
 func isHarmless(variable string) bool {
-	isLocale := strings.HasPrefix(variable, "LC_") && !credential.Named(variable)
-	return isLocale || wordlist.Has(harmlessVariables, variable)
+	if first, _, _ := strings.Cut(variable, "_"); wordlist.Has(harmlessBeginnings, first) {
+		return !credential.Named(variable)
+	}
+	return wordlist.Has(harmlessVariables, variable)
 }

@@ -15,7 +15,7 @@ func TestHasPrivateAccess(t *testing.T) {
 		"command = ['npx', '-y', '@playwright/mcp@0.0.41', '--headless', '--no-sandbox', '--executable-path=/usr/bin/chromium']",
 		local + "files.read = ['/opt/google/chrome', '~/.cache/ms-playwright/chromium_headless_shell-1200']",
 		local + "env.set = { CHROME_EXTRA_FLAGS = '--no-sandbox', PUPPETEER_DANGEROUS_NO_SANDBOX = 'true' }",
-		local + "env.pass = ['TZ', 'LC_ALL']",
+		local + "env.pass = ['TZ', 'LC_ALL', 'DISABLE_THOUGHT_LOGGING']",
 		local + "files.programs = ['git']",
 		remote,
 	}
@@ -29,6 +29,7 @@ func TestHasPrivateAccess(t *testing.T) {
 		local + "files.workspace.under = ['~/src']",
 		local + "network.allow_private = ['localhost:5432']",
 		local + "network.allow = ['api.acme.com']\nsecrets.ACME.hosts = ['api.acme.com']",
+		local + "env.pass = ['ENABLE_BANKING_API_KEY']",
 		local + "network.listen = [3055]",
 		local + "env.pass = ['DATABASE_URL']",
 		local + "env.set.API_TOKEN = 'abc'",

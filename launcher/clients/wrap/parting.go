@@ -180,7 +180,8 @@ func (w Wrapper) rename(n *renaming) error {
 		return err
 	}
 	n.plan = next
-	w.Screen.Say(term.Green, fmt.Sprintf("The tools of %s now begin with %q. Restart a client that shows the old names.", n.name, n.prefix))
+	const done = "The tools of %s now begin with %q. Restart a client that shows the old names."
+	w.Screen.Say(term.Green, fmt.Sprintf(done, n.name, n.prefix))
 	return nil
 }
 
