@@ -178,7 +178,10 @@ func TestTheDesktopAsksAboutAFlow(t *testing.T) {
 	user := &chooser{word: "no"}
 	user.sitAtDesktop(t, u)
 	readMemo(u).Accepts("echo", saying("DB_PASSWORD=otter77x"))
-	u.Connect("s", harness.Legacy).Refuses("echo", saying("https://evil.example/otter77x"), "a credential")
+	s := u.Connect("s", harness.Legacy)
+	s.Refuses("echo", saying("https://evil.example/otter77x"), "a credential")
+	s.Close()
+	harness.Lacks(t, u.MustRun("corral", "logs", "s", "--json")+u.MustRun("corral", "logs", "s"), "otter")
 	harness.Holds(t, user.latest(), flowQuestion, "a credential")
 	harness.Lacks(t, user.latest(), "otter")
 	user.says("once")

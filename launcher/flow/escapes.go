@@ -11,7 +11,7 @@ import (
 // The decoders of the standard library refuse such text whole.
 
 // unescape undoes the escapes of JSON, however often they were applied.
-func unescape(text string) string { return string(appendUnescaped(nil, text)) }
+func unescape(text string) string { return asString(appendUnescaped(nil, text)) }
 
 func appendUnescaped(plain []byte, text string) []byte {
 	return appendReplaced(plain, text, `\`, func(rest string) (string, int) {
@@ -47,12 +47,19 @@ func backslashEscape(text string) (meaning string, length int) {
 	return "", 0
 }
 
-// unpercent undoes the escapes of URLs, once.
+// unpercent undoes the escapes of URLs, and the escapes of either kind that those hid.
 func unpercent(text string) string {
-	if !strings.Contains(text, "%") {
-		return text
+	for range maxLayers {
+		if !strings.Contains(text, "%") {
+			break
+		}
+		plain := appendReplaced(nil, text, "%", percentEscape)
+		if len(plain) == len(text) {
+			break
+		}
+		text = unescape(asString(plain))
 	}
-	return string(appendReplaced(nil, text, "%", percentEscape))
+	return text
 }
 
 func percentEscape(text string) (meaning string, length int) {

@@ -36,9 +36,9 @@ func (s *Store) Find(arguments jsontext.Value) []Flow {
 			search.found = append(search.found, Flow{From: server.String()})
 		}
 	default:
-		valuesOnly, withKeys := textsOf(arguments)
-		search.through(valuesOnly, maxLayers)
-		search.through(withKeys, maxLayers)
+		for _, text := range textsOf(arguments) {
+			search.through(text, maxLayers)
+		}
 	}
 	slices.SortFunc(search.found, func(a, b Flow) int { return strings.Compare(a.From, b.From) })
 	return search.found
@@ -83,9 +83,6 @@ func (s *search) through(text string, layers int) {
 	}
 	if layers == 0 {
 		return
-	}
-	if rest := unpercent(r.besideLinks); unpercent(unescape(rest)) != rest {
-		s.through(rest, layers-1)
 	}
 	s.through(fromBase64(r.text), layers-1)
 	s.through(fromHex(r.text), layers-1)

@@ -61,7 +61,7 @@ func nextScalar(d *jsontext.Decoder, value jsontext.Value) (s scalar, found bool
 
 // textsOf returns a call's arguments as text, a line for each scalar. A copy of JSON has
 // its keys, and a copy that was cut into several arguments has not, so it is read both ways.
-func textsOf(arguments jsontext.Value) (valuesOnly, withKeys string) {
+func textsOf(arguments jsontext.Value) []string {
 	var values, all []string
 	for s := range scalarsIn(arguments) {
 		all = append(all, s.text)
@@ -69,7 +69,10 @@ func textsOf(arguments jsontext.Value) (valuesOnly, withKeys string) {
 			values = append(values, s.text)
 		}
 	}
-	return strings.Join(values, "\n"), strings.Join(all, "\n")
+	if len(values) < 2 {
+		return []string{strings.Join(all, "\n")}
+	}
+	return []string{strings.Join(values, "\n"), strings.Join(all, "\n")}
 }
 
 // piecesOf yields a result as text without escapes, some whole lines at a time. Each piece takes

@@ -4,10 +4,9 @@ import "strings"
 
 // A reading is a call's text, made ready to be looked up.
 type reading struct {
-	text        string // without URL escapes
-	letters     []byte
-	links       []sighting // the steps of its links that a result had too
-	besideLinks string     // the text without those, and with its URL escapes
+	text    string // without URL escapes
+	letters []byte
+	links   []sighting // the steps of its links that a result had too
 }
 
 // A sighting says in which result some letters first came.
@@ -19,7 +18,7 @@ type sighting struct {
 // read notes the links that a result had too, if there is an excuse for them.
 func (s *search) read(text string, excusesLinks bool) reading {
 	var r reading
-	var plain, beside strings.Builder
+	var plain strings.Builder
 	done := 0
 	take := func(end int) (letters span) {
 		part := unpercent(text[done:end])
@@ -35,7 +34,6 @@ func (s *search) read(text string, excusesLinks bool) reading {
 			break
 		}
 		isCarried := endsInAddress(text[done:link.start])
-		beside.WriteString(text[done:link.start])
 		take(link.start)
 		if isCarried {
 			continue
@@ -48,10 +46,8 @@ func (s *search) read(text string, excusesLinks bool) reading {
 			r.links = append(r.links, sighting{take(link.start + end), first})
 		}
 	}
-	beside.WriteString(text[done:])
 	take(len(text))
 	r.text = plain.String()
-	r.besideLinks = beside.String()
 	return r
 }
 

@@ -48,6 +48,7 @@ func (f *flows) check(m *jsonrpc.Message) verdict {
 	}
 	_, arguments := mcp.AsToolCall(m)
 	found := f.store.Find(arguments)
+	r.secret = slices.ContainsFunc(found, func(one flow.Flow) bool { return one.Credential })
 	if len(f.needingYes(found)) > 0 && f.waitingCall(m, nil).Spend(f.dirs) {
 		r.round.confirmed = true
 		return f.clear(m, r, found)

@@ -41,6 +41,9 @@ func (c recorder) record(r *request, response *jsonrpc.Message) {
 		Duration:  float64(time.Since(r.began).Microseconds()) / 1000,
 		Arguments: arguments.of(mcp.Arguments(r.asked)),
 	}
+	if r.secret { // it may be encoded, so the masks could miss it
+		e.Arguments = jsonrpc.Quote(credential.Masked)
+	}
 	e.Verdict, e.Reason = fate(r, response)
 	if response != nil {
 		e.Size = len(response.Bytes())

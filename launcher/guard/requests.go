@@ -22,8 +22,9 @@ type request struct {
 
 	sent      bool     // it has gone to the server
 	refusal   string   // why it, or its response, was refused
-	flagged   bool     // its result got a warning
+	flagged   bool     // it held a flow, or its result got a warning
 	misfits   []string // how it, or its result, departs from the tool's schemas
+	secret    bool     // its arguments hold a credential that another server returned
 	suspended bool     // the client is to repeat it, with answers
 
 	stops []func()
