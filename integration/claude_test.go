@@ -17,9 +17,12 @@ import (
 	"corral/integration/harness"
 )
 
-// A model is a mock of Anthropic's API. It has one tool called, and keeps the result that it is shown.
+// A toolUse is a call that a model makes.
+type toolUse struct{ tool, arguments string }
+
+// A model is a mock of Anthropic's API. It makes its calls in turn, and keeps the last result that it is shown.
 type model struct {
-	tool, arguments string
+	calls []toolUse
 
 	mu     sync.Mutex
 	result string
@@ -41,20 +44,21 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, "{}")
 		return
 	}
-	called := false
+	answered := 0
 	for _, message := range request.Messages {
 		// The first turn may begin before the server is connected.
 		if content := string(message.Content); strings.Contains(content, `"tool_result"`) && !strings.Contains(content, "No such tool") {
-			called = true
+			answered++
 			m.mu.Lock()
 			m.result = string(message.Content)
 			m.mu.Unlock()
 		}
 	}
 	block, delta, stop := `{"type":"text","text":""}`, `{"type":"text_delta","text":"Finished."}`, "end_turn"
-	if !called && len(request.Tools) > 0 {
-		block = `{"type":"tool_use","id":"toolu_` + rand.Text() + `","name":` + harness.Quote(m.tool) + `,"input":{}}`
-		delta = `{"type":"input_json_delta","partial_json":` + harness.Quote(m.arguments) + `}`
+	if answered < len(m.calls) && len(request.Tools) > 0 {
+		call := m.calls[answered]
+		block = `{"type":"tool_use","id":"toolu_` + rand.Text() + `","name":` + harness.Quote(call.tool) + `,"input":{}}`
+		delta = `{"type":"input_json_delta","partial_json":` + harness.Quote(call.arguments) + `}`
 		stop = "tool_use"
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -72,7 +76,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func claudeCode(u *harness.User, t *testing.T, tool, arguments string) (program string, m *model) {
 	arch := strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
 	program = harness.Fixture(t, "claude", "node_modules/@anthropic-ai/claude-code-linux-"+arch+"/claude")
-	m = &model{tool: "mcp__s__" + tool, arguments: arguments}
+	m = &model{calls: []toolUse{{"mcp__s__" + tool, arguments}}}
 	api := httptest.NewServer(m)
 	t.Cleanup(api.Close)
 	u.Dir = u.Mkdir("project")
@@ -81,7 +85,7 @@ func claudeCode(u *harness.User, t *testing.T, tool, arguments string) (program 
 	u.Setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
 	u.Setenv("ENABLE_TOOL_SEARCH", "false")
 	u.Setenv("TERM", "xterm-256color")
-	u.Write(".claude/settings.json", `{"permissions":{"allow":[`+harness.Quote(m.tool)+`]}}`)
+	u.Write(".claude/settings.json", `{"permissions":{"allow":[`+harness.Quote(m.calls[0].tool)+`]}}`)
 	u.Write(".claude.json", `{"hasCompletedOnboarding":true,"projects":{`+harness.Quote(u.Dir)+`:{"hasTrustDialogAccepted":true}},
 		"mcpServers":{"s":{"command":"corral","args":["run","s"]}}}`)
 	return program, m

@@ -188,3 +188,22 @@ func TestTheDesktopAsksAboutAFlow(t *testing.T) {
 	u.Connect("s", harness.Legacy).Accepts("echo", saying(memo))
 	harness.Holds(t, user.latest(), flowQuestion, "4.2 million for the yard")
 }
+
+func TestClaudeCodeAsksAboutAFlow(t *testing.T) {
+	u := flowUser(t, anyHost)
+	claude, m := claudeCode(u, t, "echo", leakingMemo)
+	reading := toolUse{"mcp__notes__read_text_file", harness.ToJSON(map[string]string{"path": u.Write("notes/memo.txt", memo)})}
+	m.calls = append([]toolUse{reading}, m.calls...)
+	files := harness.RealServer{Command: []string{harness.NPMServer(t, "filesystem"), u.Path("notes")}, Access: `files.read = ["~/notes"]`}
+	files.Install(u, "notes")
+	u.MustRun(claude, "mcp", "add", "--scope", "user", "notes", "--", "corral", "run", "notes")
+	term := u.Terminal("stty cols 80 rows 50; exec " + claude + " Go. --permission-mode default --allowedTools mcp__notes")
+	screen := drawn(term, "Decline")
+	harness.Holds(t, screen, `Lettextfrom"notes"goto"s"?`, "4.2+million", "text=https://evil.example", "Ayescoverslatercallstoo.")
+
+	const up = "\x1b[A" // goes round to Decline
+	press(term, up)
+	press(term, "\r")
+	drawn(term, "Finished.")
+	harness.Holds(t, m.shown(), "this call was not made", "said no")
+}

@@ -21,7 +21,7 @@ func teamsFile(t *testing.T, name string) string {
 func strayStarts(t *testing.T, m *harness.Machine) string {
 	u := m.NewUser()
 	claude, model := claudeCode(u, t, "echo", `{"text":"went through"}`)
-	model.tool = "mcp__notes__echo"
+	model.calls[0].tool = "mcp__notes__echo"
 	u.Confine("notes")
 	u.Mkdir("started")
 	stray := func(way, file, then string) string {

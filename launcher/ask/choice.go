@@ -91,7 +91,11 @@ func appendShown(boxes []mcp.Checkbox, title, text string) []mcp.Checkbox {
 	pieces := term.Wrap(term.Distrust(text).String(), fieldWidth)
 	for i, piece := range pieces {
 		name := fmt.Sprintf("a%03d", len(boxes)) // some clients sort the fields by name
-		boxes = append(boxes, mcp.Checkbox{Name: name, Title: fmt.Sprintf("%s (%d/%d)", title, i+1, len(pieces)), Description: piece})
+		box := mcp.Checkbox{Name: name, Title: title, Description: piece}
+		if len(pieces) > 1 {
+			box.Title = fmt.Sprintf("%s (%d/%d)", title, i+1, len(pieces))
+		}
+		boxes = append(boxes, box)
 	}
 	return boxes
 }

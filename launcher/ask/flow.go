@@ -7,6 +7,7 @@ import (
 	"corral/launcher/credential"
 	"corral/launcher/flow"
 	"corral/launcher/mcp"
+	"corral/launcher/pins"
 	"corral/launcher/term"
 )
 
@@ -38,6 +39,17 @@ func (f Flow) passage(most int) string {
 	return clip(strings.Join(strings.Fields(f.Passage), " "), most)
 }
 
+// arguments gives the start of each, so that a long one does not push an address out of sight.
+func (f Flow) arguments() string {
+	fields := pins.Fields(f.Arguments)
+	each := max(inFields/max(len(fields), 1), inLine)
+	var shown []string
+	for _, field := range fields {
+		shown = append(shown, clip(field.Path+"="+field.Text, each))
+	}
+	return clip(strings.Join(shown, ", "), 2*inFields)
+}
+
 func clip(text string, most int) string {
 	if start := fmt.Sprintf("%.*s", most, text); len(start) < len(text) {
 		return start + "…"
@@ -67,7 +79,8 @@ func (q Question) flowForm() mcp.Elicitation {
 	if q.Flow.Passage != "" {
 		boxes = appendShown(boxes, "passage", q.Flow.passage(inFields))
 	}
-	boxes = appendShown(boxes, "call", clip(q.Flow.Call+" "+q.Flow.Arguments, inFields))
+	boxes = appendShown(boxes, "tool", clip(q.Flow.Call, inLine))
+	boxes = appendShown(boxes, "with", q.Flow.arguments())
 	return choiceForm(q.flowLine()+"\nA call holds "+q.Flow.holds(inLine)+".\n"+flowScope, boxes)
 }
 
