@@ -172,6 +172,8 @@ func apiCases() []compatCase {
 		env:   map[string]string{"GITLAB_PERSONAL_ACCESS_TOKEN": compatSecret, "GITLAB_API_URL": "https://gitlab.corp.example/api/v4"},
 		sites: mockAPI("gitlab.corp.example", `{"name":"Bess","commit":{"id":"1","web_url":"https://gitlab.corp.example/1"}}`),
 		calls: oneCall("create_branch", `{"project_id":"1","branch":"Bess","ref":"main"}`, "Bess"),
+		// Its dependencies resolve to two versions of zod, and so it lists each tool with an empty schema.
+		flagged: "an argument is not declared",
 	}, {
 		name: "slack", runner: viaNPX, pkg: officialNPM + "slack@2025.4.25",
 		env:   map[string]string{"SLACK_BOT_TOKEN": compatSecret, "SLACK_TEAM_ID": "T1"},

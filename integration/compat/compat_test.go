@@ -26,6 +26,7 @@ type compatCase struct {
 	prepare func(u *harness.User)
 	calls   []harness.ToolCall
 	check   func(r compatRun) // for further assertions
+	flagged string            // in the reason of a flag that the server has earned
 }
 
 // A compatRun is what a case left behind, once its server has exited.
@@ -127,11 +128,7 @@ func (c compatCase) run(b *testing.B, offers *[]offer) {
 	}
 	s.Close()
 	run := compatRun{u, u.Events(c.name)}
-	for _, e := range run.log {
-		if e.Kind != "network" && (e.Event == "denied" || e.Event == "flagged") {
-			b.Errorf("a healthy server is in the log: %s %s %s", e.Event, e.Action, e.Target)
-		}
-	}
+	c.checkLog(b, run.log)
 	if c.check != nil {
 		c.check(run)
 	}
@@ -144,6 +141,22 @@ func (c compatCase) run(b *testing.B, offers *[]offer) {
 	harness.NoError(b, err)
 	harness.NoError(b, os.WriteFile(filepath.Join(os.TempDir(), c.name+".row"), []byte(c.row(profile, run)), 0o644))
 	b.ReportMetric(0, "ns/op")
+}
+
+// checkLog wants the flag that the case names, and no other objection but to a host.
+func (c compatCase) checkLog(b *testing.B, log []harness.Event) {
+	isEarned := func(e harness.Event) bool {
+		return c.flagged != "" && e.Event == "flagged" && strings.Contains(e.Reason, c.flagged)
+	}
+	for _, e := range log {
+		objects := e.Event == "denied" || e.Event == "flagged"
+		if objects && e.Kind != "network" && !isEarned(e) {
+			b.Errorf("a healthy server is in the log: %s %s %s: %s", e.Event, e.Action, e.Target, e.Reason)
+		}
+	}
+	if c.flagged != "" && !slices.ContainsFunc(log, isEarned) {
+		b.Errorf("no flag says %q", c.flagged)
+	}
 }
 
 func (r compatRun) denied() (targets []string) {
