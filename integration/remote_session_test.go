@@ -183,7 +183,7 @@ func TestNarrowedApprovalEndsARemoteConnection(t *testing.T) {
 	harness.Lacks(t, h.takeSeen(), "blue")
 
 	ended = wait()
-	u.MustRun("corral", "remove", "s")
+	harness.Holds(t, u.MustRun("corral", "remove", "s"), `Removed "s". A copy of its profile stays`)
 	harness.Holds(t, <-ended, "its approval has gone")
 }
 
@@ -274,7 +274,7 @@ func TestRemoteServerCountsAsOpenNetwork(t *testing.T) {
 	u.Approve("s")
 	u.Write(".cursor/mcp.json", `{"mcpServers":{"notes":{"command":"corral","args":["run","notes"]},`+
 		`"s":{"command":"corral","args":["run","s"]}}}`)
-	harness.Holds(t, u.MustRun("corral", "list"), "beside s, with open network")
+	harness.Holds(t, u.MustRun("corral", "list"), "beside s, with open network", "A copy is only logged")
 	u.Profile("s", url+`zone = "web"`)
 	u.Approve("s")
 	harness.Lacks(t, u.MustRun("corral", "list"), "open network")

@@ -58,9 +58,18 @@ func (w Wrapper) Remove(name string, purge bool) error {
 	if purge {
 		return errors.Join(w.purge(name, backups), stillTrusted)
 	}
-	w.Screen.Say(term.Bold, fmt.Sprintf("Removed %q. Its data stays in %s, and a copy of its profile in %s.",
-		name, w.Dirs.Abbreviate(w.Dirs.PrivateHome(name)), w.Dirs.Abbreviate(w.Dirs.Backups())))
+	w.Screen.Say(term.Bold, fmt.Sprintf("Removed %q. %s", name, w.keptAfterRemoval(name)))
 	return stillTrusted
+}
+
+// keptAfterRemoval names a private home only if there is one. A remote server has none.
+func (w Wrapper) keptAfterRemoval(name string) string {
+	home := w.Dirs.PrivateHome(name)
+	backups := w.Dirs.Abbreviate(w.Dirs.Backups())
+	if !present(home) {
+		return fmt.Sprintf("A copy of its profile stays in %s.", backups)
+	}
+	return fmt.Sprintf("Its data stays in %s, and a copy of its profile in %s.", w.Dirs.Abbreviate(home), backups)
 }
 
 func (w Wrapper) logOf(name string) string { return filepath.Join(w.Dirs.Logs(), name) }

@@ -48,12 +48,19 @@ func leakWarnings(client string, plans []*plan.Plan) (warnings []string) {
 		}
 		if len(private) > 0 {
 			warnings = append(warnings, fmt.Sprintf("%s loads %s, with private files or secrets, beside %s, with open network: "+
-				"the model can be led to carry data from one to the other. You are asked about a copy, but not about a paraphrase. "+
-				"To keep them apart, put them in different zones.",
-				client, strings.Join(private, ", "), open.Name))
+				"the model can be led to carry data from one to the other. %s To keep them apart, put them in different zones.",
+				client, strings.Join(private, ", "), open.Name, flowCover(open)))
 		}
 	}
 	return warnings
+}
+
+// flowCover says how far the check on flows covers a server with open network. A remote one is not asked about by default.
+func flowCover(open *plan.Plan) string {
+	if open.Profile.ReachesAnyHost() {
+		return "You are asked about a copy, but not about a paraphrase."
+	}
+	return "A copy is only logged, unless flows.ask_from names its source, and a paraphrase is not noticed."
 }
 
 // sharingWarnings names the credentials that several profiles are given.
