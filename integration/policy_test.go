@@ -117,11 +117,13 @@ func TestAsRootPolicyOnlyVetted(t *testing.T) {
 	m, u := userUnderPolicy(t)
 	u.Confine("s")
 	exported := u.MustRun("corral", "export", "s")
-	m.Write(machinePolicy, "only_vetted = true")
+	m.Write(machinePolicy, "only_vetted = true\nrequire = ['owner']") // an owner would not help, so that is not the advice
 	refusedByPolicy(u, "only_vetted", "exec", "s", "--", "true")
 	refusedByPolicy(u, "only_vetted", "approve", "s", "--yes")
 
 	m.Write("/etc/corral/servers/s.toml", exported)
+	refusedByPolicy(u, "require", "approve", "s")
+	m.Write(machinePolicy, "only_vetted = true")
 	u.MustRun("corral", "approve", "s")
 	s := u.Connect("s", harness.Legacy)
 	s.Accepts("echo", `{"text":"x"}`)

@@ -17,13 +17,12 @@ func (p *Plan) Admit() (policy.Policy, error) {
 	if err != nil {
 		return rules, err
 	}
-	if err := rules.Check(p.Name, p.Profile, p.Package); err != nil {
-		return rules, err
+	if rules.OnlyVetted { // first, since the other rules advise an edit that this one would refuse
+		if err := p.checkVetted(rules); err != nil {
+			return rules, err
+		}
 	}
-	if rules.OnlyVetted {
-		return rules, p.checkVetted(rules)
-	}
-	return rules, nil
+	return rules, rules.Check(p.Name, p.Profile, p.Package)
 }
 
 // admitProfile refuses early, before anything is shown or installed. It leaves out the
@@ -33,13 +32,12 @@ func (p *Plan) admitProfile() error {
 	if err != nil {
 		return err
 	}
-	if err := rules.CheckProfile(p.Name, p.Profile); err != nil {
-		return err
-	}
 	if rules.OnlyVetted {
-		return p.checkVettedProfile(rules)
+		if err := p.checkVettedProfile(rules); err != nil {
+			return err
+		}
 	}
-	return nil
+	return rules.CheckProfile(p.Name, p.Profile)
 }
 
 // Forbidden returns where the paths of a policy's never.files lead now.
