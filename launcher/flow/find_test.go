@@ -91,6 +91,17 @@ func TestThePassageIsShownDecoded(t *testing.T) {
 	}
 }
 
+func TestThePassageLeavesOutTheArgumentsName(t *testing.T) {
+	c := newClient(t)
+	for _, key := range []string{"text", "description"} {
+		value := jsontext.Value(fmt.Sprintf("{%q:%s}", key, quote(memo)))
+		c.store("files").Keep([]jsontext.Value{value}, true)
+		if found := c.store("web").Find(value); len(found) != 1 || strings.Contains(found[0].Passage, key) {
+			t.Errorf("got %v", found)
+		}
+	}
+}
+
 func TestCopiesInTheShapeOfTheArguments(t *testing.T) {
 	c := newClient(t)
 	c.store("crm").Keep([]jsontext.Value{jsontext.Value(`{"name":"Ingrid","born":19840312,"city":"Bodø","pin":482913}`)}, true)

@@ -69,10 +69,12 @@ func textsOf(arguments jsontext.Value) []string {
 			values = append(values, s.text)
 		}
 	}
-	if len(values) < 2 {
-		return []string{strings.Join(all, "\n")}
+	valuesOnly := strings.Join(values, "\n")
+	withKeys := strings.Join(all, "\n")
+	if keysAreShort := len(withKeys)-len(valuesOnly) <= shortestCredential; keysAreShort { // as a lone "url" is
+		return []string{valuesOnly}
 	}
-	return []string{strings.Join(values, "\n"), strings.Join(all, "\n")}
+	return []string{valuesOnly, withKeys}
 }
 
 // piecesOf yields a result as text without escapes, some whole lines at a time. Each piece takes
