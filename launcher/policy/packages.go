@@ -60,7 +60,8 @@ func (p Policy) CheckPackages(name string, locked []install.Dependency) error {
 			if banned.matches(d) {
 				what := strings.TrimSuffix(d.Name+"@"+d.Version, "@")
 				return refuse(name, fmt.Sprintf("the package %q is %s", what, p.Forbidden("packages", banned.entry)),
-					"move to a version without it, with `corral update "+name+"`")
+					"move to a version without it: `corral update "+name+"` takes the newest, "+
+						"and `corral update "+name+"@VERSION` any other")
 			}
 		}
 	}
