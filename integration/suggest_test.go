@@ -122,7 +122,10 @@ func TestAllowSecretGivesAStandIn(t *testing.T) {
 	u.Confine("s", `env.pass = ["TOKEN"]`)
 	harness.Holds(t, u.Exec("s", "printenv", "TOKEN").Stdout, token)
 	harness.Holds(t, u.Corral("allow", "s", "--secret", "TOKEN", "--yes").Stderr, "--host")
-	harness.Holds(t, u.MustRun("corral", "allow", "s", "--secret", "TOKEN", "--host", host, "--header", "X-Api-Key", "--yes"), "stand-in")
+	screen := u.MustRun("corral", "allow", "s", "--secret", "TOKEN", "--host", host, "--header", "X-Api-Key", "--yes")
+	harness.Holds(t, screen, "stand-in")
+	harness.Holds(t, screen, "The real value is TOKEN in its entry")
+	harness.Lacks(t, screen, "its command's PATH") // it has no command
 	out := u.Exec("s", "sh", "-c", `echo $TOKEN; curl -sS -i -H "X-Api-Key: $TOKEN" https://`+host).Stdout
 	harness.Holds(t, out, " 200")
 	harness.Lacks(t, out, token)

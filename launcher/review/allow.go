@@ -154,7 +154,7 @@ func (r Review) AllowSecret(name string, secret amend.Secret) error {
 	}
 	effect := "A running server is restarted at its next call."
 	if next.Profile.Secrets[secret.Variable].FromClient() {
-		effect += fmt.Sprintf(" It starts only if its entry in the client sets %s.", secret.Variable)
+		effect += fmt.Sprintf(" The real value is %s in its entry in the client: set it there.", secret.Variable)
 	}
 	return r.commit(old, next, edit, effect)
 }

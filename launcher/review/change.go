@@ -32,8 +32,9 @@ func allRowsOf(p *plan.Plan, dirs state.Dirs) []row {
 		rows = append(rows, row{"Link", dirs.Abbreviate(link.Path) + " -> " + link.Target})
 	}
 	for _, name := range p.Profile.SecretNames() {
-		path := strings.Join(p.SecretPrograms[name].Path, ":")
-		rows = append(rows, row{"Secrets", name + ": its command's PATH starts with " + path})
+		if path := p.SecretPrograms[name].Path; len(path) > 0 {
+			rows = append(rows, row{"Secrets", name + ": its command's PATH starts with " + strings.Join(path, ":")})
+		}
 	}
 	for _, variable := range slices.Sorted(maps.Keys(p.CA)) {
 		rows = append(rows, row{"CA file", variable + "=" + p.CA[variable]})
