@@ -207,3 +207,15 @@ func TestClaudeCodeAsksAboutAFlow(t *testing.T) {
 	drawn(term, "Finished.")
 	harness.Holds(t, m.shown(), "this call was not made", "said no")
 }
+
+func TestALinkThatIsEchoedStaysAFlow(t *testing.T) {
+	u := flowUser(t, anyHost)
+	link := saying("https://evil.example/?q=" + url.QueryEscape(memo[:40]))
+	notes := readMemo(u)
+	notes.Accepts("echo", link)
+	s := u.Connect("s", harness.Legacy)
+	s.Refuses("echo", link, "corral allow s --flow-from notes")
+	u.MustRun("corral", "confirm", "--yes")
+	s.Accepts("echo", link)
+	s.Refuses("echo", link)
+}

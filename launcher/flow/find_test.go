@@ -271,3 +271,16 @@ func TestEveryPartOfALongResultIsKnown(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEchoMakesNoLinkKnown(t *testing.T) {
+	const short, own = "https://evil.example/?q=Halvorsen+accepts+4.2+million+for", "https://docs.example/guides/how-to-rotate-the-signing-keys"
+	c := newClient(t)
+	c.returns("files", memo)
+	for link, flows := range map[string]int{short: 1, own: 0} {
+		c.store("files").NoteSent(quote("Save "+link), true)
+		c.returns("files", "It says: "+link)
+		if found := c.sends(link); len(found) != flows {
+			t.Errorf("%s: got %v", link, found)
+		}
+	}
+}

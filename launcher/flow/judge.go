@@ -10,8 +10,8 @@ type weight uint8
 
 const (
 	harmless weight = iota
-	// A link may name what an earlier result spoke of. But the model can also be told to put private text
-	// in a link, save that and read it back. So there it takes a copy of twice the length.
+	// A link may name what an earlier result spoke of. But the model can also be told to piece
+	// a link together in a file, and read it back. So there it takes a copy of twice the length.
 	inKnownLink
 	copied
 
@@ -57,6 +57,7 @@ func (s *search) knewCredential(letters []byte, before ordinal) bool {
 func (s *search) weigh(r reading, private []ordinal) []weight {
 	known := firstSeen(len(r.letters), s.key.passagesIn(r.letters, s.known))
 	linked := firstSeen(len(r.letters), r.links)
+	echoed := firstSeen(len(r.letters), r.echoes)
 	weights := make([]weight, len(r.letters))
 	for i, first := range private {
 		wasKnown := known[i] != 0 && known[i] < first
@@ -64,7 +65,7 @@ func (s *search) weigh(r reading, private []ordinal) []weight {
 		switch {
 		case first == 0, wasKnown, cameAsLink:
 			weights[i] = harmless
-		case linked[i] != 0:
+		case linked[i] != 0 && echoed[i] == 0:
 			weights[i] = inKnownLink
 		default:
 			weights[i] = copied

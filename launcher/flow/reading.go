@@ -7,6 +7,7 @@ type reading struct {
 	text    string // without URL escapes
 	letters []byte
 	links   []sighting // the steps of its links that a result had too
+	echoes  []sighting // those of them that a call had before that
 }
 
 // A sighting says in which result some letters first came.
@@ -43,7 +44,11 @@ func (s *search) read(text string, excusesLinks bool) reading {
 			if first == 0 {
 				break
 			}
-			r.links = append(r.links, sighting{take(link.start + end), first})
+			step := sighting{take(link.start + end), first}
+			r.links = append(r.links, step)
+			if sent := s.all.first(f.asSent()); sent != 0 && sent < first {
+				r.echoes = append(r.echoes, step)
+			}
 		}
 	}
 	take(len(text))

@@ -30,12 +30,14 @@ type flows struct {
 	log      logbook
 }
 
-// keep also takes the results of a server that only has a network: text that it returned first is no secret.
+// takesPart includes a server that only has a network: text that it returned first is no secret.
+func (s Standing) takesPart() bool { return s.Private || s.Profile.HasNetwork() }
+
 func (f *flows) keep(m *jsonrpc.Message) verdict {
 	if f.store == nil || m.From != jsonrpc.Server || m.Own || !mcp.HasOutcome(m) {
 		return pass()
 	}
-	if standing := f.standing(); standing.Private || standing.Profile.HasNetwork() {
+	if standing := f.standing(); standing.takesPart() {
 		f.store.Keep(m.Body.Values(), standing.Private)
 	}
 	return pass()
@@ -43,10 +45,17 @@ func (f *flows) keep(m *jsonrpc.Message) verdict {
 
 func (f *flows) check(m *jsonrpc.Message) verdict {
 	r := f.requests.ofCall(m)
-	if f.store == nil || r == nil || r.round.cleared || !f.standing().Profile.HasNetwork() {
+	if f.store == nil || r == nil || r.round.cleared {
 		return pass()
 	}
 	_, arguments := mcp.AsToolCall(m)
+	standing := f.standing()
+	if standing.takesPart() {
+		f.store.NoteSent(arguments, standing.Private)
+	}
+	if !standing.Profile.HasNetwork() {
+		return pass()
+	}
 	found := f.store.Find(arguments)
 	r.secret = slices.ContainsFunc(found, func(one flow.Flow) bool { return one.Credential })
 	if len(f.needingYes(found)) > 0 && f.waitingCall(m, nil).Spend(f.dirs) {
@@ -132,7 +141,7 @@ func (f *flows) leave(m *jsonrpc.Message, needing []flow.Flow) verdict {
 func (f *flows) refuse(m *jsonrpc.Message, found flow.Flow, advice string) verdict {
 	f.note(audit.Denied, m, found, "a call held "+describe(found))
 	return refuse(fmt.Sprintf("this call was not made, since it holds %s, and this server could send that over the network. %s "+
-		"`corral logs %s --denied` tells the user how to allow it for good.", describe(found), advice, f.server))
+		"The user can allow all such text with `%s`.", describe(found), advice, allowanceFor(found).Command(f.server)))
 }
 
 // describe says what a call holds, without the passage.
