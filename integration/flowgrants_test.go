@@ -113,3 +113,13 @@ func TestAnExportCarriesFlows(t *testing.T) {
 	user.MustRun("corral", "deny", "web", "--flow-from", "notes") // though there is no such server
 	harness.Lacks(t, user.Read(webProfile), "allow_from")
 }
+
+func TestAMisspeltSourceIsPointedOut(t *testing.T) {
+	t.Parallel()
+	u := harness.NewUser(t)
+	u.Confine("notes")
+	u.Profile("web", "command = ['testserver']\nflows.ask_from = ['notes', 'nots']")
+	screen := u.MustRun("corral", "approve", "web", "--yes")
+	harness.Holds(t, screen, `flows.ask_from names "nots"`)
+	harness.Lacks(t, screen, `flows.ask_from names "notes"`)
+}

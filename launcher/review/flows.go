@@ -28,6 +28,12 @@ func flowRisks(p *plan.Plan, others []*plan.Plan) (risks []string) {
 	for _, source := range p.Profile.Flows.AllowFrom {
 		risks = append(risks, flowRisk(source, p.Name))
 	}
+	for _, source := range p.Profile.Flows.AskFrom {
+		if !slices.ContainsFunc(others, func(other *plan.Plan) bool { return other.Name == source }) {
+			risks = append(risks, fmt.Sprintf("flows.ask_from names %q, and no other server of that name is approved. "+
+				"If that is a slip, you will not be asked.", source))
+		}
+	}
 	for _, other := range others {
 		if other.Profile.AllowsFlow(p.Name) {
 			risks = append(risks, flowRisk(p.Name, other.Name))
