@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -185,6 +186,23 @@ func TestProjectCannotChooseTheInstallersTools(t *testing.T) {
 	u.Dir = u.Path("p")
 	harness.Holds(t, u.Corral("wrap", "--yes").Stdout, "0 wrapped", "chooses where the package comes from")
 	u.Cannot("", "read", "~/ran")
+}
+
+func TestAddWritesNoEntryForAVariableThatIsNotSet(t *testing.T) {
+	t.Parallel()
+	u := harness.NewUser(t)
+	u.Write("server.sh", `[ -n "$NOTES_TOKEN" ] && exec "$1"`)
+	add := func(flags ...string) harness.Result {
+		command := []string{"--", "sh", u.Path("server.sh"), harness.Binary("testserver")}
+		return u.Corral(slices.Concat([]string{"add", "notes", "--yes", "--env", "NOTES_TOKEN"}, flags, command)...)
+	}
+	harness.Holds(t, add("--client", "cursor").Stderr, `"NOTES_TOKEN", which is not set`)
+	harness.Holds(t, u.MustRun("corral", "list"), "No servers")
+	harness.Holds(t, add().Stdout, "It answered", `"NOTES_TOKEN": "PUT ITS VALUE HERE"`)
+
+	u.Setenv("NOTES_TOKEN", "tok3nvalue")
+	harness.Holds(t, add("--client", "cursor").Stdout, "It answered")
+	harness.Same(t, configEntries(u, ".cursor/mcp.json")["notes"].Env["NOTES_TOKEN"], "tok3nvalue")
 }
 
 func TestAddListRemove(t *testing.T) {

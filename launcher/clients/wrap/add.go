@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"corral/launcher/clients"
+	"corral/launcher/local"
 	"corral/launcher/term"
 	"corral/profiles"
 	"corral/sandbox/hint"
@@ -35,6 +36,9 @@ func (w Wrapper) Add(add Addition) error {
 		return err
 	}
 	e := w.entryFor(add)
+	if e.Env, err = w.variablesOf(add, f); err != nil {
+		return err
+	}
 	if why := w.obstacle(clients.File{}, e); why != "" {
 		return hint.Errorf("cannot add %q: %s", add.Name, why).Hint("put it in the client's config as it is")
 	}
@@ -79,23 +83,38 @@ func (w Wrapper) Add(add Addition) error {
 	return w.writeEntry(f, e, d)
 }
 
-// entryFor returns the entry that would run an addition unconfined.
+// entryFor returns the entry that would run an addition unconfined, without its variables.
 func (w Wrapper) entryFor(add Addition) clients.Entry {
-	e := clients.Entry{Name: add.Name, Command: add.Command, Env: map[string]string{}, Project: w.Place.Dir}
+	e := clients.Entry{Name: add.Name, Command: add.Command, Project: w.Place.Dir}
 	if add.URL != "" { // a bridge says the same, with variables as a profile spells them
 		e.Command = []string{bridgeProgram, add.URL}
 		for _, header := range add.Headers {
 			e.Command = append(e.Command, "--header", header)
 		}
 	}
-	for _, variable := range add.Env {
-		name, value, given := strings.Cut(variable, "=")
-		if !given {
-			value = w.Lookup.Get(name)
-		}
-		e.Env[name] = value
-	}
 	return e
+}
+
+// variablesOf returns the variables of an addition's entry. An entry that is only printed shows no value,
+// so a dummy will do for one that is not set. A config must have the real one.
+func (w Wrapper) variablesOf(add Addition, f clients.File) (map[string]string, error) {
+	env := map[string]string{}
+	for _, variable := range add.Env {
+		name, value, hasValue := strings.Cut(variable, "=")
+		if !hasValue {
+			value, hasValue = w.Lookup(name)
+		}
+		switch {
+		case hasValue:
+			env[name] = value
+		case f.Path == "":
+			env[name] = local.Dummy
+		default:
+			return nil, hint.Errorf("--env names the variable %q, which is not set", name).
+				Hint("export it, or give its value as --env NAME=VALUE")
+		}
+	}
+	return env, nil
 }
 
 // printEntry prints an entry for the user to paste. It shows no value, since any may be a secret.
