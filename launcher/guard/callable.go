@@ -2,6 +2,7 @@ package guard
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -56,7 +57,11 @@ func (c *callable) check(m *jsonrpc.Message) verdict {
 		return refuse(c.lists.placeholder.text())
 	}
 	own, prefixed := strings.CutPrefix(name, c.tools.Prefix)
-	if !prefixed || !c.tools.Offers(own) {
+	if !prefixed {
+		why := fmt.Sprintf("the names of this server's tools begin with %q", c.tools.Prefix)
+		return c.refuse(m, why+", by the profile's tools.prefix", why+", by the user's profile. Use a name from its current list of tools")
+	}
+	if !c.tools.Offers(own) {
 		return c.refuse(m, "the profile's [tools] do not offer it", "the user's profile for this server does not offer that tool")
 	}
 	if own != name {
