@@ -36,7 +36,8 @@ func (w Wrapper) Add(add Addition) error {
 		return err
 	}
 	e := w.entryFor(add)
-	if e.Env, err = w.variablesOf(add, f); err != nil {
+	e.Env, err = w.variablesOf(add, f)
+	if err != nil {
 		return err
 	}
 	if why := w.obstacle(clients.File{}, e); why != "" {
