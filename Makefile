@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 # For example: make test TESTFLAGS='-run Relay'
 TESTFLAGS ?=
 
-.PHONY: build programs install test test-short test-race test-kernels test-packages stress fuzz lint demo bench compat compat-catalog compat-general dist clean
+.PHONY: build programs install test test-short test-race test-kernels test-packages stress fuzz lint demo bench compat compat-catalog compat-general compat-flows dist clean
 
 # Every launch copies the binary and starts it four times, so it is stripped, and
 # static where the C library allows.
@@ -79,6 +79,13 @@ compat-catalog: programs
 # The servers outside the catalog. BARE=1 runs them without corral, to check the cases themselves.
 compat-general: programs
 	$(COMPAT) -bench General -args -only='$(SERVER)' $(if $(BARE),-bare)
+
+# Leaks and ordinary sessions with real servers. One: make compat-flows ONLY=readme-links
+# The control pass allows every flow, to check the cases themselves.
+PASSES ?= control,measure
+compat-flows: programs
+	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -C integration/flowrates -timeout 60m -run '^$$' -bench FlowRates -benchtime 1x \
+		-args -only='$(or $(ONLY),.*)' -passes='$(PASSES)'
 
 clean:
 	rm -rf bin dist
