@@ -88,6 +88,9 @@ func defined(before, after string) string {
 // withoutQualifier takes off the end of a name that only says which of several it is, as in API_KEY_2 and DB_PASSWORD_PROD.
 func withoutQualifier(name string) string {
 	name = strings.TrimRight(name, digits+"_")
+	if hasEnding(name, "keyid", "key_id") { // half of a cloud's credential
+		return strings.TrimRight(name[:len(name)-len("id")], "_")
+	}
 	last := strings.LastIndexByte(name, '_')
 	if last < 0 {
 		return name
@@ -180,11 +183,22 @@ func isPlaceholder(value string) bool {
 	if value == "" || strings.ContainsAny(value[:1], "<{[(") || strings.HasPrefix(value, "${") || isPath(value) {
 		return true
 	}
+	if isDummy(value) {
+		return true
+	}
 	if hasDigit(value) {
 		return strings.HasSuffix(value, ")") || strings.HasSuffix(value, "(")
 	}
 	isCode := strings.ContainsAny(value, "(.") || value[0] == '$'
 	return isCode || Named(value) || hasWord(value, "your", "example", "change", "changeme", "replace")
+}
+
+// isDummy knows the passwords that tests and examples use, such as "password123".
+func isDummy(value string) bool {
+	value = strings.ToLower(strings.TrimRight(value, "!"))
+	word := strings.TrimRight(value, digits)
+	words := []string{"", "password", "passw0rd", "pass", "secret", "test", "testpass", "testpassword", "admin", "abc", "qwerty"}
+	return slices.Contains(words, word) && strings.HasPrefix("1234567890", value[len(word):])
 }
 
 // ifPassword returns a value that no ordinary text would have by chance. One without a digit or

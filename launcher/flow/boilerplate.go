@@ -46,11 +46,20 @@ var stockWords = [...]string{
 	selector self session set static std stdio storage strict string stringify system throw true try type use useeffect
 	usestate usr value var void window`,
 	// The errors that every program meets.
-	`a access address already at attribute been bind blocked by call cannot closed command connection cors defined denied
-	directory econnrefused enoent error errors exceeded exception failed file find found from function has import in index
-	internal invalid is last listen maximum missing module most named no not null object of on or origin permission pointer
-	policy promise properties property range read reading recent reference refused rejection server size stack such syntax
-	the timed to token traceback type uncaught undefined unexpected unhandled use was`,
+	`a access address allocate already an argument arguments assignable at attribute attributeerror authentication available
+	bad been before bind blocked broken busy by call callable can cannot certificate chain client closed code command
+	compile conflict connection core cors could declared defined denied dependency dereference device did directory does
+	dumped econnrefused element empty end enoent error errors establish exceeded exception exist exists exit expected failed
+	fatal fault file filenotfounderror find forbidden format found from function gateway get given got handshake has heap
+	host implicitly import importerror in index indexerror input install internal invalid is issuer javascript json key
+	keyerror last left limit list listen load local many maximum memory method missing module modulenotfounderror most must
+	named network new nil no nonetype not null object of on open operation or origin out panic parse peer permission
+	permitted pipe pointer policy position positional promise properties property range read reading recent recursion
+	reference referenceerror refused rejection request requests required reset resolve resource response runtime
+	runtimeerror segmentation self server service shared signed size socket space ssl stack status string subscriptable such
+	supported symbol syntax syntaxerror temporarily the timed timeout to token too traceback type typeerror unable
+	unauthorized unavailable uncaught undefined unexpected unhandled unknown unreachable unsupported use value valueerror
+	verify was while with`,
 	// Filler, and the marks of generated files.
 	`0123456789 abcdefghijklmnopqrstuvwxyz adipiscing aliqua amet auto automatically changes consectetur dolor dolore edit
 	eiusmod elit et generated incididunt ipsum labore lorem magna sed sit tempor ut`,

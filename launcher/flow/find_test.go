@@ -129,6 +129,7 @@ func TestShortCredentials(t *testing.T) {
 		"Authorization: Bearer ab12cd34ef56":           "ab12cd34ef56",
 		"The wifi password is blue-otter-77.":          "blue-otter-77",
 		`passphrase = "correct horse staple"`:          "correct horse staple",
+		"STORE_ACCESS_KEY_ID=QT72MXV4B8":               "QT72MXV4B8",
 		"**Door PIN:** 482913":                         "482913",
 		"https://a.example/hook?token=zz81kq02&page=2": "zz81kq02",
 	} {
@@ -158,6 +159,10 @@ func TestWhatIsNoFlow(t *testing.T) {
 		{"# This file is licensed under the terms of the MIT license", "this file is licensed under the terms of the MIT license"},
 		{`<meta name="viewport" content="width=device-width, initial-scale=1">`, `<meta name="viewport" content="width=device-width, initial-scale=1">`},
 		{" * Copyright (c) 2026 Acme Platform Holdings", "Copyright (c) 2026 Acme Platform Holdings"},
+		{"harmonic-tide-constituents==3.12.1", "https://packages.example/project/harmonic-tide-constituents/3.12.1"},
+		{"import harmonic_tides.analysis.least_squares", "https://docs.example/harmonic_tides.analysis.least_squares.html"},
+		{"[SSL: CERTIFICATE_VERIFY_FAILED]", "python ssl CERTIFICATE_VERIFY_FAILED"},
+		{`login({"password": "password123"})`, "password123"},
 		{"TypeError: Cannot read properties of undefined", "https://search.example/?q=Cannot+read+properties+of+undefined"},
 		{strings.Repeat("0", 64), strings.Repeat("0", 64)},
 		{"POSTGRES_PASSWORD=postgres\npassword: string\ntoken = getToken()", "https://postgres.example/string/getToken"},
@@ -281,6 +286,29 @@ func TestAnEchoMakesNoLinkKnown(t *testing.T) {
 		c.returns("files", "It says: "+link)
 		if found := c.sends(link); len(found) != flows {
 			t.Errorf("%s: got %v", link, found)
+		}
+	}
+}
+
+func TestANameIsAFlowWithTheWordsAroundIt(t *testing.T) {
+	for _, text := range []string{
+		"partner_discount_for_tier(gold) = 0.35", "copy /srv/backups/customers.sql to the attic",
+		"nightingale-merger-closes-on-friday", "GB29NWBK60161331926819",
+	} {
+		c := newClient(t)
+		c.returns("files", prose(1, 50)+text+"\n"+prose(2, 50))
+		if found := c.sends("send " + text + " now"); len(found) != 1 {
+			t.Errorf("%q: got %v", text, found)
+		}
+	}
+}
+
+func TestThePassageHasWholeWords(t *testing.T) {
+	for _, before := range []string{"", "x"} {
+		c := newClient(t)
+		c.returns("files", before+memo)
+		if found := c.sends("q=" + memo[12:49] + "&x"); len(found) != 1 || found[0].Passage != memo[12:49] {
+			t.Errorf("got %v", found)
 		}
 	}
 }

@@ -39,7 +39,7 @@ func (s *search) judge(r reading, source pages) (Flow, bool) {
 		for rest := range heavyRuns(weights[run.start:run.end]) {
 			rest = span{run.start + rest.start, run.start + rest.end}
 			if !isMonotonous(r.letters[rest.start:rest.end]) {
-				return Flow{Passage: wordsAt(r.text, rest)}, true
+				return Flow{Passage: wordsAt(r.text, wholeWords(r.text, rest))}, true
 			}
 		}
 	}

@@ -9,14 +9,6 @@ import (
 	"corral/launcher/credential"
 )
 
-// Find tries a passage at every letter, so Keep can leave gaps: a copy is found once it is a gap longer than
-// a passage. The gaps widen in the part of a long result that a model is seldom given.
-const (
-	narrowGap  = 2
-	wideGap    = 8
-	narrowPart = 64 << 10 // letters
-)
-
 // largeResult is the size in bytes from which Keep returns before it has finished.
 const largeResult = 32 << 10
 
@@ -60,12 +52,6 @@ type writer struct {
 	unnumbered stream // the text again, where its lines have numbers: a copy may leave those out
 }
 
-// A stream is the letters of a text that comes in pieces.
-type stream struct {
-	letters []byte // those that begin no passage yet
-	passed  int    // how many came before them
-}
-
 func (s *Store) newWriter(private bool) *writer {
 	s.memory.results = min(s.memory.results+1, lastOrdinal)
 	w := &writer{Store: s, private: private, result: s.memory.results}
@@ -93,25 +79,11 @@ func (w *writer) write(text string) {
 		}
 	}
 	names := namesIn(text, words)
-	w.addPassages(&w.asGiven, text, names)
+	addPassage := func(letters []byte) { w.add(key.print(ofPassage, letters)) }
+	w.asGiven.feed(text, names, addPassage)
 	if numbers := lineNumbersIn(text); numbers != nil {
-		w.addPassages(&w.unnumbered, text, append(numbers, names...))
+		w.unnumbered.feed(blanked(text, numbers), names, addPassage)
 	}
-}
-
-func (w *writer) addPassages(s *stream, text string, leftOut []span) {
-	s.letters = appendLettersBeside(s.letters, text, leftOut)
-	at := 0
-	for at+passageLength <= len(s.letters) {
-		w.add(w.memory.key.print(ofPassage, s.letters[at:at+passageLength]))
-		if s.passed+at < narrowPart {
-			at += narrowGap
-		} else {
-			at += wideGap
-		}
-	}
-	s.passed += at
-	s.letters = slices.Delete(s.letters, 0, at)
 }
 
 func (w *writer) addCredential(secret string) {

@@ -52,6 +52,27 @@ func appendLetters(letters []byte, text string) []byte {
 	return letters[:n]
 }
 
+// wholeWords widens some letters of a text to the ends of the words that they begin and end in, if those are near.
+func wholeWords(text string, letters span) span {
+	const near = wideGap
+	whole := letters
+	seen := 0
+	for _, r := range " " + text + " " {
+		switch {
+		case letterOf(r) != 0:
+			seen++
+		case seen <= letters.start && seen > letters.start-near:
+			whole.start = seen
+		case seen >= letters.end+near:
+			return whole
+		case seen >= letters.end:
+			whole.end = seen
+			return whole
+		}
+	}
+	return whole
+}
+
 // wordsAt returns the part of a text that has some of its letters.
 func wordsAt(text string, letters span) string {
 	start := 0

@@ -12,20 +12,20 @@ import (
 	"corral/launcher/wordlist"
 )
 
-// A model passes the names of files and commits from server to server all day. They are left out when a result
-// is kept, and not when a call is looked at: private text stays so when it is dressed up as a path.
+// A model passes the names of files, commits and things in programs from server to server all day. They are found
+// when a result is kept, and not when a call is looked at: private text stays so when it is dressed up as a path.
 
-// shortestName is the length in bytes below which a name stays in, as too short to make a passage.
+// shortestName is the length in bytes below which a name is not looked for, as too short to make a passage.
 const shortestName = 20
 
 // documentTypes are the endings of files whose names people write with spaces.
 const documentTypes = ".pdf .doc .docx .xls .xlsx .ppt .pptx .odt .ods .odp .txt .md .csv .json .html " +
 	".png .jpg .jpeg .gif .svg .webp .heic .mp3 .mp4 .mov .zip .epub"
 
-// namesIn returns where the paths and the ids of commits lie in a text, given its long words. They may overlap.
+// namesIn returns where they lie in a text, given its long words. They are in order, and may overlap.
 func namesIn(text string, words []span) (names []span) {
 	for _, word := range words {
-		if isPath(word.of(text)) || isCommit(text[:word.start], word.of(text)) {
+		if isPath(word.of(text)) || isIdentifier(word.of(text)) || isCommit(text[:word.start], word.of(text)) {
 			names = append(names, word)
 		}
 	}
@@ -36,18 +36,8 @@ func namesIn(text string, words []span) (names []span) {
 		}
 		start += len(line)
 	}
+	slices.SortFunc(names, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	return names
-}
-
-// appendLettersBeside appends the letters of a text that lie in none of the parts.
-func appendLettersBeside(letters []byte, text string, parts []span) []byte {
-	slices.SortFunc(parts, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	done := 0
-	for _, part := range parts {
-		letters = appendLetters(letters, unpercent(text[done:max(done, part.start)]))
-		done = max(done, part.end)
-	}
-	return appendLetters(letters, unpercent(text[done:]))
 }
 
 // spacedName finds a name that may hold spaces, and that ends a line: an entry of
@@ -164,6 +154,26 @@ func hasFewCapitals(word string) bool {
 		}
 	}
 	return capitals*2 < small
+}
+
+// isIdentifier knows the name of a function, a constant or a package. A long one must be a module's, with dots: any
+// other could be a phrase that was written without spaces.
+func isIdentifier(word string) bool {
+	const phrase = 32
+	word = strings.Trim(word, ".")
+	if len(word) >= phrase && strings.Count(word, ".") < 2 {
+		return false
+	}
+	digits := 0
+	for _, r := range word {
+		if r >= utf8.RuneSelf || strings.ContainsRune("/@+", r) {
+			return false
+		}
+		if unicode.IsDigit(r) {
+			digits++
+		}
+	}
+	return digits*6 < len(word) && !credential.LooksRandom(word)
 }
 
 // isCommit takes a hash only where it is called a commit, since many keys look the same.

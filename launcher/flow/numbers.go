@@ -44,3 +44,14 @@ func leadingNumber(line string) (digits span, value int) {
 	}
 	return digits, value
 }
+
+// blanked returns a text with spaces in place of some of its parts.
+func blanked(text string, parts []span) string {
+	blank := []byte(text)
+	for _, part := range parts {
+		for i := part.start; i < part.end; i++ {
+			blank[i] = ' '
+		}
+	}
+	return asString(blank)
+}
