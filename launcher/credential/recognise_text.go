@@ -29,10 +29,8 @@ func Labelled(text string) iter.Seq[string] {
 		{"',", defined},
 		{"://", urlPassword},
 		{"Bearer ", bearerToken},
-		{"word is ", toldPassword},
-		{"assword ", lastWordPassword},
-		{"assword\t", lastWordPassword},
-		{"ASSWORD ", lastWordPassword},
+		{"word", toldPassword},
+		{"WORD", toldPassword},
 	}
 	return func(yield func(string) bool) {
 		for _, sign := range signs {
@@ -227,7 +225,7 @@ func urlPassword(_, after string) string {
 func bearerToken(_, after string) string { return ifKey(run(after, "_-+/=.~")) }
 
 // lastWordPassword returns the word after "password", where that ends a line, as in a .netrc or a Dockerfile.
-func lastWordPassword(_, after string) string {
+func lastWordPassword(after string) string {
 	value := strings.TrimSpace(upTo(after, "\r\n"))
 	if strings.ContainsAny(value, " \t") || isPlaceholder(value) {
 		return ""
@@ -235,9 +233,18 @@ func lastWordPassword(_, after string) string {
 	return ifPassword(value, false)
 }
 
+// toldPassword reads what follows the "word" of "password", if no sign stands between.
 func toldPassword(before, after string) string {
-	value, quoted := valueAt(after)
-	if !hasEnding(before, "pass") || isPlaceholder(value) {
+	rest := strings.TrimLeft(after, " \t")
+	if rest == after || !hasEnding(before, "pass") {
+		return ""
+	}
+	told, isSentence := strings.CutPrefix(rest, "is ")
+	if !isSentence {
+		return lastWordPassword(rest)
+	}
+	value, quoted := valueAt(told)
+	if isPlaceholder(value) {
 		return ""
 	}
 	return ifPassword(value, quoted)

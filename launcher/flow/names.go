@@ -25,8 +25,10 @@ const documentTypes = ".pdf .doc .docx .xls .xlsx .ppt .pptx .odt .ods .odp .txt
 // namesIn returns where they lie in a text, given its long words. They are in order, and may overlap.
 func namesIn(text string, words []span) (names []span) {
 	for _, word := range words {
-		if isPath(word.of(text)) || isIdentifier(word.of(text)) || isCommit(text[:word.start], word.of(text)) {
+		if isPath(word.of(text)) || isIdentifier(word.of(text)) {
 			names = append(names, word)
+		} else if start, found := commitLabel(text[:word.start], word.of(text)); found {
+			names = append(names, span{start, word.end})
 		}
 	}
 	start := 0
@@ -176,13 +178,14 @@ func isIdentifier(word string) bool {
 	return digits*6 < len(word) && !credential.LooksRandom(word)
 }
 
-// isCommit takes a hash only where it is called a commit, since many keys look the same.
-func isCommit(before, word string) bool {
+// commitLabel returns where the word "commit" stands before a hash. Without it, the hash could as well be a key.
+func commitLabel(before, word string) (start int, found bool) {
 	const sha1, sha256, label = 40, 64, "commit"
 	isHash := len(word) == sha1 || len(word) == sha256
 	if !isHash || strings.Trim(word, "0123456789abcdef") != "" {
-		return false
+		return 0, false
 	}
 	before = strings.TrimRight(before, " :'\"\t\r\n")
-	return len(before) >= len(label) && strings.EqualFold(before[len(before)-len(label):], label)
+	start = len(before) - len(label)
+	return start, start >= 0 && strings.EqualFold(before[start:], label)
 }
