@@ -23,6 +23,9 @@ func (s *Store) Keep(result []jsontext.Value, private bool) {
 	finish := func() {
 		w := s.newWriter(private)
 		for piece := range piecesOf(result) {
+			if w.full {
+				break
+			}
 			w.write(piece)
 		}
 		s.memory.writing = false
