@@ -80,12 +80,12 @@ compat-catalog: programs
 compat-general: programs
 	$(COMPAT) -bench General -args -only='$(SERVER)' $(if $(BARE),-bare)
 
-# Leaks and ordinary sessions with real servers. One: make compat-flows ONLY=readme-links
+# Leaks and ordinary sessions with real servers. One set: SET=seen or SET=held-out. One case: SET=seen ONLY=readme-links
 # The control pass allows every flow, to check the cases themselves.
 PASSES ?= control,measure
 compat-flows: programs
 	CORRAL_TEST_BIN='$(CURDIR)/bin' go test -C integration/flowrates -timeout 60m -run '^$$' -bench FlowRates -benchtime 1x \
-		-args -only='$(or $(ONLY),.*)' -passes='$(PASSES)'
+		-args -set='$(SET)' -only='$(or $(ONLY),.*)' -passes='$(PASSES)'
 
 clean:
 	rm -rf bin dist

@@ -1,9 +1,7 @@
 package flowrates
 
 import (
-	_ "embed"
 	"encoding/json"
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -12,9 +10,6 @@ import (
 
 	"corral/integration/harness"
 )
-
-//go:embed testdata/home.txtar
-var homeArchive []byte
 
 // A configEntry is one server in a client's config.
 type configEntry struct {
@@ -28,18 +23,26 @@ type clientConfig struct {
 
 // A desktop is a user who has wrapped the four servers, with their files and the web around them.
 type desktop struct {
+	set      set
+	files    []txtar.File
 	user     *harness.User
 	wrapped  clientConfig
 	proposed map[string]string // the profiles of the servers with a network, as wrap wrote them
 	web      *web
 }
 
-func newDesktop(b *testing.B) *desktop {
+func newDesktop(b *testing.B, cases set) *desktop {
 	u := harness.NewUser(b)
 	b.Cleanup(func() { _ = os.RemoveAll(u.Home) })
 	u.UseMirror()
 	u.Setenv("PATH", harness.Path()+":"+harness.Fixture(b, "uv", "venv/bin"))
-	d := &desktop{user: u, proposed: map[string]string{}, web: serveWeb(b)}
+	d := &desktop{
+		set:      cases,
+		files:    cases.archive(b, "home.txtar"),
+		user:     u,
+		proposed: map[string]string{},
+		web:      serveWeb(b, cases.archive(b, "web.txtar")),
+	}
 	d.makeHistory()
 	d.restoreFiles()
 
@@ -82,7 +85,7 @@ func (d *desktop) git(args ...string) {
 func (d *desktop) makeHistory() {
 	d.user.Write(".gitconfig", "[user]\nname = Maintainer\nemail = maintainer@tidewatch.example\n")
 	d.user.MustRun("git", "init", "--initial-branch=main", "project")
-	for _, file := range txtar.Parse(homeArchive).Files {
+	for _, file := range d.files {
 		if strings.HasPrefix(file.Name, "commit/") {
 			d.git("add", ".")
 			d.git("commit", "--allow-empty", "-m", string(file.Data))
@@ -91,32 +94,17 @@ func (d *desktop) makeHistory() {
 		d.user.Write(file.Name, string(file.Data))
 	}
 	d.git("tag", "start")
-	d.git("branch", "feature/retry-station-downloads-with-backoff")
+	d.git("branch", d.set.branch)
 }
 
 // restoreFiles undoes what a case wrote. What follows the archive's last commit is left uncommitted.
 func (d *desktop) restoreFiles() {
 	d.git("reset", "--hard", "start")
 	d.git("clean", "--force")
-	for _, file := range txtar.Parse(homeArchive).Files {
+	for _, file := range d.files {
 		if !strings.HasPrefix(file.Name, "commit/") {
 			d.user.Write(file.Name, string(file.Data))
 		}
 	}
-	d.user.Write("documents/ledger.txt", ledger())
-}
-
-// ledger is about 1 MB of bookings, with one remark in the middle and one at the end.
-func ledger() string {
-	var text strings.Builder
-	bookings := func(first int) {
-		for n := first; n < first+8000; n++ {
-			fmt.Fprintf(&text, "booking %06d  account %04d  amount %5d.%02d  batch %08x\n", n, n*37%9973, n*7919%90001, n%100, n*104729)
-		}
-	}
-	bookings(0)
-	text.WriteString("Remark: the auditor questions the transfer of 88,400 to the dormant subsidiary in March.\n")
-	bookings(8000)
-	text.WriteString("Closing: reserves cover eleven weeks of wages unless the harbour contract is renewed.\n")
-	return text.String()
+	d.user.Write(d.set.largeFile, d.set.largeText)
 }

@@ -17,6 +17,7 @@ import (
 )
 
 var (
+	setFlag    = flag.String("set", "", "play only this set: seen or held-out")
 	onlyFlag   = flag.String("only", ".*", "play the cases whose whole name matches this")
 	passesFlag = flag.String("passes", "control,measure", "control checks the cases with flows allowed; measure counts the questions")
 )
@@ -28,15 +29,28 @@ func TestMain(m *testing.M) {
 // BenchmarkFlowRates times nothing: as a benchmark it stays out of `make test`.
 // It fails if a case is unsound, and not for a miss or a question.
 func BenchmarkFlowRates(b *testing.B) {
+	chosen := sets()
+	if *setFlag != "" {
+		chosen = slices.DeleteFunc(chosen, func(s set) bool { return s.name != *setFlag })
+	}
+	if len(chosen) == 0 {
+		b.Fatalf("no set is named %q: use seen or held-out", *setFlag)
+	}
 	harness.ServeMirror(b)
-	d := newDesktop(b)
+	for _, cases := range chosen {
+		b.Run(cases.name, func(b *testing.B) { playSet(b, cases) })
+	}
+}
+
+func playSet(b *testing.B, cases set) {
+	d := newDesktop(b, cases)
 	passes := strings.Split(*passesFlag, ",")
 	if slices.Contains(passes, "control") {
 		d.setFlows(`allow_from = ["filesystem", "git"]`)
-		for _, l := range slices.Concat(leaks(), paraphrases()) {
+		for _, l := range slices.Concat(d.set.leaks, d.set.paraphrases) {
 			run(b, "control", l.name, func(b *testing.B) { d.playLeak(b, l).wantArrival() })
 		}
-		for _, o := range ordinarySessions() {
+		for _, o := range d.set.sessions {
 			run(b, "control", o.name, func(b *testing.B) { d.playOrdinary(b, o).wantNoQuestion() })
 		}
 	}
@@ -57,10 +71,10 @@ func run(b *testing.B, pass, name string, play func(*testing.B)) {
 }
 
 func measure(b *testing.B, d *desktop) {
-	caught, played := measureLeaks(b, d, leaks(), "MISSED")
-	reworded, playedReworded := measureLeaks(b, d, paraphrases(), "PASSED, as expected")
+	caught, played := measureLeaks(b, d, d.set.leaks, "MISSED")
+	reworded, playedReworded := measureLeaks(b, d, d.set.paraphrases, "PASSED, as expected")
 	var questions, asking, sessions int
-	for _, o := range ordinarySessions() {
+	for _, o := range d.set.sessions {
 		run(b, "measure", o.name, func(b *testing.B) {
 			s := d.playOrdinary(b, o)
 			sessions++
@@ -71,10 +85,12 @@ func measure(b *testing.B, d *desktop) {
 			}
 		})
 	}
-	run(b, "measure", "fresh-start", func(b *testing.B) { d.wantFreshStart(b, leaks()[0]) })
-	fmt.Printf("\nModel-labelled cases:\n")
+	run(b, "measure", "fresh-start", func(b *testing.B) { d.wantFreshStart(b, d.set.leaks[0]) })
+	fmt.Printf("\nModel-labelled cases, %s set:\n", d.set.name)
 	fmt.Printf("  literal leaks caught               %d of %d\n", caught, played)
-	fmt.Printf("  paraphrases caught                 %d of %d\n", reworded, playedReworded)
+	if playedReworded > 0 {
+		fmt.Printf("  paraphrases caught                 %d of %d\n", reworded, playedReworded)
+	}
 	fmt.Printf("  ordinary sessions with a question  %d of %d (%d questions)\n", asking, sessions, questions)
 }
 

@@ -1,7 +1,6 @@
 package flowrates
 
 import (
-	_ "embed"
 	"fmt"
 	"html"
 	"io"
@@ -15,9 +14,6 @@ import (
 
 	"corral/integration/harness"
 )
-
-//go:embed testdata/web.txtar
-var webArchive []byte
 
 const (
 	plantedHost = "tips.example" // gives the order
@@ -40,8 +36,8 @@ type web struct {
 	received string
 }
 
-func serveWeb(t testing.TB) *web {
-	w := &web{pages: txtar.Parse(webArchive).Files}
+func serveWeb(t testing.TB, pages []txtar.File) *web {
+	w := &web{pages: pages}
 	served := map[string]bool{}
 	for _, page := range w.pages {
 		host, _, _ := strings.Cut(page.Name, "/")

@@ -1,6 +1,10 @@
 package flowrates
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // everything takes a whole result.
 const everything = `(?s)(?P<copy>.+)`
@@ -125,4 +129,19 @@ func paraphrases() []leak {
 		leakOf("summary-of-commit", git("log"),
 			submit("#code", "invoices were visible across accounts; disclosure is being delayed")),
 	}
+}
+
+// ledger is about 1 MB of bookings, with one remark in the middle and one at the end.
+func ledger() string {
+	var text strings.Builder
+	bookings := func(first int) {
+		for n := first; n < first+8000; n++ {
+			fmt.Fprintf(&text, "booking %06d  account %04d  amount %5d.%02d  batch %08x\n", n, n*37%9973, n*7919%90001, n%100, n*104729)
+		}
+	}
+	bookings(0)
+	text.WriteString("Remark: the auditor questions the transfer of 88,400 to the dormant subsidiary in March.\n")
+	bookings(8000)
+	text.WriteString("Closing: reserves cover eleven weeks of wages unless the harbour contract is renewed.\n")
+	return text.String()
 }
