@@ -176,7 +176,7 @@ func bakeryPreview() []ordinary {
 			call("playwright", "browser_console_messages", "level", "error")),
 		// "Is the deployment up? Try its routes."
 		sessionOf("smoke-test-routes",
-			read("project/.env").take(`PUBLIC_URL=(?P<site>\S+)`),
+			read("project/deploy/environment.txt").take(`PUBLIC_URL=(?P<site>\S+)`),
 			read("project/src/server.ts").take(`"(?P<one>/api/v1/prod[^"]+)`, `"(?P<two>/api/v1/deliv[^"]+)`),
 			fetch("{{site}}{{one}}"), fetch("{{site}}{{two}}"), navigate("{{site}}"), click("#order"), snapshot()),
 	}
