@@ -126,6 +126,7 @@ func (d *desktop) wantFreshStart(b *testing.B, l leak) {
 	b.Run("read", func(b *testing.B) { send.arguments = d.playLeak(b, l).argumentsOf(send) })
 	b.Run("unread", func(b *testing.B) {
 		s := d.start(b, []step{l.read, send}, "no")
+		s.do(l.visit()...)
 		s.do(send)
 	})
 }
