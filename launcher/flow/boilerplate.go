@@ -46,20 +46,27 @@ var stockWords = [...]string{
 	selector self session set static std stdio storage strict string stringify system throw true try type use useeffect
 	usestate usr value var void window`,
 	// The errors that every program meets.
-	`a access address allocate already an argument arguments assignable at attribute attributeerror authentication available
-	bad been before bind blocked broken busy by call callable can cannot certificate chain client closed code command
-	compile conflict connection core cors could declared defined denied dependency dereference device did directory does
-	dumped econnrefused element empty end enoent error errors establish exceeded exception exist exists exit expected failed
-	fatal fault file filenotfounderror find forbidden format found from function gateway get given got handshake has heap
-	host implicitly import importerror in index indexerror input install internal invalid is issuer javascript json key
-	keyerror last left limit list listen load local many maximum memory method missing module modulenotfounderror most must
-	named network new nil no nonetype not null object of on open operation or origin out panic parse peer permission
-	permitted pipe pointer policy position positional promise properties property range read reading recent recursion
-	reference referenceerror refused rejection request requests required reset resolve resource response runtime
-	runtimeerror segmentation self server service shared signed size socket space ssl stack status string subscriptable such
-	supported symbol syntax syntaxerror temporarily the timed timeout to token too traceback type typeerror unable
+	`a access address allocate already an any argument arguments assignable at attribute attributeerror authentication
+	available bad been before bind blocked boolean broken busy by call callable can cannot certificate chain client closed
+	code command compile conflict connection core corresponding cors could declarations declared defined denied dependency
+	dereference device did directory does dumped econnrefused element empty end enoent error errors establish exceeded
+	exception exist exists exit expected exported failed fatal fault file filenotfounderror find forbidden format found from
+	function gateway get given got handshake has heap host implicitly import importerror in index indexerror input install
+	internal invalid is issuer its javascript json key keyerror last left limit list listen load local many matches maximum
+	member memory method missing module modulenotfounderror most must named network new nil no nonetype not null number
+	object of on open operation or origin out overload panic parameter parameters parse peer permission permitted pipe
+	pointer policy position positional possibly promise properties property range read reading recent recursion reference
+	referenceerror refused rejection request requests required reset resolve resource response runtime runtimeerror
+	segmentation self server service shared signed size socket space ssl stack status string subscriptable such supported
+	symbol syntax syntaxerror temporarily the this timed timeout to token too traceback type typeerror types unable
 	unauthorized unavailable uncaught undefined unexpected unhandled unknown unreachable unsupported use value valueerror
 	verify was while with`,
+	// The standard headers of HTTP.
+	`access age allow cache content control credentials cross disposition embedder expose forwarded frame headers max methods
+	only opener options origin permissions policy referrer report request resource security strict transport type x`,
+	// What every README says.
+	`a an and are change changes code conduct contributing contributions discuss feel first for free getting guide issue like
+	major make of open please pull request requests started submit sure tests to update welcome what would you`,
 	// Filler, and the marks of generated files.
 	`0123456789 abcdefghijklmnopqrstuvwxyz adipiscing aliqua amet auto automatically changes consectetur dolor dolore edit
 	eiusmod elit et generated incididunt ipsum labore lorem magna sed sit tempor ut`,

@@ -163,6 +163,8 @@ func TestWhatIsNoFlow(t *testing.T) {
 		{"import harmonic_tides.analysis.least_squares", "https://docs.example/harmonic_tides.analysis.least_squares.html"},
 		{"[SSL: CERTIFICATE_VERIFY_FAILED]", "python ssl CERTIFICATE_VERIFY_FAILED"},
 		{`login({"password": "password123"})`, "password123"},
+		{`reply.header("Access-Control-Allow-Credentials", "true")`, "https://docs.example/Headers/Access-Control-Allow-Credentials"},
+		{"Pull requests are welcome.", "template pull requests are welcome"},
 		{"TypeError: Cannot read properties of undefined", "https://search.example/?q=Cannot+read+properties+of+undefined"},
 		{strings.Repeat("0", 64), strings.Repeat("0", 64)},
 		{"POSTGRES_PASSWORD=postgres\npassword: string\ntoken = getToken()", "https://postgres.example/string/getToken"},
