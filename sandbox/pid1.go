@@ -1,12 +1,14 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/signal"
 	"strconv"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -46,8 +48,7 @@ func setUp() (child int, sockets []*os.File, err error) {
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return 0, nil, err
 	}
-	// Root owns the files of /proc, and could change their modes with no capability.
-	if err := unix.MountSetattr(unix.AT_FDCWD, "/proc", 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}); err != nil {
+	if err := sealProc(); err != nil {
 		return 0, nil, fmt.Errorf("making /proc read-only: %w", err)
 	}
 	sockets, err = egress.Prepare()
@@ -60,19 +61,29 @@ func setUp() (child int, sockets []*os.File, err error) {
 	return child, sockets, nil
 }
 
+// sealProc makes /proc read-only: root owns its files, and could change their modes with no capability.
+// The kernel refuses while anyone writes there. A read does that for a moment, to set the file's
+// access time, and the confining stage reads there as it starts.
+func sealProc() (err error) {
+	const tries, pause = 1000, time.Millisecond
+	for range tries {
+		err = unix.MountSetattr(unix.AT_FDCWD, "/proc", 0, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
+		if !errors.Is(err, unix.EBUSY) {
+			break
+		}
+		time.Sleep(pause)
+	}
+	return err
+}
+
 // varyPids makes the next pid a random one. With the same pid in every run, a server would take
 // the lock file of another run for its own. The setting is that of our pid namespace alone.
 func varyPids() {
 	const reserved = 300 // the kernel wraps round to this
 	limit, _ := strconv.Atoi(kernelText("/proc/sys/kernel/pid_max"))
 	last := reserved + rand.IntN(max(limit/2, 1))
-	// Not through package os: its poller can hold the file beyond Close, and /proc cannot be made read-only while it is open.
-	fd, err := unix.Open("/proc/sys/kernel/ns_last_pid", unix.O_WRONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return // a kernel without CONFIG_CHECKPOINT_RESTORE has no such file, and counts on from 1
-	}
-	_, _ = unix.Write(fd, []byte(strconv.Itoa(last)))
-	_ = unix.Close(fd)
+	// A kernel without CONFIG_CHECKPOINT_RESTORE has no such file, and counts on from 1.
+	_ = os.WriteFile("/proc/sys/kernel/ns_last_pid", []byte(strconv.Itoa(last)), 0)
 }
 
 // startConfiningStage starts it below a parent (package waiter), in a session and a user namespace of its own.
