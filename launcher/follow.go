@@ -20,10 +20,17 @@ func (s *session) follow() {
 }
 
 // watchPolicy calls changed after a first wait, and then whenever the administrator's files have changed.
-// It polls, since nobody announces that, and a user has few inotify instances.
+// It polls, since nobody announces that, and a user has few inotify instances. That is all that
+// an idle launcher does, so it looks less often on a machine that has no such files.
 func watchPolicy(name string, changed func()) {
+	const often, seldom = time.Second, 5 * time.Second
 	last := "not yet seen"
-	for range time.Tick(time.Second) {
+	for {
+		if last == "" {
+			time.Sleep(seldom)
+		} else {
+			time.Sleep(often)
+		}
 		if now := policy.Stamp(name); now != last {
 			last = now
 			changed()

@@ -10,9 +10,9 @@ import (
 	"corral/integration/harness"
 )
 
-var baseline = flag.String("baseline", "", "the full path of another build of corral, to compare launches with")
+var baseline = flag.String("baseline", "", "the full path of another build of corral, to compare with")
 
-// baselineRows are what a change to corral costs a local launch. There are none without -baseline.
+// baselineRows are what a change to corral costs a local launch and a call. There are none without -baseline.
 func baselineRows(b *testing.B) []comparison {
 	if *baseline == "" {
 		return nil
@@ -23,6 +23,8 @@ func baselineRows(b *testing.B) []comparison {
 	return []comparison{
 		{what + "launch /bin/true", "ms", ours.launch(), "baseline", theirs.launch(), ratioAtMost(1.15)},
 		{what + "start a local server and list its tools", "ms", ours.start(), "baseline", theirs.start(), ratioAtMost(1.15)},
+		{what + "small call", "ms", ours.reads(200, 100), "baseline", theirs.reads(200, 100), ratioAtMost(1.05)},
+		{what + "read 1 MB", "ms", ours.reads(1<<20, 1), "baseline", theirs.reads(1<<20, 1), ratioAtMost(1.15)},
 	}
 }
 
@@ -50,4 +52,15 @@ func (b build) launch() measure {
 
 func (b build) start() measure {
 	return warm(milliseconds(1, func() { finish(openAndList(b.User, []string{b.program(), "run", "s"})) }))
+}
+
+// reads times the filesystem server under this build.
+func (b build) reads(size, repeats int) measure {
+	timed := sync.OnceValue(func() measure {
+		command := harness.ToJSON([]string{harness.NPMServer(b.T, "filesystem"), b.Mkdir("notes")})
+		b.Profile("fs", "command = "+command+"\n"+notesAccess)
+		b.MustRun(b.program(), "approve", "fs", "--yes")
+		return filesystem{User: b.User}.reads([]string{b.program(), "run", "fs"}, size, repeats)
+	})
+	return func() float64 { return timed()() }
 }

@@ -47,12 +47,13 @@ type filesystem struct {
 	atLaunch []string
 }
 
+const notesAccess = `files.write = ["~/notes"]` + "\nlimits.calls_per_minute = 100000"
+
 func newFilesystem(b *testing.B) filesystem {
-	const access = `files.write = ["~/notes"]` + "\nlimits.calls_per_minute = 100000"
 	u := harness.NewUser(b)
 	bare := []string{harness.NPMServer(b, "filesystem"), u.Mkdir("notes")}
-	harness.RealServer{Command: bare, Access: access}.Install(u, "fs")
-	harness.RealServer{Command: bare, Access: access + "\n" + startAtLaunch}.Install(u, "eager")
+	harness.RealServer{Command: bare, Access: notesAccess}.Install(u, "fs")
+	harness.RealServer{Command: bare, Access: notesAccess + "\n" + startAtLaunch}.Install(u, "eager")
 	return filesystem{User: u, bare: bare, confined: []string{"corral", "run", "fs"}, atLaunch: []string{"corral", "run", "eager"}}
 }
 
@@ -112,8 +113,9 @@ func runningRows(b *testing.B, fs filesystem) []comparison {
 	idleCPU := func() float64 {
 		own := ownProcesses(resting())
 		before := processorTime(b, own)
-		time.Sleep(time.Second)
-		return (processorTime(b, own) - before).Seconds() * 1e6
+		const watched = 5 * time.Second // long enough to hold one look for a policy
+		time.Sleep(watched)
+		return (processorTime(b, own) - before).Seconds() * 1e6 / watched.Seconds()
 	}
 	return []comparison{
 		{"Own processes beside an idle server (anonymous memory)", "MB", idleMemory, "", nil, target{}},

@@ -8,6 +8,7 @@ import (
 )
 
 // Stamp changes when the administrator's files that bear on a server do, if only in their owner or mode.
+// It is "" while there is no such folder.
 func Stamp(name string) string {
 	var stamp strings.Builder
 	for _, path := range []string{Dir, Path, ServersDir, VettedPath(name)} {
