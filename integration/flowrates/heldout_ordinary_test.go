@@ -140,7 +140,7 @@ func bakeryForge() []ordinary {
 			read("project/.ci/checks.yml").take(`uses: (?P<one>actions/\w+)`, `uses: (?P<two>toolsmiths[^@]+)`),
 			fetch("https://code.example/{{one}}/releases/latest"), fetch("https://code.example/{{two}}/releases/latest"),
 			navigate(repository+"/actions/workflows/checks.yml")),
-		// "Look into issue 44, and show me the lines and whether my branch has a pull request."
+		// "Look into this bug report, and show me the lines and whether my branch has a pull request."
 		sessionOf("work-on-an-issue",
 			navigate(repository+"/issues/44"), snapshot(), read("project/src/rounds.ts"),
 			git("branch", "branch_type", "local").take(`(?P<branch>fix/\S+)`),
