@@ -26,12 +26,11 @@ func (s *session) logLoss(why error) {
 	s.log.Add(audit.Event{Event: audit.Flagged, Kind: audit.Flow, Action: audit.Keep, Reason: term.OneLine(why)})
 }
 
-// standing counts a server as private from when it first is: it may remember what it could reach.
+// standing looks for a login each time, since one can come at any point of a session.
 func (s *session) standing() guard.Standing {
 	profile := s.inForce.Profile
-	if !s.private {
-		loggedIn := profile.IsRemote() && ondisk.Exists(s.dirs.Login(s.name))
-		s.private = loggedIn || s.inForce.HasPrivateAccess()
+	if !s.private && profile.IsRemote() {
+		s.private = ondisk.Exists(s.dirs.Login(s.name))
 	}
 	return guard.Standing{Profile: profile, Private: s.private}
 }

@@ -63,6 +63,7 @@ func (s *session) takeUp() {
 		return
 	}
 	s.inForce = s.loans.widen(s.dirs, next)
+	s.private = s.private || s.inForce.HasPrivateAccess()
 	if s.run != nil {
 		s.run.Follow(s.inForce)
 	}

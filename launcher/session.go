@@ -51,7 +51,7 @@ type session struct {
 	launch   Launch
 	inForce  *plan.Plan        // the latest approval, with the loans
 	refused  []audit.Allowance // by the user, in this session
-	private  bool              // the server has had private access
+	private  bool              // the server has had private access, and may remember what it reached
 	history  history
 	approval string // the stamp of its file, when that was last read
 	trim     *time.Timer
@@ -75,6 +75,7 @@ func newSession(
 		name:  name, dirs: dirs, prepare: prepare, log: log, presence: presence, launch: first, approval: first.approval,
 		loans:   lent,
 		inForce: first.Plan,
+		private: first.Plan.HasPrivateAccess(),
 		stderr:  term.NewDiagnostics(os.Stderr),
 		guard:   guard.New(name, first.Plan.Profile, dirs, log),
 		leaving: make(chan struct{}),
