@@ -88,16 +88,7 @@ func choiceForm(message string, boxes []mcp.Checkbox) mcp.Elicitation {
 
 // appendShown adds fields that need no answer, and that together show a text whole.
 func appendShown(boxes []mcp.Checkbox, title, text string) []mcp.Checkbox {
-	pieces := term.Wrap(term.Distrust(text).String(), fieldWidth)
-	for i, piece := range pieces {
-		name := fmt.Sprintf("a%03d", len(boxes)) // some clients sort the fields by name
-		box := mcp.Checkbox{Name: name, Title: title, Description: piece}
-		if len(pieces) > 1 {
-			box.Title = fmt.Sprintf("%s (%d/%d)", title, i+1, len(pieces))
-		}
-		boxes = append(boxes, box)
-	}
-	return boxes
+	return appendPieces(boxes, title, term.Wrap(term.Distrust(text).String(), fieldWidth))
 }
 
 // Notice returns the question for the desktop, and false if a desktop might cut off the end of the name.

@@ -34,17 +34,23 @@ func (c Call) Form() (form mcp.Elicitation, fits bool) {
 		if len(boxes)+len(pieces) > maxFields {
 			return mcp.Elicitation{}, false
 		}
-		for i, piece := range pieces {
-			// Some clients sort the fields by name.
-			box := mcp.Checkbox{Name: fmt.Sprintf("a%03d", len(boxes)), Title: title, Description: piece}
-			if len(pieces) > 1 {
-				box.Title = fmt.Sprintf("%s (%d/%d)", title, i+1, len(pieces))
-			}
-			boxes = append(boxes, box)
-		}
+		boxes = appendPieces(boxes, title, pieces)
 	}
 	allow := mcp.Checkbox{Name: allowBox, Title: "Allow this call once", Description: "With the arguments above.", Required: true}
 	return mcp.NewForm(message.String(), append(boxes, allow)), true
+}
+
+// appendPieces adds a field for each piece of a text.
+func appendPieces(boxes []mcp.Checkbox, title string, pieces []string) []mcp.Checkbox {
+	for i, piece := range pieces {
+		// Some clients sort the fields by name.
+		box := mcp.Checkbox{Name: fmt.Sprintf("a%03d", len(boxes)), Title: title, Description: piece}
+		if len(pieces) > 1 {
+			box.Title = fmt.Sprintf("%s (%d/%d)", title, i+1, len(pieces))
+		}
+		boxes = append(boxes, box)
+	}
+	return boxes
 }
 
 // split cuts an argument into pieces that fit a field each. A name that is too long for a title goes in with them.
