@@ -37,7 +37,7 @@ func (s *Store) Find(arguments jsontext.Value) []Flow {
 		}
 	default:
 		for _, text := range textsOf(arguments) {
-			search.through(text, maxLayers)
+			search.through(text, search.readAsSent, maxLayers)
 		}
 	}
 	slices.SortFunc(search.found, func(a, b Flow) int { return strings.Compare(a.From, b.From) })
@@ -67,13 +67,11 @@ func (s *Store) newSearch() *search {
 }
 
 // through searches a text, and what it decodes to.
-func (s *search) through(text string, layers int) {
+func (s *search) through(text string, read func(string) reading, layers int) {
 	if len(text) < shortestCredential || len(s.sources) == 0 {
 		return
 	}
-	text = unescape(text)
-	isAsSent := layers == maxLayers // a link that had to be decoded is being carried, and not followed
-	r := s.read(text, isAsSent)
+	r := read(unescape(text))
 	for server, source := range s.sources {
 		if flow, found := s.judge(r, source); found {
 			flow.From = server.String()
@@ -84,6 +82,6 @@ func (s *search) through(text string, layers int) {
 	if layers == 0 {
 		return
 	}
-	s.through(fromBase64(r.text), layers-1)
-	s.through(fromHex(r.text), layers-1)
+	s.through(fromBase64(r.text), readDecoded, layers-1)
+	s.through(fromHex(r.text), readDecoded, layers-1)
 }

@@ -71,7 +71,8 @@ func textsOf(arguments jsontext.Value) []string {
 	}
 	valuesOnly := strings.Join(values, "\n")
 	withKeys := strings.Join(all, "\n")
-	if keysAreShort := len(withKeys)-len(valuesOnly) <= shortestCredential; keysAreShort { // as a lone "url" is
+	keysAreShort := len(withKeys)-len(valuesOnly) <= shortestCredential // as a lone "url" is
+	if keysAreShort {
 		return []string{valuesOnly}
 	}
 	return []string{valuesOnly, withKeys}

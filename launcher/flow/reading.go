@@ -16,8 +16,14 @@ type sighting struct {
 	first   ordinal
 }
 
-// read notes the links that a result had too, if there is an excuse for them.
-func (s *search) read(text string, excusesLinks bool) reading {
+// readDecoded excuses no link: one that had to be decoded is being carried, and not followed.
+func readDecoded(text string) reading {
+	plain := unpercent(text)
+	return reading{text: plain, letters: appendLetters(nil, plain)}
+}
+
+// readAsSent notes the links that a result had too.
+func (s *search) readAsSent(text string) reading {
 	var r reading
 	var plain strings.Builder
 	done := 0
@@ -31,9 +37,6 @@ func (s *search) read(text string, excusesLinks bool) reading {
 		return letters
 	}
 	for link := range linksIn(text) {
-		if !excusesLinks {
-			break
-		}
 		isCarried := endsInAddress(text[done:link.start])
 		take(link.start)
 		if isCarried {
