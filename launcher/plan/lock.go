@@ -7,7 +7,6 @@ import (
 	"corral/launcher/credential"
 	"corral/launcher/install"
 	"corral/profiles"
-	"corral/sandbox/egress"
 )
 
 // A Lock is the part of an approval that means the same on every machine.
@@ -53,13 +52,7 @@ func (l *Lock) Request() *install.Request {
 }
 
 // OpenNetwork reports whether the server can reach any public host. A remote one can: nothing confines it.
-func (l *Lock) OpenNetwork() bool {
-	if l.Profile.IsRemote() {
-		return true
-	}
-	hosts, _ := l.Profile.Network.Hosts() // checked when the profile was parsed
-	return slices.ContainsFunc(hosts, egress.Host.Any)
-}
+func (l *Lock) OpenNetwork() bool { return l.Profile.IsRemote() || l.Profile.ReachesAnyHost() }
 
 // PrivateFiles reports whether the server can read any of the user's files.
 func (l *Lock) PrivateFiles() bool {
